@@ -1,0 +1,5 @@
+add_subdirectory(toolchain)
+add_subdirectory(backends)
+add_subdirectory(sampling)
+add_subdirectory(files)
+add_subdirectory(cli)

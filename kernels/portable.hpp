@@ -1,0 +1,27 @@
+// What lets one source compile under NVRTC, nvcc and a host compiler. Nothing in kernels/ includes a
+// system header: NVRTC has none, and <cmath> alone would double the host compiler's time.
+#pragma once
+
+#if defined(__CUDACC_RTC__)
+#define WF_TARGET __device__
+#elif defined(__CUDACC__)
+#define WF_TARGET __host__ __device__
+#else
+#define WF_TARGET
+#endif
+
+#ifdef __CUDACC__
+#define WF_INLINE WF_TARGET __forceinline__
+#else
+#define WF_INLINE inline __attribute__((always_inline))
+#endif
+
+#define WF_FUNCTION WF_TARGET inline
+
+namespace warpfrog {
+
+using u32 = unsigned int;
+using u64 = unsigned long long;
+using i64 = long long;
+
+}  // namespace warpfrog

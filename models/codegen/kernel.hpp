@@ -1,0 +1,50 @@
+// Turns a traced graph into C++ source and the tables that it reads.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "kernels/tables.hpp"
+#include "models/graph/graph.hpp"
+
+namespace warpfrog {
+
+// Who runs one chain's rows. Source for a `team` is right for any team, and source for `solo` only for
+// a team of one, which can add adjoints in place.
+enum class Sharing { solo, team };
+
+// `source` includes only headers of kernels/, and defines one function in namespace warpfrog:
+//
+//   template <class T, class Team, class Memory>
+//   T log_density(const Team& team, Tables tables, Memory value, Memory adjoint);
+//
+//   template <class T, class Team, class Memory>
+//   T write_outputs(const Team& team, Tables tables, Memory value);
+//
+// T is double, or `math::Lanes` where WF_LANES is defined as the number of lanes. Memory is a T* or a
+// view whose `operator[](int)` gives a T&. The caller puts the inputs in value[0, inputs) and syncs. The
+// function leaves them there, needs no other memory set, and syncs before it returns.
+//
+// `log_density` leaves the gradient in adjoint[0, inputs). A result that is not finite rejects the point.
+// `write_outputs` leaves output k in value[output_slots[k]], and returns NaN if a requirement failed.
+struct Kernel {
+  std::string source;
+  std::vector<int> indexes;
+  std::vector<double> numbers;
+  std::vector<int> output_slots;
+  int inputs = 0;
+  int value_slots = 0;
+  int adjoint_slots = 0;
+  // Multiply-adds in one call, and how many of them lie on the longest path when every row has a thread.
+  double work = 0;
+  double serial_work = 0;
+
+  Tables tables() const { return {indexes.data(), numbers.data()}; }
+};
+
+Kernel emit_log_density(const Graph& graph, Sharing sharing);
+
+// For a team of one: there are always enough draws to fill a machine.
+Kernel emit_outputs(const Graph& graph);
+
+}  // namespace warpfrog

@@ -1,0 +1,115 @@
+// The record of one run of a model: its nodes, and the terms, requirements and outputs that use them.
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "models/error.hpp"
+#include "models/graph/primitive.hpp"
+#include "models/graph/real.hpp"
+
+namespace warpfrog {
+
+// Names the source expression that is being traced. Nodes of one site are treated alike, so that they
+// end in one loop.
+using Site = std::uint32_t;
+
+class Graph {
+ public:
+  // While it lives, arithmetic on this thread's Reals adds to `graph`.
+  class Scope {
+   public:
+    explicit Scope(Graph& graph);
+    ~Scope();
+    Scope(const Scope&) = delete;
+    Scope& operator=(const Scope&) = delete;
+
+   private:
+    Graph* outer_;
+  };
+
+  struct Node {
+    const Primitive* primitive;
+    std::uint32_t first_operand;
+    std::uint32_t operand_count;
+    Site site;
+  };
+
+  // `value` counts where `condition` holds.
+  struct Term {
+    Real value;
+    Real condition;
+    Site site;
+  };
+
+  static constexpr std::size_t max_operands = std::size_t{1} << 28;
+
+  // The inputs are the first nodes.
+  explicit Graph(int inputs);
+
+  // Null where nothing is being traced.
+  static Graph* current();
+
+  int inputs() const { return inputs_; }
+  static Real input(int index) { return Real::node(index); }
+
+  Site site() const { return site_; }
+  void set_site(Site site) { site_ = site; }
+
+  // Where the statement being traced is reached: a literal 1 outside branches on unknown numbers.
+  Real condition() const { return condition_; }
+  void set_condition(Real condition) { condition_ = condition; }
+
+  // Both hold under the current condition. A long sum needs no splitting by the caller.
+  void add_term(Real value);
+  void add_requirement(Real holds);
+  void add_output(Real value) { outputs_.push_back(value); }
+
+  // The sum of the terms so far.
+  Real total();
+
+  // Equal nodes are shared, unless an operand is data.
+  Real add_node(const Primitive& primitive, std::span<const Real> operands);
+
+  NodeId size() const { return static_cast<NodeId>(nodes_.size()); }
+  const Node& node(NodeId id) const { return nodes_[id]; }
+  std::span<const Real> operands(NodeId id) const {
+    return {operands_.data() + nodes_[id].first_operand, nodes_[id].operand_count};
+  }
+  const std::vector<Term>& terms() const { return terms_; }
+  const std::vector<Real>& requirements() const { return requirements_; }
+  const std::vector<Real>& outputs() const { return outputs_; }
+
+ private:
+  struct Shared {
+    std::uint32_t hash = 0;
+    NodeId id = -1;
+  };
+
+  Shared& find_shared(std::uint32_t hash, const Primitive& primitive, std::span<const Real> operands);
+  void grow_shared();
+
+  int inputs_;
+  Site site_ = 0;
+  Real condition_ = 1;
+  std::vector<Node> nodes_;
+  std::vector<Real> operands_;
+  std::vector<Shared> shared_;
+  std::size_t shared_count_ = 0;
+  std::vector<Term> terms_;
+  std::vector<Real> requirements_;
+  std::vector<Real> outputs_;
+};
+
+// A point where `holds` is false is rejected. If that is certain already, this throws DomainError with the
+// text that `describe()` returns, which must allow for numbers that are not known.
+template <class Describe>
+void require(Real holds, Describe describe) {
+  if (holds.is_known() && holds.value() != 0) return;
+  Graph* graph = Graph::current();
+  if (holds.is_known() && (graph == nullptr || graph->condition().is_known())) throw DomainError(describe());
+  graph->add_requirement(holds);
+}
+
+}  // namespace warpfrog

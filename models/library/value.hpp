@@ -1,0 +1,70 @@
+// A value of any Stan type.
+#pragma once
+
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "models/graph/real.hpp"
+#include "models/library/type.hpp"
+
+namespace warpfrog {
+
+// Copies share their elements until one of them is written to, and a scalar allocates nothing.
+// Elements are in Stan's unconstrained order: array indexes first to last, then down a matrix's columns.
+// An array of tuples is stored as a tuple of arrays: each member has the array's dims before its own.
+class Value {
+ public:
+  Value(Real scalar = 0, Kind kind = Kind::real);  // NOLINT(google-explicit-constructor)
+  // `dims` has the array's sizes, then one size for a vector or two for a matrix.
+  Value(Kind kind, std::vector<int> dims, std::vector<Real> elements);
+
+  // Data, not a literal: sizes and counts vary with the data.
+  static Value integer(int value);
+  static Value vector(std::vector<Real> elements, Kind kind = Kind::vector);
+  static Value filled(Kind kind, std::vector<int> dims, Real element);
+  static Value tuple(std::vector<Value> members, std::vector<int> array_dims = {});
+
+  Kind kind() const { return kind_; }
+  Type type() const;
+  bool is_scalar() const { return !storage_; }
+  int array_rank() const;
+  std::span<const int> dims() const;
+  // Of the vector, row vector or matrix, or of each one in an array.
+  int rows() const;
+  int cols() const;
+
+  int size() const { return static_cast<int>(elements().size()); }
+  std::span<const Real> elements() const {
+    return storage_ ? std::span<const Real>(storage_->elements) : std::span<const Real>(&scalar_, 1);
+  }
+  std::span<Real> mutable_elements();
+  Real operator[](int index) const { return elements()[index]; }
+  Real operator()(int row, int col) const { return elements()[row + col * rows()]; }
+
+  Real scalar() const { return scalar_; }
+  // Throws Untraceable if the integer is not known.
+  int known_integer() const { return static_cast<int>(scalar_.value()); }
+
+  // One entry of an array, counting from 0.
+  Value entry(int index) const;
+
+  std::span<const Value> members() const;
+  std::span<Value> mutable_members();
+
+  // With integers turned into reals wherever `type` has reals.
+  Value promoted(const Type& type) const;
+
+ private:
+  struct Storage {
+    std::vector<int> dims;
+    std::vector<Real> elements;
+    std::vector<Value> members;
+  };
+
+  Kind kind_;
+  Real scalar_;
+  std::shared_ptr<Storage> storage_;
+};
+
+}  // namespace warpfrog

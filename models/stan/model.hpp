@@ -1,0 +1,87 @@
+// A Stan program with its data bound: all that the rest of warpfrog sees of the language.
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "models/graph/graph.hpp"
+#include "models/stan/data.hpp"
+
+namespace warpfrog {
+
+// Every error that comes from a program is a UserError with the file, line, source excerpt and cause.
+class Program {
+ public:
+  static Program from_file(const std::filesystem::path& path,
+                           const std::vector<std::filesystem::path>& include_paths = {});
+  static Program from_text(std::string text, std::string name = "model.stan",
+                           const std::vector<std::filesystem::path>& include_paths = {});
+
+  // With every #include expanded.
+  const std::string& text() const;
+
+  struct Checked;
+  const Checked& checked() const { return *checked_; }
+
+ private:
+  std::shared_ptr<const Checked> checked_;
+};
+
+struct Variable {
+  enum class Role { observed_data, constant_data, parameter, transformed_parameter, generated_quantity };
+
+  std::string name;
+  std::vector<int> dims;
+  Role role = Role::parameter;
+  bool is_integer = false;
+};
+
+// Its const members may be called from several threads at once.
+class Model {
+ public:
+  // Checks the data and runs `transformed data`, whose random numbers come from `seed`.
+  Model(Program program, const Data& data, std::uint32_t seed);
+
+  const Program& program() const;
+
+  // The length of the unconstrained vector.
+  int dimension() const;
+
+  // Parameters, transformed parameters and generated quantities. Outputs are the elements of these in
+  // turn, with the last index running fastest.
+  const std::vector<Variable>& output_variables() const;
+
+  // The data block. Data is observed if it stands on the left of a distribution.
+  const std::vector<Variable>& data_variables() const;
+
+  // The inputs are the unconstrained vector. The terms add up to the log density, with the Jacobian and
+  // every constant.
+  Graph trace_log_density() const;
+
+  // The inputs are the unconstrained vector, then the seed, then the stream: a whole number below 2^53
+  // that differs for every chain and draw, and is never 0. A failed requirement spoils the generated
+  // quantities of that draw alone. Empty if they cannot be traced.
+  std::optional<Graph> trace_outputs() const;
+
+  // The outputs of one draw, by the interpreter. Generated quantities that fail are NaN.
+  void interpret_outputs(std::span<const double> point, std::uint32_t seed, std::uint64_t stream,
+                         std::span<double> outputs) const;
+
+  // The log density by the interpreter. Throws DomainError, with the place and the cause, where it is
+  // not finite.
+  double interpret_log_density(std::span<const double> point) const;
+
+  // Overwrites the part of `point` that belongs to the parameters named in `values`.
+  void unconstrain(const Data& values, std::span<double> point) const;
+
+ private:
+  struct Bound;
+  std::shared_ptr<const Bound> bound_;
+};
+
+}  // namespace warpfrog

@@ -1,0 +1,32 @@
+find_package(GTest REQUIRED)
+
+# NAME_tests, from every source file under tests/NAME. Further arguments are the libraries it uses.
+function(add_folder_tests name)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${name}/*.cpp)
+  if(sources)
+    add_executable(${name}_tests ${sources})
+    target_compile_options(${name}_tests PRIVATE -O0)
+    target_link_libraries(${name}_tests PRIVATE GTest::gtest_main ${ARGN})
+    add_test(NAME ${name} COMMAND ${name}_tests)
+  endif()
+endfunction()
+
+add_folder_tests(graph warpfrog_graph)
+
+add_folder_tests(codegen warpfrog_codegen warpfrog_toolchain)
+
+add_folder_tests(library warpfrog_library)
+
+add_folder_tests(distributions warpfrog_library)
+
+add_folder_tests(stan warpfrog_stan)
+
+add_folder_tests(diagnostics warpfrog_diagnostics)
+
+add_folder_tests(toolchain warpfrog_toolchain)
+
+add_folder_tests(backends warpfrog_backends)
+
+add_folder_tests(sampling warpfrog_sampling)
+
+add_folder_tests(files warpfrog_files)

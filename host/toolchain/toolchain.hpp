@@ -1,0 +1,44 @@
+// Compiles kernel source at run time. Source may include any header of kernels/, all of which are
+// embedded in the binary, and no other. Results are cached on disk. Every function is thread-safe, and
+// reports a missing or failing compiler with std::runtime_error.
+#pragma once
+
+#include <memory>
+#include <string>
+#include <string_view>
+
+namespace warpfrog {
+
+// Doubles in this processor's widest vector: 8, 4 or 2. Source defines WF_LANES as this.
+int native_lanes();
+
+// Loaded machine code. Its functions last as long as any copy of it.
+class HostModule {
+ public:
+  explicit HostModule(const std::string& path);
+
+  // An `extern "C"` function, as in `module.function<double(const double*)>("name")`.
+  template <class Signature>
+  Signature* function(const char* name) const {
+    return reinterpret_cast<Signature*>(symbol(name));
+  }
+
+ private:
+  void* symbol(const char* name) const;
+
+  std::shared_ptr<void> library_;
+};
+
+// Uses $CXX, or else c++. The code may call libc, libm and libmvec, but not the C++ library.
+HostModule compile_for_host(std::string_view source);
+
+// `architecture` is the compute capability without its dot, as 90 for sm_90. Needs no GPU.
+std::string compile_to_cubin(std::string_view source, int architecture);
+
+// Why `compile_to_cubin` cannot work here, or nothing if it can.
+std::string why_no_nvrtc(int architecture);
+
+// The CUDA release that NVRTC comes from. An older driver cannot load its cubins.
+int nvrtc_major_version();
+
+}  // namespace warpfrog

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <string_view>
+
+namespace warpfrog::toolchain {
+
+// Empty if the file cannot be read.
+std::string read_bytes(const std::filesystem::path& path);
+
+// Makes the file's folder too.
+void write_bytes(const std::filesystem::path& path, std::string_view bytes);
+
+// A new folder that only this user can enter, removed with its contents when this object goes.
+class ScratchFolder {
+ public:
+  explicit ScratchFolder(const std::filesystem::path& parent);
+  ScratchFolder(const ScratchFolder&) = delete;
+  ScratchFolder& operator=(const ScratchFolder&) = delete;
+  ~ScratchFolder();
+
+  const std::filesystem::path& path() const { return path_; }
+
+ private:
+  std::filesystem::path path_;
+};
+
+}  // namespace warpfrog::toolchain

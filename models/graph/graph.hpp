@@ -2,7 +2,9 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <span>
+#include <unordered_map>
 #include <vector>
 
 #include "models/error.hpp"
@@ -14,6 +16,8 @@ namespace warpfrog {
 // Names the source expression that is being traced. Nodes of one site are treated alike, so that they
 // end in one loop.
 using Site = std::uint32_t;
+
+struct Block;
 
 class Graph {
  public:
@@ -72,6 +76,10 @@ class Graph {
   // Equal nodes are shared, unless an operand is data.
   Real add_node(const Primitive& primitive, std::span<const Real> operands);
 
+  // The id of the block node. Its results follow it.
+  NodeId add_block(Block block, std::span<const Real> arguments);
+  const Block& block(NodeId id) const { return *blocks_.at(id); }
+
   NodeId size() const { return static_cast<NodeId>(nodes_.size()); }
   const Node& node(NodeId id) const { return nodes_[id]; }
   std::span<const Real> operands(NodeId id) const {
@@ -89,6 +97,7 @@ class Graph {
 
   Shared& find_shared(std::uint32_t hash, const Primitive& primitive, std::span<const Real> operands);
   void grow_shared();
+  NodeId append(const Primitive& primitive, std::span<const Real> operands);
 
   int inputs_;
   Site site_ = 0;
@@ -97,6 +106,7 @@ class Graph {
   std::vector<Real> operands_;
   std::vector<Shared> shared_;
   std::size_t shared_count_ = 0;
+  std::unordered_map<NodeId, std::shared_ptr<const Block>> blocks_;
   std::vector<Term> terms_;
   std::vector<Real> requirements_;
   std::vector<Real> outputs_;

@@ -1,0 +1,117 @@
+#include "models/graph/graph.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <bit>
+#include <utility>
+
+#include "models/graph/block.hpp"
+#include "models/graph/hash.hpp"
+#include "models/graph/operations.hpp"
+
+namespace warpfrog {
+namespace {
+
+thread_local Graph* current_graph = nullptr;
+
+}  // namespace
+
+Graph::Scope::Scope(Graph& graph) : outer_(std::exchange(current_graph, &graph)) {}
+Graph::Scope::~Scope() { current_graph = outer_; }
+
+Graph::Graph(int inputs) : inputs_(inputs), nodes_(inputs, Node{&operations::input, 0, 0, 0}), shared_(64) {}
+
+Graph* Graph::current() { return current_graph; }
+
+void Graph::add_term(Real value) {
+  if (condition_.is_known() && condition_.value() == 0) return;
+  terms_.push_back({value, condition_.is_known() ? Real(1) : condition_, site_});
+}
+
+void Graph::add_requirement(Real holds) {
+  const Scope scope(*this);
+  holds = holds || !condition_;
+  if (holds.is_known() && holds.value() != 0) return;
+  if (requirements_.empty() || !identical(requirements_.back(), holds)) requirements_.push_back(holds);
+}
+
+Real Graph::total() {
+  const Scope scope(*this);
+  std::vector<Real> counted;
+  counted.reserve(terms_.size());
+  for (const Term& term : terms_) counted.push_back(select(term.condition, term.value, 0));
+  return sum(counted);
+}
+
+Real Graph::add_node(const Primitive& primitive, std::span<const Real> operands) {
+  auto hash = std::bit_cast<std::uint64_t>(&primitive);
+  for (const Real operand : operands) {
+    if (operand.is_known() && !operand.is_literal()) return Real::node(append(primitive, operands));
+    hash = mix_hash(hash, operand.is_known() ? std::bit_cast<std::uint64_t>(operand.value()) : operand.id());
+  }
+  const auto short_hash = static_cast<std::uint32_t>(mix_hash(hash, 0));
+  Shared& shared = find_shared(short_hash, primitive, operands);
+  if (shared.id >= 0) return Real::node(shared.id);
+  const NodeId id = append(primitive, operands);
+  shared = {short_hash, id};
+  if (2 * ++shared_count_ > shared_.size()) grow_shared();
+  return Real::node(id);
+}
+
+NodeId Graph::add_block(Block block, std::span<const Real> arguments) {
+  const NodeId id = append(operations::block, arguments);
+  const Real self = Real::node(id);
+  for (int i = 0; i < block.results; ++i) append(operations::block_result, {&self, 1});
+  blocks_.emplace(id, std::make_shared<const Block>(std::move(block)));
+  return id;
+}
+
+NodeId Graph::append(const Primitive& primitive, std::span<const Real> operands) {
+  if (operands_.size() + operands.size() > max_operands) {
+    throw UserError(
+        fmt::format("the model is too large: its operations have more than {} operands", max_operands));
+  }
+  nodes_.push_back({&primitive, static_cast<std::uint32_t>(operands_.size()),
+                    static_cast<std::uint32_t>(operands.size()), site_});
+  operands_.insert(operands_.end(), operands.begin(), operands.end());
+  return size() - 1;
+}
+
+Graph::Shared& Graph::find_shared(std::uint32_t hash, const Primitive& primitive,
+                                  std::span<const Real> operands) {
+  for (std::size_t i = hash;; ++i) {
+    Shared& entry = shared_[i & (shared_.size() - 1)];
+    if (entry.id < 0) return entry;
+    if (entry.hash != hash || node(entry.id).primitive != &primitive) continue;
+    const auto theirs = this->operands(entry.id);
+    if (std::equal(theirs.begin(), theirs.end(), operands.begin(), operands.end(), identical)) return entry;
+  }
+}
+
+void Graph::grow_shared() {
+  const std::vector<Shared> old = std::exchange(shared_, std::vector<Shared>(4 * shared_.size()));
+  for (const Shared& entry : old) {
+    if (entry.id < 0) continue;
+    std::size_t i = entry.hash;
+    while (shared_[i & (shared_.size() - 1)].id >= 0) ++i;
+    shared_[i & (shared_.size() - 1)] = entry;
+  }
+}
+
+std::vector<Real> apply_block(Block block, std::span<const Real> arguments) {
+  std::vector<Real> results(block.results);
+  if (std::any_of(arguments.begin(), arguments.end(), [](Real x) { return !x.is_known(); })) {
+    NodeId id = Graph::current()->add_block(std::move(block), arguments);
+    for (Real& result : results) result = Real::node(++id);
+    return results;
+  }
+  std::vector<double> numbers, values(block.results), scratch(block.scratch);
+  numbers.reserve(arguments.size());
+  for (const Real argument : arguments) numbers.push_back(argument.value());
+  block.forward(block, {numbers.data(), values.data(), scratch.data(), nullptr, nullptr});
+  std::transform(values.begin(), values.end(), results.begin(), Real::data);
+  return results;
+}
+
+}  // namespace warpfrog

@@ -1,0 +1,20 @@
+// The primitives that the compiler itself recognises.
+#pragma once
+
+#include <span>
+
+#include "models/graph/primitive.hpp"
+
+namespace warpfrog::operations {
+
+extern const Primitive input, negate, add, subtract, multiply, less, logical_and, select, exp;
+
+// These take any number of operands. Those of `dot` are the pairs to multiply, one after another.
+extern const Primitive sum, dot;
+
+// The operands of a `block` node are its arguments, and the nodes after it are its results.
+extern const Primitive block, block_result;
+
+double evaluate(const Primitive& primitive, std::span<const double> x);
+
+}  // namespace warpfrog::operations

@@ -28,6 +28,8 @@ struct RandomSource {
 struct Arguments : std::span<const Value> {
   // Null where random numbers are not allowed.
   RandomSource* random = nullptr;
+  // Where a `_jacobian` function appends its terms. Null where they do not count.
+  std::vector<Real>* log_jacobian = nullptr;
 };
 
 // Throws UserError for a size or an index that is wrong, and calls `require` for a value that is. The

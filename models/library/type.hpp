@@ -7,6 +7,11 @@ namespace warpfrog {
 
 enum class Kind { integer, real, vector, row_vector, matrix, tuple };
 
+// How many sizes a value of this kind has besides those of its array.
+constexpr int own_rank(Kind kind) {
+  return kind == Kind::matrix ? 2 : (kind == Kind::vector || kind == Kind::row_vector ? 1 : 0);
+}
+
 // A type without sizes or constraints.
 struct Type {
   Kind kind = Kind::real;

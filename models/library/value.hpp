@@ -10,6 +10,9 @@
 
 namespace warpfrog {
 
+// The product of the sizes. Throws UserError if one is negative or the product is too large to hold.
+int element_count(std::span<const int> dims);
+
 // Copies share their elements until one of them is written to, and a scalar allocates nothing.
 // Elements are in Stan's unconstrained order: array indexes first to last, then down a matrix's columns.
 // An array of tuples is stored as a tuple of arrays: each member has the array's dims before its own.
@@ -42,6 +45,8 @@ class Value {
   Real operator[](int index) const { return elements()[index]; }
   Real operator()(int row, int col) const { return elements()[row + col * rows()]; }
 
+  bool is_known() const;
+
   Real scalar() const { return scalar_; }
   // Throws Untraceable if the integer is not known.
   int known_integer() const { return static_cast<int>(scalar_.value()); }
@@ -61,6 +66,8 @@ class Value {
     std::vector<Real> elements;
     std::vector<Value> members;
   };
+
+  Storage& own_storage();
 
   Kind kind_;
   Real scalar_;

@@ -1,0 +1,36 @@
+// Checks of arguments. A wrong size throws UserError, and a wrong value goes to `require`.
+// `what` names the argument in the message: "the covariance matrix".
+#pragma once
+
+#include <span>
+#include <string>
+#include <string_view>
+
+#include "models/library/value.hpp"
+
+namespace warpfrog {
+
+// How far a sum, a norm or a mirrored element may be from its exact value, as in Stan.
+constexpr double constraint_tolerance = 1e-8;
+
+// The number, or "unknown".
+std::string to_string(Real x);
+// As "[3, 2]".
+std::string to_string(std::span<const int> dims);
+
+// The message is "`what` is `x`, but must be `expectation`".
+void require_value(Real holds, std::string_view what, Real x, std::string_view expectation);
+
+void require_same_size(std::string_view what, int size, std::string_view other, int other_size);
+void require_same_dims(const Value& a, const Value& b);
+void require_elements(const Value& value, std::string_view what);
+void require_square(const Value& matrix, std::string_view what);
+void require_symmetric(const Value& matrix, std::string_view what);
+
+// A known size, which must not be negative.
+int size_argument(const Value& size);
+
+// Of the `count` elements that start at `first`, counting from 1, all must lie within `size`.
+void require_range(int first, int count, int size);
+
+}  // namespace warpfrog

@@ -1,0 +1,120 @@
+#include "models/library/value.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <stdexcept>
+
+#include "models/error.hpp"
+
+namespace warpfrog {
+
+int element_count(std::span<const int> dims) {
+  constexpr int max_elements = 1 << 29;
+  double count = 1;
+  for (const int size : dims) {
+    if (size < 0) throw UserError(fmt::format("a size is {}, but must not be negative", size));
+    count *= size;
+  }
+  if (count > max_elements) {
+    throw UserError(fmt::format("a value has {} elements, and the limit is {}", count, max_elements));
+  }
+  return static_cast<int>(count);
+}
+
+Value::Value(Real scalar, Kind kind) : kind_(kind), scalar_(scalar) {}
+
+Value::Value(Kind kind, std::vector<int> dims, std::vector<Real> elements) : kind_(kind) {
+  if (static_cast<int>(elements.size()) != element_count(dims)) {
+    throw std::logic_error("a value's elements do not fill its sizes");
+  }
+  if (dims.empty()) {
+    scalar_ = elements.front();
+  } else {
+    storage_ = std::make_shared<Storage>(Storage{std::move(dims), std::move(elements), {}});
+  }
+}
+
+Value Value::integer(int value) { return {Real::data(value), Kind::integer}; }
+
+Value Value::vector(std::vector<Real> elements, Kind kind) {
+  const int size = static_cast<int>(elements.size());
+  return {kind, {size}, std::move(elements)};
+}
+
+Value Value::filled(Kind kind, std::vector<int> dims, Real element) {
+  if (dims.empty()) return {element, kind};
+  std::vector<Real> elements(element_count(dims), element);
+  return {kind, std::move(dims), std::move(elements)};
+}
+
+Value Value::tuple(std::vector<Value> members, std::vector<int> array_dims) {
+  Value result(0, Kind::tuple);
+  result.storage_ = std::make_shared<Storage>(Storage{std::move(array_dims), {}, std::move(members)});
+  return result;
+}
+
+Type Value::type() const {
+  Type result{kind_, array_rank()};
+  for (const Value& member : members()) {
+    result.members.push_back(member.type());
+    result.members.back().array_rank -= result.array_rank;
+  }
+  return result;
+}
+
+int Value::array_rank() const { return static_cast<int>(dims().size()) - own_rank(kind_); }
+
+std::span<const int> Value::dims() const { return storage_ ? storage_->dims : std::span<const int>(); }
+
+int Value::rows() const {
+  if (kind_ == Kind::matrix) return storage_->dims.end()[-2];
+  return kind_ == Kind::vector ? storage_->dims.back() : 1;
+}
+
+int Value::cols() const {
+  return kind_ == Kind::matrix || kind_ == Kind::row_vector ? storage_->dims.back() : 1;
+}
+
+std::span<Real> Value::mutable_elements() {
+  return storage_ ? std::span<Real>(own_storage().elements) : std::span<Real>(&scalar_, 1);
+}
+
+bool Value::is_known() const {
+  return std::ranges::all_of(elements(), &Real::is_known) && std::ranges::all_of(members(), &Value::is_known);
+}
+
+Value Value::entry(int index) const {
+  if (kind_ != Kind::tuple && dims().size() == 1) return {storage_->elements[index], kind_};
+  std::vector<int> inner(dims().begin() + 1, dims().end());
+  if (kind_ == Kind::tuple) {
+    std::vector<Value> entries;
+    for (const Value& member : members()) entries.push_back(member.entry(index));
+    return tuple(std::move(entries), std::move(inner));
+  }
+  const std::size_t stride = element_count(inner);
+  const auto part = elements().subspan(index * stride, stride);
+  return {kind_, std::move(inner), {part.begin(), part.end()}};
+}
+
+std::span<const Value> Value::members() const {
+  return storage_ ? storage_->members : std::span<const Value>();
+}
+
+std::span<Value> Value::mutable_members() { return storage_ ? own_storage().members : std::span<Value>(); }
+
+Value Value::promoted(const Type& type) const {
+  Value result = *this;
+  if (kind_ == Kind::integer && type.kind == Kind::real) result.kind_ = Kind::real;
+  for (std::size_t i = 0; i < members().size(); ++i) {
+    result.mutable_members()[i] = members()[i].promoted(type.members[i]);
+  }
+  return result;
+}
+
+Value::Storage& Value::own_storage() {
+  if (storage_.use_count() > 1) storage_ = std::make_shared<Storage>(*storage_);
+  return *storage_;
+}
+
+}  // namespace warpfrog

@@ -1,0 +1,69 @@
+// What the run loop asks of a device. A back end is made from a traced log density and a sampler, and keeps
+// nothing of the chains between calls: every pointer here is to host memory.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <string_view>
+#include <vector>
+
+#include "diagnostics/summary.hpp"
+#include "kernels/samplers/chain.hpp"
+#include "models/graph/graph.hpp"
+
+namespace warpfrog {
+
+// All that a back end knows of a sampler. Its kernel includes `header` and runs `Chain<type>`.
+struct SamplerKind {
+  std::string_view header;
+  std::string_view type;
+  int (*vectors)(int max_depth);
+  std::size_t chain_bytes;
+
+  template <class Sampler>
+  static SamplerKind of(std::string_view header, std::string_view type) {
+    return {header, type, [](int max_depth) { return Chain<Sampler>::vectors(max_depth); },
+            sizeof(Chain<Sampler>)};
+  }
+};
+
+SamplerKind nuts_sampler();
+
+struct Densities {
+  std::vector<double> log_densities;  // not finite at a rejected point
+  std::vector<double> gradients;      // [point][dimension]
+};
+
+// A compiled graph of outputs.
+class OutputKernel {
+ public:
+  virtual ~OutputKernel() = default;
+
+  // `inputs` is [row][the graph's inputs]. Output `wanted[k]` of row r goes to outputs[k * stride + r], and
+  // `failed[r]` says whether a requirement failed there. There are `failed.size()` rows.
+  virtual void run(const double* inputs, std::span<const int> wanted, double* outputs, std::size_t stride,
+                   std::span<std::uint8_t> failed) = 0;
+};
+
+class Backend {
+ public:
+  virtual ~Backend() = default;
+
+  // `points` is [count][dimension].
+  virtual Densities evaluate(const double* points, std::size_t count) = 0;
+
+  // Returns when every chain has made all its draws. The dimension is at least 1.
+  virtual void advance(const Launch& launch) = 0;
+
+  virtual std::unique_ptr<OutputKernel> compile_outputs(const Graph& outputs) = 0;
+
+  // The same dense draws, in the memory where they are best summarised. Valid until the next call.
+  virtual DrawsView stage(const DrawsView& draws) { return draws; }
+
+  // The model's `Kernel::work`: multiply-adds in one gradient.
+  virtual double work() const = 0;
+};
+
+}  // namespace warpfrog

@@ -1,0 +1,110 @@
+// From a model to a judged posterior: warm-up, sampling, outputs, summary and verdict.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "diagnostics/verdict.hpp"
+#include "models/stan/model.hpp"
+
+namespace warpfrog {
+
+// `given` takes the variable `inv_metric`, a vector or a matrix, from `SampleOptions::metric_values`.
+enum class MetricKind { automatic, diagonal, dense, low_rank, given };
+
+// What is left empty is chosen for the model. `sample` throws UserError for a value that it cannot take.
+struct SampleOptions {
+  std::string device = "auto";
+  std::string sampler = "nuts";
+  std::optional<int> chains;
+  std::optional<int> warmup;
+  std::optional<int> draws;  // kept for each chain, after thinning
+  double ess = 1000;         // the target where `draws` is empty
+  std::uint32_t seed = 0;    // the model's own
+  std::optional<int> threads;
+  double init_radius = 2;
+  Data init_values;
+  std::optional<double> target_accept;
+  int max_depth = 10;
+  std::optional<double> step_size;  // turns the step's adaptation off
+  MetricKind metric = MetricKind::automatic;
+  Data metric_values;
+  int thin = 1;
+  std::vector<std::string> keep;  // the variables to return; all if empty
+};
+
+struct Progress {
+  enum class Phase { compiling, warmup, sampling, summarising };
+
+  Phase phase = Phase::compiling;
+  int chains = 0;
+  std::size_t done = 0;      // transitions of each chain in this phase
+  std::size_t expected = 0;  // an estimate that may grow, or 0
+};
+
+// Called on the caller's thread. It may throw, which ends the run.
+using ProgressCallback = std::function<void(const Progress&)>;
+
+// Each is [chain][draw].
+struct SampleStats {
+  std::vector<double> lp;
+  std::vector<double> energy;
+  std::vector<double> step_size;
+  std::vector<double> acceptance_rate;
+  std::vector<int> tree_depth;
+  std::vector<int> n_steps;
+  std::vector<std::uint8_t> diverging;
+};
+
+struct Timings {
+  double compile = 0;  // with tracing
+  double warmup = 0;
+  double sampling = 0;  // with outputs and summaries
+};
+
+struct SampleResult {
+  std::string device;
+  std::size_t chains = 0;
+  std::size_t draws = 0;
+  std::size_t warmup = 0;
+  std::size_t superchains = 0;  // equal groups of consecutive chains that share a start; 0 for none
+
+  std::vector<Variable> variables;    // those that were kept
+  std::vector<double> values;         // [element][chain][draw], for their elements in turn
+  std::vector<NamedSummary> summary;  // one for each element
+  SampleStats stats;
+  Verdict verdict;  // from all parameters, kept or not
+
+  double ess_target = 0;
+  double step_size = 0;
+  std::size_t metric_rank = 0;  // 0 for a diagonal metric
+  std::size_t gradients = 0;    // with warm-up
+  std::size_t divergences = 0;  // this and the next count kept draws
+  std::size_t max_depth_hits = 0;
+  std::size_t restarted_chains = 0;
+  double e_bfmi = undefined;  // the lowest among the chains
+  Timings seconds;
+};
+
+// For a run whose user gave no seed.
+std::uint32_t random_seed();
+
+SampleResult sample(const Model& model, const SampleOptions& options, const ProgressCallback& progress = {});
+
+struct PointDensity {
+  double log_density = 0;  // -infinity at a rejected point
+  std::vector<double> gradient;
+};
+
+// By the kernel that `sample` uses. Throws UserError for a point of the wrong length.
+std::vector<PointDensity> evaluate_density(const Model& model, const std::vector<std::vector<double>>& points,
+                                           const std::string& device = "auto");
+
+// "beta[2]" and "L[3,1]", with the last index running fastest.
+std::vector<std::string> element_names(const Variable& variable);
+
+}  // namespace warpfrog

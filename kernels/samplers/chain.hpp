@@ -1,0 +1,99 @@
+// One chain's part of a launch, as a state machine that stops whenever it needs the density. A back end runs:
+//
+//   chain.start(team, work, launch, index);
+//   do {
+//     x = work[chain.position()];  colour_position(x);
+//     log_density, gradient = model(x);
+//     whiten_gradient(gradient);  work[chain.gradient()] = gradient;
+//   } while (chain.resume(team, work, launch, log_density));
+//
+// Every thread of a team holds an equal copy of the Chain, which is plain data and can wait in memory between
+// kernels. The workspace has `Chain::vectors(max_depth)` vectors, and need not be cleared.
+#pragma once
+
+#include "kernels/random/philox.hpp"
+#include "kernels/samplers/metric.hpp"
+
+namespace warpfrog {
+
+// A Sampler has the public members of Nuts.
+template <class Sampler>
+class Chain {
+ public:
+  WF_INLINE static int vectors(int max_depth) { return Sampler::vectors(max_depth) + 1; }
+
+  WF_INLINE int position() const { return sampler_.position(); }
+  WF_INLINE int gradient() const { return sampler_.gradient(); }
+
+  template <class Team, class Work>
+  WF_INLINE void start(const Team& team, const Work& work, const Launch& launch, int index) {
+    index_ = index;
+    transitions_ = -1;
+    totals_ = {launch.step_sizes[index], 0, 0, 0, 0};
+    sampler_.reset();
+    const double* start = launch.starts + i64{index} * work.dimension;
+    for_each(team, work.packs() * pack_width<typename Work::Pack>,
+             [&](int i) { work.number(position(), i) = i < work.dimension ? start[i] : 0; });
+    whiten_position<typename Work::Pack>(team, launch.metric, work[position()]);
+  }
+
+  // False once the chain has made all its draws.
+  template <class Team, class Work>
+  WF_INLINE bool resume(const Team& team, const Work& work, const Launch& launch, double log_density) {
+    ++totals_.gradients;
+    if (transitions_ < 0) {
+      transitions_ = 0;
+    } else {
+      if (!sampler_.resume(team, work, log_density, launch.tuning, random_)) return true;
+      count_transition(launch.tuning);
+      if (transitions_ % launch.thin == 0) record(team, work, launch);
+      log_density = sampler_.stats().log_density;
+    }
+    if (transitions_ == launch.draws * launch.thin) {
+      if (team.rank() == 0) launch.totals[index_] = totals_;
+      return false;
+    }
+    random_ = RandomStream(launch.seed, index_, purpose, (u64{launch.first_transition} + transitions_) << 32);
+    sampler_.begin(team, work, log_density, totals_.step_size, random_);
+    return true;
+  }
+
+ private:
+  static constexpr u32 purpose = 0x80000000U;
+
+  WF_INLINE void count_transition(const Tuning& tuning) {
+    const DrawStats& stats = sampler_.stats();
+    ++transitions_;
+    totals_.acceptance += stats.acceptance;
+    totals_.divergences += stats.diverged;
+    totals_.max_depth_hits += stats.depth == tuning.max_depth;
+    if (tuning.step_gain > 0) {
+      totals_.step_size *= math::exp(tuning.step_gain * (stats.acceptance - tuning.target_accept));
+    }
+  }
+
+  template <class Team, class Work>
+  WF_INLINE void record(const Team& team, const Work& work, const Launch& launch) const {
+    using Pack = typename Work::Pack;
+    const i64 draw = i64{index_} * launch.draws + (transitions_ / launch.thin - 1);
+    const int spare = Sampler::vectors(launch.tuning.max_depth);
+    const auto write = [&](int vector, double* rows, auto colour) {
+      for_each(team, work.packs(), [&](int i) { work[spare][i] = work[vector][i]; });
+      colour();
+      double* row = rows + draw * work.dimension;
+      for_each(team, work.dimension, [&](int i) { row[i] = work.number(spare, i); });
+    };
+    if (team.rank() == 0) launch.stats[draw] = sampler_.stats();
+    write(position(), launch.positions, [&] { colour_position<Pack>(team, launch.metric, work[spare]); });
+    if (launch.gradients == nullptr) return;
+    write(gradient(), launch.gradients, [&] { colour_gradient<Pack>(team, launch.metric, work[spare]); });
+  }
+
+  Sampler sampler_;
+  RandomStream random_;
+  ChainTotals totals_;
+  int index_;
+  int transitions_;  // -1 until the density at the start is known
+};
+
+}  // namespace warpfrog

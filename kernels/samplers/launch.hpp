@@ -1,0 +1,73 @@
+// What the host tells a batch of chains, and what they report. Plain data, laid out alike on every device.
+#pragma once
+
+#include "kernels/portable.hpp"
+
+namespace warpfrog {
+
+// Samplers move in whitened coordinates z, and the model sees x = centre + scale * S z. The symmetric matrix
+// S multiplies each of `rank` orthonormal directions by its stretch, and leaves the rest alone. Rank 0 is a
+// diagonal metric, and full rank a dense one.
+//
+// `numbers` holds the centre, the scale and the directions, each padded with zeros to `stride`, and then the
+// stretches. The scale is padded with ones.
+struct MetricView {
+  const double* numbers;
+  int dimension;
+  int rank;
+
+  WF_INLINE int stride() const { return (dimension + 7) / 8 * 8; }
+  WF_INLINE const double* centre() const { return numbers; }
+  WF_INLINE const double* scale() const { return numbers + stride(); }
+  WF_INLINE const double* direction(int k) const { return numbers + (2 + i64{k}) * stride(); }
+  WF_INLINE const double* stretches() const { return direction(rank); }
+  WF_INLINE i64 size() const { return (2 + i64{rank}) * stride() + rank; }
+};
+
+struct Tuning {
+  int max_depth;
+  double target_accept;
+  // After each transition a chain multiplies its step by exp(step_gain * (acceptance - target_accept)).
+  // Only warm-up may use a gain above 0.
+  double step_gain;
+};
+
+struct DrawStats {
+  double log_density;
+  double energy;
+  double acceptance;
+  int steps;
+  short depth;
+  short diverged;
+};
+
+// Over all of one chain's transitions, whether or not their draws are kept.
+struct ChainTotals {
+  double step_size;  // the last
+  double acceptance;
+  i64 gradients;
+  int divergences;
+  int max_depth_hits;
+};
+
+// Every chain makes `draws * thin` transitions, and keeps the last of each `thin`. Its random numbers depend
+// only on the seed, the chain's number and the transition's, which counts from `first_transition`.
+struct Launch {
+  int chains;
+  int draws;
+  int thin;
+  u32 seed;
+  u32 first_transition;
+  Tuning tuning;
+  MetricView metric;
+
+  const double* starts;      // [chain][dimension]
+  const double* step_sizes;  // [chain]
+
+  double* positions;    // [chain][draw][dimension]
+  double* gradients;    // the same, or null where they are not wanted
+  DrawStats* stats;     // [chain][draw]
+  ChainTotals* totals;  // [chain]
+};
+
+}  // namespace warpfrog

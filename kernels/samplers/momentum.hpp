@@ -1,0 +1,56 @@
+// Standard normal vectors, a pack at a time.
+#pragma once
+
+#include "kernels/random/philox.hpp"
+#include "kernels/samplers/workspace.hpp"
+
+namespace warpfrog {
+
+// Turns two uniform numbers into two normal ones (Box and Muller). A quarter of the angle lies within pi/4 of
+// zero, where the sine's series is exact after eight terms.
+template <class Pack>
+WF_INLINE void box_muller(Pack& first, Pack& second) {
+  const Pack radius = math::sqrt(-2.0 * math::log(first));
+  const Pack angle = (math::pi / 2) * (second - 0.5);
+  const Pack square = angle * angle;
+  Pack series = 1.0 - square * (1.0 / (14 * 15));
+  series = 1.0 - square * (1.0 / (12 * 13)) * series;
+  series = 1.0 - square * (1.0 / (10 * 11)) * series;
+  series = 1.0 - square * (1.0 / (8 * 9)) * series;
+  series = 1.0 - square * (1.0 / (6 * 7)) * series;
+  series = 1.0 - square * (1.0 / (4 * 5)) * series;
+  const Pack sine = angle * (1.0 - square * (1.0 / (2 * 3)) * series);
+  const Pack half_sine = 2.0 * sine * math::sqrt(1.0 - sine * sine);
+  const Pack half_cosine = 1.0 - 2.0 * sine * sine;
+  first = radius * (1.0 - 2.0 * half_sine * half_sine);
+  second = radius * (2.0 * half_sine * half_cosine);
+}
+
+template <class Team, class Work>
+WF_INLINE void draw_normals(const Team& team, const Work& work, int vector, RandomStream& random) {
+  using Pack = typename Work::Pack;
+  constexpr int width = pack_width<Pack>;
+  const auto normals = work[vector];
+  const int packs = work.packs();
+  const int pairs = (packs + 1) / 2;
+  const int lanes = work.dimension < width ? work.dimension : width;
+  const u64 counter = random.reserve(u64{width} * pairs);
+  // Pairs do not follow the team's usual split of the dimensions.
+  team.sync();
+  for_each(team, pairs, [&](int pair) {
+    Pack first = math::splat<Pack>(0.5);
+    Pack second = first;
+    for (int lane = 0; lane < lanes; ++lane) {
+      const RandomBits bits = random.bits_at(counter + pair * width + lane);
+      set_lane(first, lane, to_unit_interval(bits.low));
+      set_lane(second, lane, to_unit_interval(bits.high));
+    }
+    box_muller(first, second);
+    normals[pair] = first;
+    if (pairs + pair < packs) normals[pairs + pair] = second;
+  });
+  team.sync();
+  for (int i = work.dimension; i < packs * width; ++i) work.number(vector, i) = 0;
+}
+
+}  // namespace warpfrog

@@ -26,6 +26,9 @@ add_folder_tests(diagnostics warpfrog_diagnostics)
 add_folder_tests(toolchain warpfrog_toolchain)
 
 add_folder_tests(backends warpfrog_backends)
+# Where NVIDIA's headers are installed, a test compares the project's own declarations with them.
+find_package(CUDAToolkit QUIET)
+target_include_directories(backends_tests SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
 
 add_folder_tests(sampling warpfrog_sampling)
 

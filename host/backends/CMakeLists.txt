@@ -1,1 +1,4 @@
-add_folder_library(backends . warpfrog_toolchain warpfrog_codegen TBB::tbb)
+set(Boost_USE_STATIC_LIBS ON)
+find_package(Boost REQUIRED CONFIG COMPONENTS context)
+
+add_folder_library(backends . warpfrog_toolchain warpfrog_codegen TBB::tbb Boost::context)

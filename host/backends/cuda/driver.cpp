@@ -1,0 +1,162 @@
+#include "host/backends/cuda/driver.hpp"
+
+#include <fmt/core.h>
+
+#include <array>
+#include <bit>
+
+#include "host/backends/cuda/driver_api.hpp"
+#include "host/toolchain/toolchain.hpp"
+
+namespace warpfrog {
+namespace {
+
+using Address = DriverApi::Address;
+
+DriverApi load_driver(const std::string& library) {
+  try {
+    return {SharedLibrary({library})};
+  } catch (const std::runtime_error& error) {
+    throw std::runtime_error(fmt::format("the NVIDIA driver is not installed ({})", error.what()));
+  }
+}
+
+// It uses the primary context, as the CUDA runtime does, so that Thrust can read its memory. The context is
+// left to the end of the process, which is quicker than releasing it.
+class CudaDevice : public Device {
+ public:
+  explicit CudaDevice(const std::string& library) : api_(load_driver(library)) {
+    check(api_.cuInit(0), "starting the driver");
+    check(api_.cuDeviceGet(&device_, 0), "finding a GPU");
+    describe_card();
+    require_nvrtc();
+    check(api_.cuDevicePrimaryCtxRetain(&context_, device_), "opening the GPU");
+    size_t total_bytes = 0;
+    check(api().cuMemGetInfo_v2(&card_.free_bytes, &total_bytes), "measuring the GPU's memory");
+  }
+
+  const Card& card() const override { return card_; }
+  bool is_cuda() const override { return true; }
+
+  void* allocate(size_t bytes) override {
+    Address address = 0;
+    const int result = api().cuMemAlloc_v2(&address, bytes);
+    if (result == DriverApi::out_of_memory) {
+      throw std::runtime_error(fmt::format("{} has no room for {} MiB more. Try fewer chains or draws",
+                                           card_.name, (bytes >> 20) + 1));
+    }
+    check(result, "allocating memory");
+    return std::bit_cast<void*>(address);
+  }
+
+  void release(void* memory) noexcept override { api().cuMemFree_v2(std::bit_cast<Address>(memory)); }
+
+  void upload(void* to, const void* from, size_t bytes) override {
+    check(api().cuMemcpyHtoD_v2(std::bit_cast<Address>(to), from, bytes), "copying to the GPU");
+  }
+
+  void download(void* to, const void* from, size_t bytes) override {
+    check(api().cuMemcpyDtoH_v2(to, std::bit_cast<Address>(from), bytes), "copying from the GPU");
+  }
+
+  std::unique_ptr<DeviceModule> compile(const std::string& source) override;
+
+  // The current context belongs to the calling thread, and any thread may call. If setting it fails, so
+  // does the call that follows.
+  const DriverApi& api() const noexcept {
+    api_.cuCtxSetCurrent(context_);
+    return api_;
+  }
+
+  void check(int result, std::string_view action) const {
+    if (result == 0) return;
+    const char* text = nullptr;
+    api_.cuGetErrorString(result, &text);
+    throw std::runtime_error(
+        fmt::format("CUDA error {} while {}: {}", result, action, text ? text : "unknown cause"));
+  }
+
+ private:
+  int attribute(int which) const {
+    int value = 0;
+    check(api_.cuDeviceGetAttribute(&value, which, device_), "describing the GPU");
+    return value;
+  }
+
+  void describe_card() {
+    std::array<char, 256> name{};
+    check(api_.cuDeviceGetName(name.data(), name.size() - 1, device_), "naming the GPU");
+    card_.name = name.data();
+    card_.architecture = 10 * attribute(DriverApi::capability_major) + attribute(DriverApi::capability_minor);
+    card_.multiprocessors = attribute(DriverApi::multiprocessor_count);
+    card_.clock_hz = 1e3 * attribute(DriverApi::clock_khz);
+    const double single_lanes = card_.architecture <= 80 ? 64 : 128;
+    card_.double_lanes = single_lanes / attribute(DriverApi::single_to_double_ratio);
+    card_.shared_bytes = attribute(DriverApi::max_shared_bytes_per_block);
+  }
+
+  void require_nvrtc() const {
+    if (const std::string reason = why_no_nvrtc(card_.architecture); !reason.empty()) {
+      throw std::runtime_error(reason);
+    }
+    int version = 0;
+    check(api_.cuDriverGetVersion(&version), "reading the driver's version");
+    if (version / 1000 < nvrtc_major_version()) {
+      throw std::runtime_error(fmt::format(
+          "the NVIDIA driver runs CUDA {0} at most, but NVRTC is from CUDA {1}. Update the driver, or set "
+          "CUDA_HOME to an older CUDA Toolkit",
+          version / 1000, nvrtc_major_version()));
+    }
+  }
+
+  DriverApi api_;
+  int device_ = 0;
+  CUctx_st* context_ = nullptr;
+  Card card_;
+};
+
+class CudaModule : public DeviceModule {
+ public:
+  CudaModule(const CudaDevice& device, const std::string& cubin) : device_(device) {
+    device_.check(device_.api().cuModuleLoadData(&module_, cubin.data()), "loading the kernel");
+  }
+  CudaModule(const CudaModule&) = delete;
+  CudaModule& operator=(const CudaModule&) = delete;
+  ~CudaModule() override { device_.api().cuModuleUnload(module_); }
+
+ private:
+  void launch_bytes(const char* kernel, const Grid& grid, std::span<const std::byte> arguments) override {
+    const DriverApi& api = device_.api();
+    const std::string action = fmt::format("running {}", kernel);
+    const int shared_bytes = static_cast<int>(grid.shared_bytes);
+    CUfunc_st* function = nullptr;
+    device_.check(api.cuModuleGetFunction(&function, module_, kernel), action);
+    // Without this a block gets at most 48 KiB.
+    device_.check(
+        api.cuFuncSetAttribute(function, DriverApi::function_max_dynamic_shared_bytes, shared_bytes), action);
+    void* parameter = const_cast<std::byte*>(arguments.data());
+    device_.check(api.cuLaunchKernel(function, grid.blocks, 1, 1, grid.threads, 1, 1, shared_bytes, nullptr,
+                                     &parameter, nullptr),
+                  action);
+    device_.check(api.cuCtxSynchronize(), action);
+  }
+
+  const CudaDevice& device_;
+  CUmod_st* module_ = nullptr;
+};
+
+std::unique_ptr<DeviceModule> CudaDevice::compile(const std::string& source) {
+  return std::make_unique<CudaModule>(*this, compile_to_cubin(source, card_.architecture));
+}
+
+}  // namespace
+
+std::shared_ptr<Device> open_cuda_device(const std::string& library) {
+  try {
+    return std::make_shared<CudaDevice>(library);
+  } catch (const std::runtime_error& error) {
+    throw NoGpu(error.what());
+  }
+}
+
+}  // namespace warpfrog

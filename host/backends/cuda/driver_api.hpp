@@ -1,0 +1,53 @@
+// The part of the CUDA driver that warpfrog calls, declared here so that it builds without the CUDA
+// Toolkit. A test compares these declarations with cuda.h.
+#pragma once
+
+#include <cstddef>
+
+#include "host/toolchain/shared_library.hpp"
+
+struct CUctx_st;
+struct CUmod_st;
+struct CUfunc_st;
+struct CUstream_st;
+
+namespace warpfrog {
+
+struct DriverApi {
+  using Address = unsigned long long;
+
+  static constexpr int out_of_memory = 2;
+
+  static constexpr int clock_khz = 13;
+  static constexpr int multiprocessor_count = 16;
+  static constexpr int capability_major = 75;
+  static constexpr int capability_minor = 76;
+  static constexpr int single_to_double_ratio = 87;
+  static constexpr int max_shared_bytes_per_block = 97;
+
+  static constexpr int function_max_dynamic_shared_bytes = 8;
+
+  SharedLibrary library;
+  int (*cuGetErrorString)(int, const char**) = library["cuGetErrorString"];
+  int (*cuInit)(unsigned) = library["cuInit"];
+  int (*cuDriverGetVersion)(int*) = library["cuDriverGetVersion"];
+  int (*cuDeviceGet)(int*, int) = library["cuDeviceGet"];
+  int (*cuDeviceGetName)(char*, int, int) = library["cuDeviceGetName"];
+  int (*cuDeviceGetAttribute)(int*, int, int) = library["cuDeviceGetAttribute"];
+  int (*cuDevicePrimaryCtxRetain)(CUctx_st**, int) = library["cuDevicePrimaryCtxRetain"];
+  int (*cuCtxSetCurrent)(CUctx_st*) = library["cuCtxSetCurrent"];
+  int (*cuCtxSynchronize)() = library["cuCtxSynchronize"];
+  int (*cuMemGetInfo_v2)(size_t*, size_t*) = library["cuMemGetInfo_v2"];
+  int (*cuMemAlloc_v2)(Address*, size_t) = library["cuMemAlloc_v2"];
+  int (*cuMemFree_v2)(Address) = library["cuMemFree_v2"];
+  int (*cuMemcpyHtoD_v2)(Address, const void*, size_t) = library["cuMemcpyHtoD_v2"];
+  int (*cuMemcpyDtoH_v2)(void*, Address, size_t) = library["cuMemcpyDtoH_v2"];
+  int (*cuModuleLoadData)(CUmod_st**, const void*) = library["cuModuleLoadData"];
+  int (*cuModuleUnload)(CUmod_st*) = library["cuModuleUnload"];
+  int (*cuModuleGetFunction)(CUfunc_st**, CUmod_st*, const char*) = library["cuModuleGetFunction"];
+  int (*cuFuncSetAttribute)(CUfunc_st*, int, int) = library["cuFuncSetAttribute"];
+  int (*cuLaunchKernel)(CUfunc_st*, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned,
+                        CUstream_st*, void**, void**) = library["cuLaunchKernel"];
+};
+
+}  // namespace warpfrog

@@ -1,0 +1,113 @@
+#include "host/backends/emulated/device.hpp"
+
+#include <fmt/core.h>
+
+#include <cstring>
+#include <map>
+#include <stdexcept>
+
+#include "host/backends/emulated/memory.hpp"
+#include "host/backends/emulated/scheduler.hpp"
+#include "host/toolchain/toolchain.hpp"
+
+namespace warpfrog {
+namespace {
+
+using emulated::GuardedMemory;
+
+class EmulatedDevice : public Device {
+ public:
+  explicit EmulatedDevice(unsigned order_seed) : scheduler_(order_seed) {}
+
+  const Card& card() const override { return card_; }
+  bool is_cuda() const override { return false; }
+
+  void* allocate(size_t bytes) override {
+    if (bytes == 0 || bytes > card_.free_bytes) {
+      throw std::runtime_error(fmt::format("the emulated device cannot allocate {} bytes", bytes));
+    }
+    auto memory = std::make_unique<GuardedMemory>(bytes);
+    memory->set_open(false);
+    std::byte* address = memory->begin();
+    allocations_[address] = std::move(memory);
+    return address;
+  }
+
+  void release(void* memory) noexcept override { allocations_.erase(static_cast<std::byte*>(memory)); }
+
+  void upload(void* to, const void* from, size_t bytes) override { copy(to, from, bytes, holder(to, bytes)); }
+
+  void download(void* to, const void* from, size_t bytes) override {
+    copy(to, from, bytes, holder(from, bytes));
+  }
+
+  std::unique_ptr<DeviceModule> compile(const std::string& source) override;
+
+  void run(const gpu::EmulatedKernel& kernel, const Grid& grid, std::span<const std::byte> arguments) {
+    if (grid.blocks < 1 || grid.threads < 1 || grid.threads > kernel.max_threads ||
+        grid.threads % gpu::warp_size != 0 || grid.shared_bytes > card_.shared_bytes ||
+        arguments.size() != kernel.argument_bytes) {
+      throw std::runtime_error(
+          fmt::format("invalid launch: {} blocks of {} threads, {} shared bytes and {} bytes of arguments",
+                      grid.blocks, grid.threads, grid.shared_bytes, arguments.size()));
+    }
+    for (const auto& entry : allocations_) entry.second->set_open(true);
+    scheduler_.run(kernel, grid, arguments.data());
+    for (const auto& entry : allocations_) entry.second->set_open(false);
+  }
+
+ private:
+  const GuardedMemory& holder(const void* address, size_t bytes) const {
+    const auto* first = static_cast<const std::byte*>(address);
+    const auto after = allocations_.upper_bound(first);
+    if (after == allocations_.begin() || first + bytes > std::prev(after)->second->end()) {
+      throw std::runtime_error("a copy reaches outside the device's memory");
+    }
+    return *std::prev(after)->second;
+  }
+
+  static void copy(void* to, const void* from, size_t bytes, const GuardedMemory& memory) {
+    memory.set_open(true);
+    std::memcpy(to, from, bytes);
+    memory.set_open(false);
+  }
+
+  // One multiprocessor keeps the default number of chains small.
+  Card card_{.name = "emulated device",
+             .architecture = 90,
+             .multiprocessors = 1,
+             .clock_hz = 1.5e9,
+             .double_lanes = 64,
+             .free_bytes = size_t{4} << 30,
+             .shared_bytes = size_t{227} << 10};
+  std::map<const std::byte*, std::unique_ptr<GuardedMemory>> allocations_;
+  emulated::Scheduler scheduler_;
+};
+
+class EmulatedModule : public DeviceModule {
+ public:
+  EmulatedModule(EmulatedDevice& device, const std::string& source)
+      : device_(device), module_(compile_for_host(source)) {}
+
+ private:
+  void launch_bytes(const char* name, const Grid& grid, std::span<const std::byte> arguments) override {
+    gpu::EmulatedKernel kernel{};
+    module_.function<void(gpu::EmulatedKernel*)>(name)(&kernel);
+    device_.run(kernel, grid, arguments);
+  }
+
+  EmulatedDevice& device_;
+  HostModule module_;
+};
+
+std::unique_ptr<DeviceModule> EmulatedDevice::compile(const std::string& source) {
+  return std::make_unique<EmulatedModule>(*this, source);
+}
+
+}  // namespace
+
+std::shared_ptr<Device> open_emulated_device(unsigned order_seed) {
+  return std::make_shared<EmulatedDevice>(order_seed);
+}
+
+}  // namespace warpfrog

@@ -1,0 +1,67 @@
+// The Thread of kernels/cuda/thread.hpp on the emulated device, where it is a fiber.
+#pragma once
+
+namespace warpfrog::gpu {
+
+// Where a call was written. As a default argument it takes the caller's place.
+struct Site {
+  explicit Site(const char* in_file = __builtin_FILE(), int on_line = __builtin_LINE())
+      : file(in_file), line(on_line) {}
+
+  const char* file;
+  int line;
+};
+
+enum class Meeting { exit, sync_block, sync_warp, vote, shuffle };
+
+struct Arrival {
+  Meeting meeting = Meeting::exit;
+  Site site = Site();
+  double value = 0;
+  int lanes = 0;
+};
+
+// What the scheduler tells a thread. `meet` suspends it until the others have arrived.
+struct Seat {
+  int index = 0;
+  int block = 0;
+  double* shared_memory = nullptr;
+  double (*meet)(Seat&, const Arrival&) = nullptr;
+};
+
+struct Thread {
+  Seat* seat;
+
+  int index() const { return seat->index; }
+  int block() const { return seat->block; }
+  double* shared_memory() const { return seat->shared_memory; }
+
+  void sync_block(Site site = Site()) const { seat->meet(*seat, {Meeting::sync_block, site}); }
+  void sync_warp(Site site = Site()) const { seat->meet(*seat, {Meeting::sync_warp, site}); }
+
+  bool any_in_warp(bool vote, Site site = Site()) const {
+    return seat->meet(*seat, {Meeting::vote, site, vote ? 1.0 : 0.0}) != 0;
+  }
+
+  double shuffle_xor(double value, int lanes, Site site = Site()) const {
+    return seat->meet(*seat, {Meeting::shuffle, site, value, lanes});
+  }
+};
+
+// What a kernel's name leads to. The sizes let a launch be refused as CUDA would refuse it.
+struct EmulatedKernel {
+  void (*run)(Thread, const void* arguments);
+  int max_threads;
+  unsigned long argument_bytes;
+};
+
+}  // namespace warpfrog::gpu
+
+#define WF_KERNEL(name, threads, Arguments, function)                      \
+  extern "C" void name(warpfrog::gpu::EmulatedKernel* kernel) {            \
+    const auto run = [](warpfrog::gpu::Thread thread, const void* bytes) { \
+      const Arguments arguments = *static_cast<const Arguments*>(bytes);   \
+      function(thread, arguments);                                         \
+    };                                                                     \
+    *kernel = {run, threads, sizeof(Arguments)};                           \
+  }

@@ -1,0 +1,164 @@
+// Checks the layer over the CUDA driver without a GPU: against NVIDIA's headers, and against a fake driver.
+#include "host/backends/cuda/driver.hpp"
+
+#include <dlfcn.h>
+#include <gtest/gtest.h>
+
+#include <thread>
+#include <type_traits>
+
+#include "host/backends/cuda/driver_api.hpp"
+#include "host/toolchain/nvrtc_api.hpp"
+#include "host/toolchain/toolchain.hpp"
+
+#if __has_include(<cuda.h>) && __has_include(<nvrtc.h>)
+#include <cuda.h>
+#include <nvrtc.h>
+#define WF_HAS_CUDA_HEADERS
+#endif
+
+namespace warpfrog {
+namespace {
+
+#ifdef WF_HAS_CUDA_HEADERS
+
+template <class T>
+using IntForEnum = std::conditional_t<std::is_enum_v<T> && sizeof(T) == sizeof(int), int, T>;
+
+template <class Result, class... Arguments>
+auto with_int_enums(Result (*)(Arguments...)) -> IntForEnum<Result> (*)(IntForEnum<Arguments>...);
+
+// cuda.h turns a name into that of its current version, so this also shows that the right one is loaded.
+#define EXPECT_DECLARED(Api, name) \
+  EXPECT_TRUE((std::is_same_v<decltype(Api::name), decltype(with_int_enums(&::name))>))
+
+TEST(Declarations, MatchTheDriversHeader) {
+  EXPECT_DECLARED(DriverApi, cuGetErrorString);
+  EXPECT_DECLARED(DriverApi, cuInit);
+  EXPECT_DECLARED(DriverApi, cuDriverGetVersion);
+  EXPECT_DECLARED(DriverApi, cuDeviceGet);
+  EXPECT_DECLARED(DriverApi, cuDeviceGetName);
+  EXPECT_DECLARED(DriverApi, cuDeviceGetAttribute);
+  EXPECT_DECLARED(DriverApi, cuDevicePrimaryCtxRetain);
+  EXPECT_DECLARED(DriverApi, cuCtxSetCurrent);
+  EXPECT_DECLARED(DriverApi, cuCtxSynchronize);
+  EXPECT_DECLARED(DriverApi, cuMemGetInfo);
+  EXPECT_DECLARED(DriverApi, cuMemAlloc);
+  EXPECT_DECLARED(DriverApi, cuMemFree);
+  EXPECT_DECLARED(DriverApi, cuMemcpyHtoD);
+  EXPECT_DECLARED(DriverApi, cuMemcpyDtoH);
+  EXPECT_DECLARED(DriverApi, cuModuleLoadData);
+  EXPECT_DECLARED(DriverApi, cuModuleUnload);
+  EXPECT_DECLARED(DriverApi, cuModuleGetFunction);
+  EXPECT_DECLARED(DriverApi, cuFuncSetAttribute);
+  EXPECT_DECLARED(DriverApi, cuLaunchKernel);
+
+  EXPECT_EQ(DriverApi::out_of_memory, CUDA_ERROR_OUT_OF_MEMORY);
+  EXPECT_EQ(DriverApi::clock_khz, CU_DEVICE_ATTRIBUTE_CLOCK_RATE);
+  EXPECT_EQ(DriverApi::multiprocessor_count, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT);
+  EXPECT_EQ(DriverApi::capability_major, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR);
+  EXPECT_EQ(DriverApi::capability_minor, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR);
+  EXPECT_EQ(DriverApi::single_to_double_ratio, CU_DEVICE_ATTRIBUTE_SINGLE_TO_DOUBLE_PRECISION_PERF_RATIO);
+  EXPECT_EQ(DriverApi::max_shared_bytes_per_block, CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN);
+  EXPECT_EQ(DriverApi::function_max_dynamic_shared_bytes, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES);
+}
+
+TEST(Declarations, MatchNvrtcsHeader) {
+  EXPECT_DECLARED(NvrtcApi, nvrtcVersion);
+  EXPECT_DECLARED(NvrtcApi, nvrtcGetErrorString);
+  EXPECT_DECLARED(NvrtcApi, nvrtcGetNumSupportedArchs);
+  EXPECT_DECLARED(NvrtcApi, nvrtcGetSupportedArchs);
+  EXPECT_DECLARED(NvrtcApi, nvrtcCreateProgram);
+  EXPECT_DECLARED(NvrtcApi, nvrtcDestroyProgram);
+  EXPECT_DECLARED(NvrtcApi, nvrtcCompileProgram);
+  EXPECT_DECLARED(NvrtcApi, nvrtcGetProgramLogSize);
+  EXPECT_DECLARED(NvrtcApi, nvrtcGetProgramLog);
+  EXPECT_DECLARED(NvrtcApi, nvrtcGetCUBINSize);
+  EXPECT_DECLARED(NvrtcApi, nvrtcGetCUBIN);
+}
+
+#endif
+
+// Enough of a driver to open an H100, copy, and launch a kernel that records its launch in its argument.
+const std::string fake_driver = R"(
+thread_local void* current;
+int shared_limit = 48 << 10;
+extern "C" {
+void* malloc(unsigned long);
+void free(void*);
+int cuGetErrorString(int, const char** text) { *text = "no CUDA-capable device is detected"; return 0; }
+int cuInit(unsigned) { return INIT_RESULT; }
+int cuDriverGetVersion(int* version) { *version = VERSION; return 0; }
+int cuDeviceGet(int* device, int) { *device = 0; return 0; }
+int cuDeviceGetName(char* name, int, int) { __builtin_strcpy(name, "Fake"); return 0; }
+int cuDeviceGetAttribute(int* value, int which, int) {
+  *value = which == 13 ? 1980000 : which == 16 ? 132 : which == 75 ? 9 : which == 87 ? 2 : which == 97 ? 232448 : 0;
+  return 0;
+}
+int cuDevicePrimaryCtxRetain(void** context, int) { *context = &shared_limit; return 0; }
+int cuCtxSetCurrent(void* context) { current = context; return 0; }
+int cuCtxSynchronize() { return current ? 0 : 201; }
+int cuMemGetInfo_v2(unsigned long* left, unsigned long*) { *left = 1 << 20; return current ? 0 : 201; }
+int cuMemAlloc_v2(void** memory, unsigned long bytes) {
+  if (bytes > 1 << 20) return 2;
+  *memory = malloc(bytes);
+  return current ? 0 : 201;
+}
+int cuMemFree_v2(void* memory) { free(memory); return 0; }
+int cuMemcpyHtoD_v2(void* to, void* from, unsigned long bytes) { __builtin_memcpy(to, from, bytes); return 0; }
+int cuMemcpyDtoH_v2(void* to, void* from, unsigned long bytes) { __builtin_memcpy(to, from, bytes); return 0; }
+int cuModuleLoadData(void**, const char* image) { return image[1] == 'E' ? 0 : 200; }
+int cuModuleUnload(void*) { return 0; }
+int cuModuleGetFunction(void**, void*, const char*) { return 0; }
+int cuFuncSetAttribute(void*, int, int bytes) { shared_limit = bytes; return 0; }
+int cuLaunchKernel(void*, int x, int y, int z, int i, int j, int k, int shared, void*, int*** arguments, void*) {
+  int* record = *arguments[0];
+  record[0] += x * y * z, record[1] += i * j * k, record[2] += shared;
+  return shared <= shared_limit ? 0 : 1;
+}
+}
+)";
+
+std::shared_ptr<Device> open_fake(int init_result, int version) {
+  const HostModule module = compile_for_host("#define INIT_RESULT " + std::to_string(init_result) +
+                                             "\n#define VERSION " + std::to_string(version) + fake_driver);
+  Dl_info library{};
+  dladdr(reinterpret_cast<void*>(module.function<int(unsigned)>("cuInit")), &library);
+  return open_cuda_device(library.dli_fname);
+}
+
+template <class Open>
+void expect_no_gpu(Open open, const std::string& reason) {
+  try {
+    open();
+    ADD_FAILURE() << "a device opened";
+  } catch (const NoGpu& error) {
+    EXPECT_NE(std::string(error.what()).find(reason), std::string::npos) << error.what();
+  }
+}
+
+TEST(Driver, SaysWhenThereIsNoDriverOrNoCard) {
+  expect_no_gpu([] { open_cuda_device("libabsent.so.1"); }, "driver is not installed");
+  expect_no_gpu([] { open_fake(100, 13000); }, "no CUDA-capable device");
+}
+
+TEST(Driver, SaysWhenItIsOlderThanNvrtc) {
+  if (const std::string reason = why_no_nvrtc(90); !reason.empty()) GTEST_SKIP() << reason;
+  expect_no_gpu([] { open_fake(0, 11080); }, "runs CUDA 11 at most");
+}
+
+TEST(Driver, DescribesTheCardAndLaunchesFromAnyThread) {
+  if (const std::string reason = why_no_nvrtc(90); !reason.empty()) GTEST_SKIP() << reason;
+  const auto device = open_fake(0, 13000);
+  EXPECT_EQ(device->card().architecture, 90);
+  EXPECT_EQ(device->card().double_lanes, 64);
+  EXPECT_THROW(DeviceArray<int>(*device, 1 << 20), std::runtime_error);
+  std::thread([&] {
+    const DeviceArray<int> record(*device, std::vector{1, 1, 1});
+    device->compile("__global__ void empty() {}")->launch("empty", {7, 64, 100000}, record.data());
+    EXPECT_EQ(record.to_host(), (std::vector{8, 65, 100001}));
+  }).join();
+}
+
+}  // namespace
+}  // namespace warpfrog

@@ -3,11 +3,32 @@
 #include <cerrno>
 #include <cstdlib>
 #include <fstream>
+#include <mutex>
+#include <set>
 #include <system_error>
 
 namespace warpfrog::toolchain {
 
 namespace fs = std::filesystem;
+
+namespace {
+
+struct LiveFolders {
+  std::mutex mutex;
+  std::set<fs::path> folders;
+};
+
+LiveFolders& live() {
+  static LiveFolders folders;
+  return folders;
+}
+
+void remove_quietly(const fs::path& folder) {
+  std::error_code ignored;
+  fs::remove_all(folder, ignored);
+}
+
+}  // namespace
 
 std::string read_bytes(const fs::path& path) {
   std::error_code error;
@@ -29,16 +50,24 @@ void write_bytes(const fs::path& path, std::string_view bytes) {
 }
 
 ScratchFolder::ScratchFolder(const fs::path& parent) {
-  std::string name = fs::absolute(parent / "warpfrog-XXXXXX");
+  std::string name = fs::absolute(parent / ".warpfrog-XXXXXX");
+  const std::lock_guard lock(live().mutex);
   if (!mkdtemp(name.data())) {
     throw std::system_error(errno, std::generic_category(), "cannot make a folder in " + parent.string());
   }
   path_ = name;
+  live().folders.insert(path_);
 }
 
 ScratchFolder::~ScratchFolder() {
-  std::error_code ignored;
-  fs::remove_all(path_, ignored);
+  const std::lock_guard lock(live().mutex);
+  remove_quietly(path_);
+  live().folders.erase(path_);
+}
+
+void ScratchFolder::remove_all() {
+  live().mutex.lock();
+  for (const fs::path& folder : live().folders) remove_quietly(folder);
 }
 
 }  // namespace warpfrog::toolchain

@@ -20,6 +20,9 @@ class ScratchFolder {
   ScratchFolder& operator=(const ScratchFolder&) = delete;
   ~ScratchFolder();
 
+  // For a process that is about to be ended: other threads that make or drop a folder then wait for ever.
+  static void remove_all();
+
   const std::filesystem::path& path() const { return path_; }
 
  private:

@@ -6,12 +6,11 @@
 
 namespace warpfrog::gpu {
 
-// A block of `Threads`, a multiple of the warp size. It owns the first `scratch_size` doubles of shared
-// memory.
+// A whole block, of one warp or several.
 template <int Threads>
 struct BlockTeam {
   static constexpr int warps = Threads / warp_size;
-  static constexpr int scratch_size = warps;
+  static_assert(warps <= team_scratch_size);
 
   Thread thread;
 
@@ -51,11 +50,5 @@ struct Interleaved {
   WF_INLINE double& operator[](int i) const { return first[static_cast<i64>(i) * warp_size]; }
   WF_INLINE Interleaved operator+(i64 offset) const { return {first + offset * warp_size}; }
 };
-
-// The array of thread `owner`, when each has `size` doubles of `memory`.
-WF_INLINE Interleaved interleaved(double* memory, i64 owner, i64 size) {
-  const i64 lane = owner % warp_size;
-  return {memory + (owner - lane) * size + lane};
-}
 
 }  // namespace warpfrog::gpu

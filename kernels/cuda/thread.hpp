@@ -8,6 +8,9 @@ namespace warpfrog::gpu {
 
 constexpr int warp_size = 32;
 
+// Doubles at the start of shared memory that a team's sums use.
+constexpr int team_scratch_size = 8;
+
 }  // namespace warpfrog::gpu
 
 #ifdef __CUDACC__

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "host/backends/backend.hpp"
+#include "host/backends/cost.hpp"
+
+namespace warpfrog {
+
+struct Placement {
+  std::unique_ptr<Backend> backend;
+  std::string device;  // never "auto"
+  int chains = 0;
+};
+
+// `device` is auto, cpu, cuda or emulated, and anything else is a UserError. Asking for cuda where it cannot
+// run is a std::runtime_error that says why. Chooses the number of chains unless it is given.
+Placement choose_backend(const Graph& log_density, const SamplerKind& sampler, std::string_view device,
+                         std::optional<int> chains, RunLength length = {});
+
+}  // namespace warpfrog

@@ -1,0 +1,150 @@
+#include "host/backends/cuda/device_backend.hpp"
+
+#include <algorithm>
+
+#include "host/backends/cuda/device_kernel.hpp"
+#include "host/backends/cuda/device_outputs.hpp"
+#include "kernels/cuda/arguments.hpp"
+#include "kernels/cuda/thread.hpp"
+
+namespace warpfrog {
+namespace {
+
+constexpr size_t output_chunk_bytes = size_t{256} << 20;
+
+class DeviceBackend : public Backend {
+ public:
+  DeviceBackend(std::shared_ptr<Device> device, Kernel log_density, const SamplerKind& sampler,
+                const GpuPlan& plan)
+      : device_(std::move(device)),
+        model_(std::move(log_density)),
+        sampler_(sampler),
+        plan_(plan),
+        kernel_(*device_, model_, chains_source(model_, sampler, plan.team_size, model_is_shared())) {}
+
+  Densities evaluate(const double* points, size_t count) override {
+    const size_t numbers = count * model_.inputs;
+    const DeviceArray<double> starts(*device_, {points, numbers});
+    const DeviceArray<double> log_densities(*device_, count);
+    const DeviceArray<double> gradients(*device_, numbers);
+    run({.launch = {.chains = static_cast<int>(count),
+                    .metric = {.dimension = model_.inputs},
+                    .starts = starts.data(),
+                    .gradients = gradients.data()},
+         .log_densities = log_densities.data()});
+    return {log_densities.to_host(), gradients.to_host()};
+  }
+
+  void advance(const Launch& launch) override {
+    staged_ = {};
+    const size_t chains = launch.chains;
+    const size_t draws = chains * launch.draws;
+    const DeviceArray<double> metric(*device_, std::span(launch.metric.numbers, launch.metric.size()));
+    const DeviceArray<double> starts(*device_, {launch.starts, chains * model_.inputs});
+    const DeviceArray<double> step_sizes(*device_, {launch.step_sizes, chains});
+    const DeviceArray<double> positions(*device_, draws * model_.inputs);
+    const DeviceArray<double> gradients(*device_, launch.gradients ? positions.size() : 0);
+    const DeviceArray<DrawStats> stats(*device_, draws);
+    const DeviceArray<ChainTotals> totals(*device_, chains);
+
+    Launch on_device = launch;
+    on_device.metric.numbers = metric.data();
+    on_device.starts = starts.data();
+    on_device.step_sizes = step_sizes.data();
+    on_device.positions = positions.data();
+    on_device.gradients = gradients.data();
+    on_device.stats = stats.data();
+    on_device.totals = totals.data();
+    run({.launch = on_device, .sampler_slots = sampler_.vectors(launch.tuning.max_depth) * model_.inputs});
+
+    positions.download({launch.positions, positions.size()});
+    gradients.download({launch.gradients, gradients.size()});
+    stats.download({launch.stats, stats.size()});
+    totals.download({launch.totals, totals.size()});
+  }
+
+  std::unique_ptr<OutputKernel> compile_outputs(const Graph& outputs) override {
+    return make_device_outputs(device_, emit_outputs(outputs),
+                               std::min(output_chunk_bytes, plan_.workspace_bytes));
+  }
+
+  DrawsView stage(const DrawsView& draws) override {
+    staged_ = {};
+    const size_t size = draws.variables * draws.chains * draws.draws;
+    if (!device_->is_cuda() || size * sizeof(double) > plan_.workspace_bytes) return draws;
+    staged_ = DeviceArray<double>(*device_, {draws.data, size});
+    DrawsView view = draws;
+    view.data = staged_.data();
+    view.memory = Memory::device;
+    return view;
+  }
+
+  double work() const override { return model_.work; }
+
+ private:
+  int chains_per_block() const { return plan_.team_size == 1 ? gpu::warp_size : 1; }
+  size_t blocks_for(size_t chains) const { return (chains + chains_per_block() - 1) / chains_per_block(); }
+  size_t model_slots() const { return static_cast<size_t>(model_.value_slots) + model_.adjoint_slots; }
+  bool model_is_shared() const { return shared_bytes(model_slots()) <= plan_.shared_bytes; }
+
+  size_t shared_bytes(size_t slots_per_chain) const {
+    return (gpu::team_scratch_size + chains_per_block() * slots_per_chain) * sizeof(double);
+  }
+
+  // Gives the chains their workspaces, and runs them to the end in as many turns as memory requires.
+  void run(gpu::ChainArguments arguments) {
+    const size_t sampler_slots = arguments.sampler_slots;
+    const size_t global_model_slots = model_is_shared() ? 0 : model_slots();
+    const size_t chain_bytes = (global_model_slots + sampler_slots) * sizeof(double) + sampler_.chain_bytes;
+    const int chains = arguments.launch.chains;
+    const size_t seats =
+        blocks_for(std::min<size_t>(chains, plan_.workspace_bytes / chain_bytes + 1)) * chains_per_block();
+
+    const DeviceArray<double> model_memory(*device_, seats * global_model_slots);
+    const DeviceArray<double> sampler_memory(*device_, seats * sampler_slots);
+    const DeviceArray<std::byte> parked_chains(*device_, seats * sampler_.chain_bytes);
+    const DeviceArray<int> running(*device_, seats);
+    arguments.steps = plan_.steps_per_launch;
+    arguments.value_slots = model_.value_slots;
+    arguments.adjoint_slots = model_.adjoint_slots;
+    arguments.sampler_is_shared = shared_bytes(model_slots() + sampler_slots) <= plan_.shared_bytes;
+    arguments.model_memory = model_memory.data();
+    arguments.sampler_memory = sampler_memory.data();
+    arguments.parked_chains = parked_chains.data();
+    arguments.running = running.data();
+    for (; arguments.first_chain < chains; arguments.first_chain += arguments.chains) {
+      arguments.chains = std::min(static_cast<int>(seats), chains - arguments.first_chain);
+      run_turn(arguments, running);
+    }
+  }
+
+  void run_turn(gpu::ChainArguments arguments, const DeviceArray<int>& running) {
+    const size_t shared_slots =
+        (model_is_shared() ? model_slots() : 0) + (arguments.sampler_is_shared ? arguments.sampler_slots : 0);
+    const Grid grid{static_cast<int>(blocks_for(arguments.chains)), std::max(plan_.team_size, gpu::warp_size),
+                    shared_bytes(shared_slots)};
+    std::vector<int> is_running(arguments.chains);
+    arguments.is_first = true;
+    do {
+      kernel_.launch(grid, arguments);
+      running.download(is_running);
+      arguments.is_first = false;
+    } while (std::count(is_running.begin(), is_running.end(), 0) < arguments.chains);
+  }
+
+  std::shared_ptr<Device> device_;
+  Kernel model_;
+  SamplerKind sampler_;
+  GpuPlan plan_;
+  DeviceKernel kernel_;
+  DeviceArray<double> staged_;
+};
+
+}  // namespace
+
+std::unique_ptr<Backend> make_device_backend(std::shared_ptr<Device> device, Kernel log_density,
+                                             const SamplerKind& sampler, const GpuPlan& plan) {
+  return std::make_unique<DeviceBackend>(std::move(device), std::move(log_density), sampler, plan);
+}
+
+}  // namespace warpfrog

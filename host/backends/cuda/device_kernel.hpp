@@ -1,0 +1,30 @@
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "host/backends/cuda/device.hpp"
+#include "host/backends/cuda/source.hpp"
+#include "models/codegen/kernel.hpp"
+
+namespace warpfrog {
+
+// A compiled kernel, and its tables on the device.
+class DeviceKernel {
+ public:
+  DeviceKernel(Device& device, const Kernel& kernel, const std::string& source)
+      : module_(device.compile(source)), indexes_(device, kernel.indexes), numbers_(device, kernel.numbers) {}
+
+  template <class Arguments>
+  void launch(const Grid& grid, Arguments arguments) {
+    arguments.tables = {indexes_.data(), numbers_.data()};
+    module_->launch(kernel_name, grid, arguments);
+  }
+
+ private:
+  std::unique_ptr<DeviceModule> module_;
+  DeviceArray<int> indexes_;
+  DeviceArray<double> numbers_;
+};
+
+}  // namespace warpfrog

@@ -1,0 +1,41 @@
+#include "host/backends/cuda/source.hpp"
+
+#include <fmt/core.h>
+
+namespace warpfrog {
+namespace {
+
+std::string with_model(const Kernel& kernel, std::string_view function, std::string_view entry) {
+  return fmt::format(R"({}
+namespace warpfrog::gpu {{
+struct Model {{
+  template <class... Arguments>
+  WF_INLINE static double call(const Arguments&... arguments) {{ return {}<double>(arguments...); }}
+}};
+{}
+}}
+)",
+                     kernel.source, function, entry);
+}
+
+std::string include(std::string_view header) { return fmt::format("#include \"{}\"\n", header); }
+
+}  // namespace
+
+std::string chains_source(const Kernel& log_density, const SamplerKind& sampler, int team_size,
+                          bool model_is_shared) {
+  const std::string regime = team_size == 1 ? "ThreadPerChain" : fmt::format("TeamPerChain<{}>", team_size);
+  const std::string entry =
+      fmt::format("WF_KERNEL({0}, {1}::threads, ChainArguments, (run_chains<{1}, {2}, {3}, Model>))",
+                  kernel_name, regime, model_is_shared, sampler.type);
+  return include("kernels/cuda/chains.hpp") + include(sampler.header) +
+         with_model(log_density, "log_density", entry);
+}
+
+std::string outputs_source(const Kernel& outputs) {
+  const std::string entry =
+      fmt::format("WF_KERNEL({}, output_threads, OutputArguments, run_outputs<Model>)", kernel_name);
+  return include("kernels/cuda/outputs.hpp") + with_model(outputs, "write_outputs", entry);
+}
+
+}  // namespace warpfrog

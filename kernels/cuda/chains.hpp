@@ -1,0 +1,130 @@
+// The sampler and the density in one kernel.
+#pragma once
+
+#include "kernels/cuda/arguments.hpp"
+#include "kernels/cuda/teams.hpp"
+#include "kernels/samplers/chain.hpp"
+
+namespace warpfrog::gpu {
+
+// A regime says how a block shares out its chains. Here a block is one warp, which runs 32 chains.
+struct ThreadPerChain {
+  static constexpr int threads = warp_size;
+  static constexpr int chains = warp_size;
+
+  Thread thread;
+
+  WF_INLINE int chain() const { return thread.index(); }
+  WF_INLINE Solo team() const { return {}; }
+  WF_INLINE Interleaved view(double* block_memory) const { return {block_memory + chain()}; }
+
+  // The vote also brings the warp back together, so that its chains take the next gradient in step.
+  WF_INLINE bool any_chain(bool holds) const { return thread.any_in_warp(holds); }
+};
+
+template <int Threads>
+struct TeamPerChain {
+  static constexpr int threads = Threads;
+  static constexpr int chains = 1;
+
+  Thread thread;
+
+  WF_INLINE int chain() const { return 0; }
+  WF_INLINE BlockTeam<Threads> team() const { return {thread}; }
+  WF_INLINE double* view(double* block_memory) const { return block_memory; }
+  WF_INLINE bool any_chain(bool holds) const { return holds; }
+};
+
+// Shared memory holds the team's scratch, then the model's slots if `ModelIsShared`, then the sampler's
+// vectors if they are shared too.
+template <class Regime, bool ModelIsShared>
+struct BlockMemory {
+  double* value;
+  double* adjoint;
+  double* sampler;
+  double* parked_sampler;
+
+  WF_INLINE BlockMemory(Thread thread, const ChainArguments& arguments) {
+    constexpr i64 chains = Regime::chains;
+    const i64 model_size = chains * arguments.value_slots + chains * arguments.adjoint_slots;
+    value = ModelIsShared ? thread.shared_memory() + team_scratch_size
+                          : arguments.model_memory + thread.block() * model_size;
+    adjoint = value + chains * arguments.value_slots;
+    parked_sampler = arguments.sampler_memory + thread.block() * chains * arguments.sampler_slots;
+    sampler = ModelIsShared && arguments.sampler_is_shared ? value + model_size : parked_sampler;
+  }
+};
+
+template <class Team, class From, class To>
+WF_INLINE void copy_numbers(const Team& team, int count, From from, To to) {
+  for_each(team, count, [&](int i) { to[i] = from[i]; });
+}
+
+template <class Team, class Memory>
+WF_INLINE void move_sampler(const Team& team, const ChainArguments& arguments, Memory from, Memory to) {
+  if (!arguments.sampler_is_shared) return;
+  team.sync();
+  copy_numbers(team, arguments.sampler_slots, from, to);
+  team.sync();
+}
+
+// Sampling and plain evaluation share the one call of the density, so that it is compiled once.
+template <class Regime, bool ModelIsShared, class Sampler, class Model>
+WF_INLINE void run_chains(Thread thread, const ChainArguments& arguments) {
+  const Regime regime{thread};
+  const auto team = regime.team();
+  const Launch& launch = arguments.launch;
+  const int dimension = launch.metric.dimension;
+  const int seat = thread.block() * Regime::chains + regime.chain();
+  const int index = arguments.first_chain + seat;
+  const i64 row = i64{index} * dimension;
+
+  const BlockMemory<Regime, ModelIsShared> memory(thread, arguments);
+  const auto value = regime.view(memory.value);
+  const auto adjoint = regime.view(memory.adjoint);
+  const Workspace<double, decltype(regime.view(nullptr))> work{regime.view(memory.sampler), dimension};
+  auto* const parked = static_cast<Chain<Sampler>*>(arguments.parked_chains);
+
+  const bool is_active = seat < arguments.chains && (arguments.is_first || arguments.running[seat]);
+  const bool is_sampling = arguments.log_densities == nullptr;
+  Chain<Sampler> chain{};
+  if (is_active && is_sampling) {
+    if (arguments.is_first) {
+      chain.start(team, work, launch, index);
+    } else {
+      chain = parked[seat];
+      move_sampler(team, arguments, regime.view(memory.parked_sampler), work.memory);
+    }
+  }
+
+  bool is_running = is_active;
+  for (int step = 0; step < arguments.steps && regime.any_chain(is_running); ++step) {
+    if (!is_running) continue;
+    if (is_sampling) {
+      copy_numbers(team, dimension, work[chain.position()], value);
+      colour_position<double>(team, launch.metric, value);
+    } else {
+      copy_numbers(team, dimension, launch.starts + row, value);
+    }
+    team.sync();
+    const double log_density = Model::call(team, arguments.tables, value, adjoint);
+    if (is_sampling) {
+      whiten_gradient<double>(team, launch.metric, adjoint);
+      copy_numbers(team, dimension, adjoint, work[chain.gradient()]);
+      is_running = chain.resume(team, work, launch, log_density);
+    } else {
+      copy_numbers(team, dimension, adjoint, launch.gradients + row);
+      if (team.rank() == 0) arguments.log_densities[index] = log_density;
+      is_running = false;
+    }
+  }
+
+  // Every thread of an active team has passed a barrier since it read these.
+  if (is_active && team.rank() == 0) {
+    arguments.running[seat] = is_running;
+    if (is_running) parked[seat] = chain;
+  }
+  if (is_running) move_sampler(team, arguments, work.memory, regime.view(memory.parked_sampler));
+}
+
+}  // namespace warpfrog::gpu

@@ -16,8 +16,34 @@ std::string to_string(std::span<const int> dims) {
   return "[" + sizes + "]";
 }
 
+std::string element_name(std::string_view name, Kind kind, std::span<const int> dims, int position) {
+  if (dims.empty()) return std::string(name);
+  const int rank = static_cast<int>(dims.size());
+  std::vector<int> indexes(rank);
+  for (int step = 0; step < rank; ++step) {
+    const int axis = kind == Kind::matrix && step < 2 ? rank - 2 + step : rank - 1 - step;
+    indexes[axis] = position % dims[axis] + 1;
+    position /= dims[axis];
+  }
+  return std::string(name) + to_string(indexes);
+}
+
 void require_value(Real holds, std::string_view what, Real x, std::string_view expectation) {
   require(holds, [&] { return fmt::format("{} is {}, but must be {}", what, to_string(x), expectation); });
+}
+
+void require_element(Real holds, const Value& x, std::string_view name, int position,
+                     std::string_view expectation) {
+  require(holds, [&] {
+    return fmt::format("{} is {}, but must be {}", element_name(name, x.kind(), x.dims(), position),
+                       to_string(x[position]), expectation);
+  });
+}
+
+void require_near(Real x, double target, std::string_view quantity, std::string_view name) {
+  require(abs(x - target) <= constraint_tolerance, [&] {
+    return fmt::format("{} of {} is {}, but must be {}", quantity, name, to_string(x), target);
+  });
 }
 
 void require_same_size(std::string_view what, int size, std::string_view other, int other_size) {
@@ -39,6 +65,13 @@ void require_elements(const Value& value, std::string_view what) {
 void require_square(const Value& matrix, std::string_view what) {
   if (matrix.rows() != matrix.cols()) {
     throw UserError(fmt::format("{} is {} by {}, but must be square", what, matrix.rows(), matrix.cols()));
+  }
+}
+
+void require_lower_triangular(const Value& matrix, std::string_view what) {
+  for (int j = 0; j < matrix.cols(); ++j) {
+    for (int i = 0; i < std::min(j, matrix.rows()); ++i)
+      require_element(matrix(i, j) == 0, matrix, what, i + j * matrix.rows(), "0");
   }
 }
 

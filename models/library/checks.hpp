@@ -18,13 +18,24 @@ std::string to_string(Real x);
 // As "[3, 2]".
 std::string to_string(std::span<const int> dims);
 
+// As "x[2, 3]", for the element at `position` of a value of this kind and these sizes.
+std::string element_name(std::string_view name, Kind kind, std::span<const int> dims, int position);
+
 // The message is "`what` is `x`, but must be `expectation`".
 void require_value(Real holds, std::string_view what, Real x, std::string_view expectation);
+
+// The message is "name[i, j] is x, but must be " and then `expectation`.
+void require_element(Real holds, const Value& x, std::string_view name, int position,
+                     std::string_view expectation);
+
+// Within the tolerance of constraints. The message is "`quantity` of `name` is x, but must be `target`".
+void require_near(Real x, double target, std::string_view quantity, std::string_view name);
 
 void require_same_size(std::string_view what, int size, std::string_view other, int other_size);
 void require_same_dims(const Value& a, const Value& b);
 void require_elements(const Value& value, std::string_view what);
 void require_square(const Value& matrix, std::string_view what);
+void require_lower_triangular(const Value& matrix, std::string_view what);
 void require_symmetric(const Value& matrix, std::string_view what);
 
 // A known size, which must not be negative.

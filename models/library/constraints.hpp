@@ -42,6 +42,9 @@ Value constrain(const Constraint& constraint, Kind kind, std::vector<int> dims, 
 // The inverse, for known numbers that pass `require_constraint`.
 std::vector<double> unconstrain(const Constraint& constraint, const Value& value);
 
+// The same, for numbers that need not be known.
+std::vector<Real> free_numbers(const Constraint& constraint, const Value& value);
+
 // The message names the element, its value and what it should be.
 void require_constraint(const Constraint& constraint, const Value& value, std::string_view name);
 

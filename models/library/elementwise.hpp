@@ -25,7 +25,7 @@ std::optional<Type> binary_type(std::span<const Type> arguments, IntegerOperand 
 // A value with the sizes of `shape`, in which integers have become reals.
 Value shaped_like(const Value& shape, std::vector<Real> elements);
 
-template <class Function>
+template <class Function = UnaryFunction>
 Value map(const Value& x, Function function) {
   if (x.is_scalar()) return function(x.scalar());
   std::vector<Real> result;

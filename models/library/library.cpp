@@ -8,7 +8,17 @@ namespace warpfrog {
 const Library& Library::standard() {
   static const Library library = [] {
     Library result;
+    add_operators(result);
     add_scalar_functions(result);
+    add_reductions(result);
+    add_container_functions(result);
+    add_reshaping_functions(result);
+    add_sorting_functions(result);
+    add_matrix_functions(result);
+    add_matrix_powers(result);
+    add_sparse_functions(result);
+    add_gaussian_process_functions(result);
+    add_transform_functions(result);
     add_distributions(result);
     return result;
   }();

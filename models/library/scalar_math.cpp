@@ -2,7 +2,6 @@
 
 #include <numbers>
 #include <optional>
-#include <vector>
 
 #include "kernels/math/libm.hpp"
 #include "models/graph/primitive.hpp"
@@ -217,5 +216,11 @@ Real maximum(std::span<const Real> terms) { return reduce(terms, negative_infini
 Real minimum(std::span<const Real> terms) { return reduce(terms, positive_infinity, fmin); }
 Real product(std::span<const Real> terms) { return reduce(terms, 1, operator*); }
 Real dot_self(std::span<const Real> x) { return dot(x, x); }
+
+std::vector<Real> cumulative_sum(std::span<const Real> x) {
+  std::vector<Real> result(x.begin(), x.end());
+  for (std::size_t i = 1; i < x.size(); ++i) result[i] = result[i - 1] + x[i];
+  return result;
+}
 
 }  // namespace warpfrog

@@ -3,6 +3,7 @@
 
 #include <limits>
 #include <span>
+#include <vector>
 
 #include "models/graph/real.hpp"
 
@@ -68,5 +69,6 @@ Real minimum(std::span<const Real> terms);
 Real product(std::span<const Real> terms);
 
 Real dot_self(std::span<const Real> x);
+std::vector<Real> cumulative_sum(std::span<const Real> x);
 
 }  // namespace warpfrog

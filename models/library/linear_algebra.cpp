@@ -1,0 +1,180 @@
+#include "models/library/linear_algebra.hpp"
+
+#include <fmt/core.h>
+
+#include "models/graph/graph.hpp"
+#include "models/library/checks.hpp"
+#include "models/library/decompositions.hpp"
+#include "models/library/known_matrices.hpp"
+#include "models/library/scalar_math.hpp"
+
+namespace warpfrog {
+namespace {
+
+Kind product_kind(Kind a, Kind b) {
+  if (a == Kind::row_vector) return b == Kind::vector ? Kind::real : Kind::row_vector;
+  return b == Kind::vector ? Kind::vector : Kind::matrix;
+}
+
+void require_solvable(const Value& a, const Value& b) {
+  require_square(a, "the divisor");
+  require_same_size("the size of the divisor", a.rows(), "that of the dividend", b.rows());
+}
+
+// Solves triangle' * x = b, so that each step reads one column of `triangle`.
+Value substitute(const Value& triangle, bool upper, const Value& b) {
+  require_solvable(triangle, b);
+  const int size = b.rows();
+  std::vector<Real> inverse_diagonal = diagonal(triangle);
+  for (Real& element : inverse_diagonal) element = inv(element);
+  std::vector<Real> solution(b.size());
+  for (int j = 0; j < b.cols(); ++j) {
+    const std::span<Real> x = std::span(solution).subspan(static_cast<std::size_t>(j) * size, size);
+    for (int solved = 0; solved < size; ++solved) {
+      const int i = upper ? solved : size - 1 - solved;
+      const int first = upper ? 0 : i + 1;
+      const Real others = dot(column(triangle, i).subspan(first, solved), x.subspan(first, solved));
+      x[i] = (b(i, j) - others) * inverse_diagonal[i];
+    }
+  }
+  return make_matrix(b.kind(), size, b.cols(), std::move(solution));
+}
+
+std::vector<Real> logs_of(std::vector<Real> x) {
+  for (Real& element : x) element = log(element);
+  return x;
+}
+
+}  // namespace
+
+Value make_matrix(Kind kind, int rows, int cols, std::vector<Real> elements) {
+  if (kind == Kind::matrix) return {kind, {rows, cols}, std::move(elements)};
+  return kind == Kind::real ? Value(elements.at(0)) : Value::vector(std::move(elements), kind);
+}
+
+std::span<const Real> column(const Value& matrix, int index) {
+  const std::size_t rows = matrix.rows();
+  return matrix.elements().subspan(index * rows, rows);
+}
+
+std::vector<Real> diagonal(const Value& matrix) {
+  std::vector<Real> result(std::min(matrix.rows(), matrix.cols()));
+  for (int i = 0; i < std::ssize(result); ++i) result[i] = matrix(i, i);
+  return result;
+}
+
+Value identity_matrix(int size) {
+  return tabulate(size, size, [](int i, int j) { return i == j ? 1 : 0; });
+}
+
+Value transpose(const Value& matrix) {
+  Kind kind = matrix.kind();
+  if (kind == Kind::vector || kind == Kind::row_vector) {
+    kind = kind == Kind::vector ? Kind::row_vector : Kind::vector;
+  }
+  const int rows = matrix.rows();
+  return tabulate(
+      matrix.cols(), rows, [&](int i, int j) { return matrix[j + i * rows]; }, kind);
+}
+
+Value lower_triangle(const Value& matrix) {
+  return tabulate(matrix.rows(), matrix.cols(), [&](int i, int j) { return i >= j ? matrix(i, j) : 0; });
+}
+
+Value multiply(const Value& a, const Value& b) {
+  require_same_size("the columns on the left", a.cols(), "the rows on the right", b.rows());
+  const int rows = a.rows();
+  const int cols = b.cols();
+  std::vector<Real> result(element_count({{rows, cols}}));
+  // One row at a time, since a transposed copy of a large data matrix would double its memory.
+  std::vector<Real> row(a.cols());
+  for (int i = 0; i < rows; ++i) {
+    for (int k = 0; k < std::ssize(row); ++k) row[k] = a[i + k * rows];
+    for (int j = 0; j < cols; ++j) result[i + j * rows] = dot(row, column(b, j));
+  }
+  return make_matrix(product_kind(a.kind(), b.kind()), rows, cols, std::move(result));
+}
+
+Value crossprod(const Value& a) {
+  return tabulate_symmetric(a.cols(), [&](int i, int j) { return dot(column(a, i), column(a, j)); });
+}
+
+Value tcrossprod(const Value& a) { return crossprod(transpose(a)); }
+
+Value cholesky(const Value& matrix, std::string_view what) {
+  require_symmetric(matrix, what);
+  const int size = matrix.rows();
+  // Built as its transpose, in which the factor's rows are contiguous.
+  Value upper = Value::filled(Kind::matrix, {size, size}, 0);
+  const std::span<Real> elements = upper.mutable_elements();
+  for (int j = 0; j < size; ++j) {
+    const auto pivot_row = column(upper, j).first(j);
+    const Real pivot = matrix(j, j) - dot_self(pivot_row);
+    require(pivot > 0, [&] { return fmt::format("{} must be positive definite", what); });
+    elements[j + j * size] = sqrt(pivot);
+    const Real scale = inv(elements[j + j * size]);
+    for (int i = j + 1; i < size; ++i) {
+      elements[j + i * size] = (matrix(i, j) - dot(column(upper, i).first(j), pivot_row)) * scale;
+    }
+  }
+  return transpose(upper);
+}
+
+Value solve_lower(const Value& lower, const Value& b) { return substitute(transpose(lower), true, b); }
+
+Value solve_lower_transposed(const Value& lower, const Value& b) { return substitute(lower, false, b); }
+
+Value solve_cholesky(const Value& lower, const Value& b) {
+  return solve_lower_transposed(lower, solve_lower(lower, b));
+}
+
+// An unknown matrix is factored by reflections, which are stable without a search for pivots.
+Value solve(const Value& a, const Value& b) {
+  require_solvable(a, b);
+  if (a.is_known()) {
+    return b.is_known() ? known_solve(a, b) : multiply(known_solve(a, identity_matrix(a.rows())), b);
+  }
+  const Householder factors(a);
+  return solve_lower_transposed(transpose(factors.upper()), factors.transposed_times(b));
+}
+
+Value cholesky_inverse(const Value& lower) {
+  return crossprod(solve_lower(lower, identity_matrix(lower.rows())));
+}
+
+Real sum_log_diagonal(const Value& matrix) { return sum(logs_of(diagonal(matrix))); }
+
+Real determinant(const Value& matrix) {
+  require_square(matrix, "the matrix");
+  if (matrix.rows() == 2) return matrix(0, 0) * matrix(1, 1) - matrix(0, 1) * matrix(1, 0);
+  if (matrix.is_known()) return product(known_pivots(matrix));
+  const Real unsigned_product = product(diagonal(Householder(matrix).upper()));
+  return matrix.rows() % 2 == 0 ? unsigned_product : -unsigned_product;
+}
+
+Real log_determinant(const Value& matrix) {
+  require_square(matrix, "the matrix");
+  std::vector<Real> pivots = matrix.is_known() ? known_pivots(matrix) : diagonal(Householder(matrix).upper());
+  for (Real& pivot : pivots) pivot = abs(pivot);
+  return sum(logs_of(std::move(pivots)));
+}
+
+Real log_determinant_spd(const Value& matrix) { return 2 * sum_log_diagonal(cholesky(matrix)); }
+
+std::vector<Real> softmax(std::span<const Real> x) {
+  const Real shift = exponent_shift(x);
+  std::vector<Real> result;
+  for (const Real element : x) result.push_back(exp(element - shift));
+  const Real scale = inv(sum(result));
+  for (Real& element : result) element *= scale;
+  return result;
+}
+
+std::vector<Real> log_softmax(std::span<const Real> x) {
+  const Real total = log_sum_exp(x);
+  std::vector<Real> result;
+  for (const Real element : x) result.push_back(element - total);
+  return result;
+}
+
+}  // namespace warpfrog

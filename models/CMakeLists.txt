@@ -1,4 +1,5 @@
 add_folder_library(graph graph)
 add_folder_library(codegen codegen warpfrog_graph)
 add_folder_library(library library warpfrog_graph)
+target_link_libraries(warpfrog_library PRIVATE Eigen3::Eigen)
 add_folder_library(stan stan warpfrog_library)

@@ -12,8 +12,10 @@
 
 #ifdef __CUDACC__
 #define WF_INLINE WF_TARGET __forceinline__
+#define WF_UNROLL _Pragma("unroll")
 #else
 #define WF_INLINE inline __attribute__((always_inline))
+#define WF_UNROLL _Pragma("GCC unroll 16")
 #endif
 
 #define WF_FUNCTION WF_TARGET inline

@@ -33,7 +33,7 @@ WF_INLINE T times_or_zero(T a, T b) {
 // This and `inv_logit`, its derivative, start from the same exponential, so inlining shares it.
 template <class T>
 WF_INLINE T log1p_exp(T x) {
-  return select(x > 0.0, x, T{}) + log1p(exp(-abs(x)));
+  return select(x > 0.0, x, T{}) + log1p_of_fraction(exp(-abs(x)));
 }
 
 template <class T>

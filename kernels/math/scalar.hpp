@@ -16,8 +16,13 @@ constexpr double pi = 3.14159265358979323846;
 constexpr double log_two = 0.69314718055994530942;
 constexpr double half_log_two_pi = 0.91893853320467274178;
 
+#ifdef __CUDACC_RTC__
+WF_INLINE double infinity() { return __longlong_as_double(0x7ff0000000000000LL); }
+WF_INLINE double not_a_number() { return __longlong_as_double(0x7ff8000000000000LL); }
+#else
 WF_INLINE double infinity() { return __builtin_huge_val(); }
 WF_INLINE double not_a_number() { return __builtin_nan(""); }
+#endif
 
 // `number` as a T, in every lane.
 template <class T>
@@ -36,6 +41,8 @@ WF_INLINE double exp(double x) { return WF_LIBM(exp)(x); }
 WF_INLINE double expm1(double x) { return WF_LIBM(expm1)(x); }
 WF_INLINE double log(double x) { return WF_LIBM(log)(x); }
 WF_INLINE double log1p(double x) { return WF_LIBM(log1p)(x); }
+// For x in [0, 1], where a vector needs no range reduction.
+WF_INLINE double log1p_of_fraction(double x) { return log1p(x); }
 
 // Calls a function of doubles on each lane of its arguments.
 template <class Function, class... Doubles>

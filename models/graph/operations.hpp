@@ -7,7 +7,7 @@
 
 namespace warpfrog::operations {
 
-extern const Primitive input, negate, add, subtract, multiply, less, logical_and, select, exp;
+extern const Primitive input, negate, add, subtract, multiply, divide, square, times_or_zero, select;
 
 // These take any number of operands. Those of `dot` are the pairs to multiply, one after another.
 extern const Primitive sum, dot;

@@ -1,0 +1,179 @@
+// Puts the loops of a plan together into one function.
+#include "models/codegen/kernel.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <map>
+
+#include "models/codegen/loop_code.hpp"
+
+namespace warpfrog {
+namespace codegen {
+
+bool Context::needs_backward(const plan::Loop& loop) const {
+  return with_gradient &&
+         std::any_of(loop.rows.begin(), loop.rows.end(), [&](NodeId id) { return plan.needs_adjoint[id]; });
+}
+
+namespace {
+
+using plan::Loop;
+using plan::Run;
+using plan::Stage;
+
+// What it costs a team to sync, and one thread to start a loop, in multiply-adds.
+constexpr double run_overhead = 10;
+
+// One thread runs a loop's rows in order, so it needs no break between levels.
+std::vector<Run> join_runs(const std::vector<Run>& runs) {
+  std::vector<Run> joined;
+  for (const Run run : runs) {
+    if (joined.empty() || joined.back().loop != run.loop) joined.push_back(run);
+    joined.back().end = run.end;
+  }
+  return joined;
+}
+
+class Assembler {
+ public:
+  Assembler(const plan::Plan& plan, Sharing sharing, bool with_gradient)
+      : context_{plan, sharing, with_gradient} {}
+
+  Kernel finish() {
+    const plan::Dag& dag = context_.plan.dag;
+    Layout& layout = context_.layout;
+    // Readers first, so that a loop knows whether edges lead to it.
+    for (auto stage = context_.plan.stages.rbegin(); stage != context_.plan.stages.rend(); ++stage)
+      add_stage(*stage);
+
+    std::string body = "T total{};\n";
+    if (context_.with_gradient) {
+      body += fmt::format("for_each(team, {}, [&](int i) {{ adjoint[i] = T{{}}; }});\nteam.sync();\n",
+                          layout.integer(layout.shared_slots()));
+    }
+    for (auto call = forward_.rbegin(); call != forward_.rend(); ++call) body += *call;
+    body += backward_;
+    if (layout.has_edges(-1)) body += layout.gather_edges("0", layout.integer(dag.graph().inputs()));
+    const double known_total = dag.known_total();
+    body += fmt::format("return team.sum(total) + *({});\n", layout.numbers({&known_total, 1}));
+
+    kernel_.inputs = dag.graph().inputs();
+    for (const NodeId id : dag.outputs()) kernel_.output_slots.push_back(layout.slot(id));
+    const std::string names = layout.finish(kernel_);
+    for (const std::string& header : context_.headers)
+      kernel_.source += fmt::format("#include \"{}\"\n", header);
+    kernel_.source +=
+        "#include \"kernels/blocks/sums.hpp\"\n#include \"kernels/tables.hpp\"\n\nnamespace warpfrog {\n\n" +
+        context_.definitions;
+    for (const auto& [name, code] : functions_)
+      kernel_.source += define(name, names + "T total{};\n" + code + "return total;\n");
+    kernel_.source += define(main_name(), names + body) + "}  // namespace warpfrog\n";
+    return std::move(kernel_);
+  }
+
+ private:
+  std::string main_name() const { return context_.with_gradient ? "log_density" : "write_outputs"; }
+
+  std::string define(const std::string& name, const std::string& body) const {
+    return fmt::format(
+        "template <class T, class Team, class Memory>\n"
+        "static WF_FUNCTION T {}(const Team& team, Tables tables, Memory value{}) {{\n{}}}\n\n",
+        name, context_.with_gradient ? ", Memory adjoint" : "", body);
+  }
+
+  // Each pass is a function, so that the compiler need not optimise a large model as a whole.
+  std::string call(std::string code) {
+    const std::string name = fmt::format("{}_pass{}", main_name(), functions_.size());
+    functions_.emplace_back(name, std::move(code));
+    return fmt::format("total += {}<T>(team, tables, value{});\n", name,
+                       context_.with_gradient ? ", adjoint" : "");
+  }
+
+  LoopCode emit_loop(const Stage& stage, int index) {
+    const Loop& loop = context_.plan.loops[index];
+    if (loop.kind == Loop::Kind::cone || loop.kind == Loop::Kind::term)
+      return emit_cones(context_, stage, index);
+    LoopCode code =
+        loop.kind == Loop::Kind::block ? emit_blocks(context_, index) : emit_sums(context_, stage, index);
+    if (!context_.needs_backward(loop)) code.backward = {};
+    return code;
+  }
+
+  std::string gather_edges(int index) {
+    Layout& layout = context_.layout;
+    const Loop& loop = context_.plan.loops[index];
+    std::vector<int> starts;
+    if (loop.kind != Loop::Kind::block) {
+      const std::string first = layout.integer(layout.slots_of(index).first);
+      return layout.gather_edges(first + " + begin", first + " + end");
+    }
+    for (const NodeId id : loop.rows) starts.push_back(layout.slot(id + 1));
+    starts.push_back(layout.slots_of(index).second);
+    const std::string table = layout.indexes(starts);
+    return layout.gather_edges(fmt::format("({})[begin]", table), fmt::format("({})[end]", table));
+  }
+
+  std::string assemble(const std::map<int, Pass>& passes, const std::vector<Run>& runs, bool backward) {
+    Layout& layout = context_.layout;
+    std::string before, cases, after;
+    for (const auto& [loop, pass] : passes) {
+      before += pass.before;
+      cases += fmt::format("case {}: {{\n{}break;\n}}\n", loop, pass.rows);
+      after += pass.after;
+    }
+    if (runs.size() == 1) {
+      return fmt::format("{}[[maybe_unused]] const int begin = 0, end = {};\n{}team.sync();\n{}", before,
+                         layout.integer(runs[0].end), passes.begin()->second.rows, after);
+    }
+    std::vector<int> table;
+    for (std::size_t i = 0; i < runs.size(); ++i) {
+      const Run run = runs[backward ? runs.size() - 1 - i : i];
+      table.insert(table.end(), {run.loop, run.begin, run.end});
+    }
+    const std::string first = layout.indexes(table);
+    return fmt::format(
+        "{}for (const int *run = {}, *last = run + {}; run != last; run += 3) {{\n"
+        "const int begin = run[1], end = run[2];\nswitch (run[0]) {{\n{}}}\nteam.sync();\n}}\n{}",
+        before, first, layout.integer(static_cast<int>(table.size())), cases, after);
+  }
+
+  void add_stage(const Stage& stage) {
+    std::map<int, LoopCode> codes;
+    for (const int loop : stage.loops)
+      kernel_.work += codes.emplace(loop, emit_loop(stage, loop)).first->second.work;
+    for (const Run run : stage.runs) kernel_.serial_work += codes[run.loop].row_work + run_overhead;
+
+    std::map<int, Pass> forward, backward;
+    for (auto& [loop, code] : codes) {
+      forward[loop] = std::move(code.forward);
+      if (code.backward.rows.empty()) continue;
+      if (context_.layout.has_edges(loop)) code.backward.rows.insert(0, gather_edges(loop));
+      backward[loop] = std::move(code.backward);
+    }
+    const std::vector<Run> runs = context_.sharing == Sharing::solo ? join_runs(stage.runs) : stage.runs;
+    kernel_.work += run_overhead * static_cast<double>(runs.size());
+    forward_.push_back(call(assemble(forward, runs, false)));
+    if (!backward.empty()) backward_ += call(assemble(backward, runs, true));
+  }
+
+  Context context_;
+  Kernel kernel_;
+  std::vector<std::pair<std::string, std::string>> functions_;
+  // The calls of the forward passes, last first.
+  std::vector<std::string> forward_;
+  std::string backward_;
+};
+
+}  // namespace
+}  // namespace codegen
+
+Kernel emit_log_density(const Graph& graph, Sharing sharing) {
+  return codegen::Assembler(plan::Plan(graph), sharing, true).finish();
+}
+
+Kernel emit_outputs(const Graph& graph) {
+  return codegen::Assembler(plan::Plan(graph), Sharing::solo, false).finish();
+}
+
+}  // namespace warpfrog

@@ -1,0 +1,39 @@
+// The code of one loop, in pieces that a stage puts together.
+#pragma once
+
+#include <string>
+
+#include "models/codegen/layout.hpp"
+#include "models/codegen/statements.hpp"
+
+namespace warpfrog::codegen {
+
+struct Pass {
+  // `rows` handles the rows [begin, end), and runs any number of times between the other two.
+  std::string before, rows, after;
+};
+
+struct LoopCode {
+  // Terms do both in `forward`. `backward.rows` is empty where there is nothing to do.
+  Pass forward, backward;
+  // Multiply-adds in both passes: for all rows, and for one row on the critical path.
+  double work = 0, row_work = 0;
+};
+
+struct Context {
+  const plan::Plan& plan;
+  Sharing sharing;
+  bool with_gradient;
+  Layout layout{plan};
+  Headers headers = {};
+  // Types that the function uses.
+  std::string definitions = {};
+
+  bool needs_backward(const plan::Loop& loop) const;
+};
+
+LoopCode emit_cones(Context& context, const plan::Stage& stage, int loop);
+LoopCode emit_sums(Context& context, const plan::Stage& stage, int loop);
+LoopCode emit_blocks(Context& context, int loop);
+
+}  // namespace warpfrog::codegen

@@ -1,0 +1,108 @@
+#include "models/codegen/statements.hpp"
+
+#include <fmt/args.h>
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "models/graph/operations.hpp"
+
+namespace warpfrog::codegen {
+namespace {
+
+std::string spell(double number) {
+  if (std::isnan(number)) return "math::not_a_number()";
+  if (std::isinf(number)) return number > 0 ? "math::infinity()" : "-math::infinity()";
+  return fmt::format("{:#}", number);
+}
+
+}  // namespace
+
+Statements::Statements(const Graph& graph, std::string prefix, Headers& headers)
+    : graph_(graph), prefix_(std::move(prefix)), headers_(headers), entries_(graph.size()) {}
+
+void Statements::load(NodeId id, std::string expression, bool invariant) {
+  entries_[id] = {.loaded_from = std::move(expression), .invariant = invariant};
+}
+
+std::string Statements::name(NodeId id) const { return fmt::format("{}{}", prefix_, id); }
+
+std::string Statements::number(Real x) {
+  if (x.is_known()) return fmt::format("math::splat<T>({})", spell(x.value()));
+  write(x.id());
+  if (!entries_[x.id()].is_mask) return name(x.id());
+  return fmt::format("math::select({}, math::splat<T>(1), T{{}})", name(x.id()));
+}
+
+std::string Statements::mask(Real x) {
+  if (!x.is_known()) write(x.id());
+  return !x.is_known() && entries_[x.id()].is_mask ? name(x.id()) : fmt::format("({} != 0.0)", number(x));
+}
+
+std::string Statements::compute(NodeId id) {
+  const Primitive& primitive = *graph_.node(id).primitive;
+  std::vector<std::string> x;
+  for (const Real operand : graph_.operands(id)) {
+    const bool as_mask = x.size() < max_arity && (primitive.mask_operands >> x.size() & 1) != 0;
+    x.push_back(as_mask ? mask(operand) : number(operand));
+  }
+  if (&primitive == &operations::sum) return fmt::format("{}", fmt::join(x, " + "));
+  if (&primitive == &operations::dot) {
+    std::string text = x[0];
+    for (std::size_t i = 1; i < x.size(); ++i) text += (i % 2 == 1 ? " * " : " + ") + x[i];
+    return text;
+  }
+  headers_.emplace(primitive.header);
+  if (primitive.form == Primitive::Form::lane_function)
+    return fmt::format("math::{}({})", primitive.code, fmt::join(x, ", "));
+  if (primitive.form == Primitive::Form::scalar_function) {
+    return fmt::format("math::each_lane([](auto... x) {{ return math::{}(x...); }}, {})", primitive.code,
+                       fmt::join(x, ", "));
+  }
+  fmt::dynamic_format_arg_store<fmt::format_context> arguments;
+  for (const std::string& operand : x) arguments.push_back(operand);
+  return fmt::vformat(primitive.code, arguments);
+}
+
+// With a stack of its own, since the body of a solver can be deep.
+void Statements::write(NodeId id) {
+  for (std::vector<NodeId> pending{id}; !pending.empty();) {
+    const NodeId next = pending.back();
+    Entry& entry = entries_[next];
+    const bool computed = entry.loaded_from.empty();
+    const auto operands = graph_.operands(next);
+    const auto missing = std::find_if(operands.begin(), operands.end(),
+                                      [&](Real x) { return !x.is_known() && !entries_[x.id()].written; });
+    if (!entry.written && computed && missing != operands.end()) {
+      pending.push_back(missing->id());
+      continue;
+    }
+    pending.pop_back();
+    if (entry.written) continue;
+    if (computed) {
+      entry.is_mask = graph_.node(next).primitive->gives_mask;
+      entry.invariant = std::all_of(operands.begin(), operands.end(),
+                                    [&](Real x) { return x.is_known() || entries_[x.id()].invariant; });
+    }
+    const std::string expression = computed ? compute(next) : entry.loaded_from;
+    (entry.invariant ? before_loop : in_loop) +=
+        fmt::format("const {} {} = {};\n", entry.is_mask ? "auto" : "T", name(next), expression);
+    entry.written = true;
+  }
+}
+
+std::string emit_body(const Graph& graph, const std::string& name, Headers& headers) {
+  Statements statements(graph, "n", headers);
+  for (NodeId id = 0; id < graph.inputs(); ++id) statements.load(id, fmt::format("in[{}]", id));
+  std::string stores;
+  for (std::size_t k = 0; k < graph.outputs().size(); ++k) {
+    stores += fmt::format("out[{}] = {};\n", k, statements.number(graph.outputs()[k]));
+  }
+  return fmt::format(
+      "struct {} {{\nstatic constexpr int inputs = {}, outputs = {};\n"
+      "template <class T>\nstatic WF_TARGET void evaluate(const T* in, T* out) {{\n{}{}{}}}\n}};\n\n",
+      name, graph.inputs(), graph.outputs().size(), statements.before_loop, statements.in_loop, stores);
+}
+
+}  // namespace warpfrog::codegen

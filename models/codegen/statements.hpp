@@ -1,0 +1,50 @@
+// Writes the nodes of a small graph as C++ statements.
+#pragma once
+
+#include <set>
+#include <string>
+#include <vector>
+
+#include "models/graph/graph.hpp"
+
+namespace warpfrog::codegen {
+
+// The headers of kernels/ that the source needs.
+using Headers = std::set<std::string>;
+
+// A node is written when it is first asked for, after what it reads.
+class Statements {
+ public:
+  // Every name starts with `prefix`.
+  Statements(const Graph& graph, std::string prefix, Headers& headers);
+
+  // Takes a node's value, a T, from `expression` instead of computing it. What depends only on `invariant`
+  // nodes goes before the loop.
+  void load(NodeId id, std::string expression, bool invariant = false);
+
+  // Expressions for `x` as a T and as a mask.
+  std::string number(Real x);
+  std::string mask(Real x);
+
+  std::string before_loop, in_loop;
+
+ private:
+  struct Entry {
+    std::string loaded_from;
+    bool written = false, invariant = false, is_mask = false;
+  };
+
+  std::string name(NodeId id) const;
+  std::string compute(NodeId id);
+  void write(NodeId id);
+
+  const Graph& graph_;
+  std::string prefix_;
+  Headers& headers_;
+  std::vector<Entry> entries_;
+};
+
+// A struct whose `evaluate` computes the graph's outputs, as models/graph/block.hpp describes.
+std::string emit_body(const Graph& graph, const std::string& name, Headers& headers);
+
+}  // namespace warpfrog::codegen

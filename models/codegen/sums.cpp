@@ -1,0 +1,146 @@
+// Loops of long sums, as calls into kernels/blocks.
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "kernels/blocks/dense_product.hpp"
+#include "models/codegen/loop_code.hpp"
+#include "models/graph/operations.hpp"
+
+namespace warpfrog::codegen {
+namespace {
+
+// Compressed rows. Entry j is nodes[j] times factors[j], which is a number in a linear sum.
+struct Rows {
+  std::vector<int> starts{0};
+  std::vector<NodeId> nodes;
+  std::vector<Real> factors;
+  std::vector<double> offsets;
+
+  int size() const { return static_cast<int>(offsets.size()); }
+};
+
+Rows read_rows(const plan::Dag& dag, const plan::Loop& loop) {
+  Rows rows;
+  std::size_t entries = 0;
+  for (const NodeId id : loop.rows) entries += dag.length(id);
+  rows.nodes.reserve(entries);
+  rows.factors.reserve(entries);
+  for (const NodeId id : loop.rows) {
+    const auto x = dag[id].operands;
+    const bool pairs = dag[id].primitive == &operations::dot;
+    double offset = 0;
+    for (std::size_t i = 0; i < x.size(); i += pairs ? 2 : 1) {
+      Real node = x[i], factor = pairs ? x[i + 1] : 1;
+      if (node.is_known()) std::swap(node, factor);
+      if (node.is_known()) {
+        offset += node.value() * factor.value();
+      } else {
+        rows.nodes.push_back(node.id());
+        rows.factors.push_back(factor);
+      }
+    }
+    rows.starts.push_back(static_cast<int>(rows.nodes.size()));
+    rows.offsets.push_back(offset);
+  }
+  return rows;
+}
+
+std::vector<int> slots_of(const Layout& layout, std::span<const NodeId> nodes) {
+  std::vector<int> slots;
+  slots.reserve(nodes.size());
+  for (const NodeId id : nodes) slots.push_back(layout.slot(id));
+  return slots;
+}
+
+bool is_dense(const Rows& rows) {
+  const int columns = rows.starts[1];
+  for (int row = 1; row < rows.size(); ++row) {
+    if (!std::equal(rows.nodes.begin(), rows.nodes.begin() + columns, rows.nodes.begin() + rows.starts[row],
+                    rows.nodes.begin() + rows.starts[row + 1])) {
+      return false;
+    }
+  }
+  return rows.size() >= blocks::DenseProduct::panel_rows &&
+         std::all_of(rows.factors.begin(), rows.factors.end(),
+                     [](Real x) { return std::isfinite(x.value()); });
+}
+
+LoopCode emit_dense(Context& context, int loop, Rows rows) {
+  constexpr std::size_t panel = blocks::DenseProduct::panel_rows;
+  Layout& layout = context.layout;
+  const std::size_t count = rows.size(), columns = rows.starts[1],
+                    padded = (count + panel - 1) / panel * panel;
+  std::vector<double> matrix(padded * columns);
+  for (std::size_t row = 0; row < count; ++row) {
+    for (std::size_t column = 0; column < columns; ++column) {
+      matrix[(row - row % panel) * columns + column * panel + row % panel] =
+          rows.factors[row * columns + column].value();
+    }
+  }
+  rows.offsets.resize(padded);
+  const std::string fields[] = {layout.numbers(matrix),
+                                layout.numbers(rows.offsets),
+                                layout.indexes(slots_of(layout, std::span(rows.nodes).first(columns))),
+                                layout.integer(static_cast<int>(count)),
+                                layout.integer(static_cast<int>(columns)),
+                                layout.integer(layout.slots_of(loop).first)};
+  context.headers.emplace("kernels/blocks/dense_product.hpp");
+  const std::string product = fmt::format("blocks::DenseProduct{{{}}}", fmt::join(fields, ", "));
+  const std::string_view team = context.sharing == Sharing::team ? "team, " : "";
+  return {.forward = {.rows = fmt::format("{}.forward<T>({}value);\n", product, team)},
+          .backward = {.rows = fmt::format("{}.backward<T>({}adjoint);\n", product, team)},
+          .work = 2.0 * static_cast<double>(matrix.size()),
+          .row_work = 10.0 * static_cast<double>(columns)};
+}
+
+LoopCode emit_sparse(Context& context, int loop, const Rows& rows) {
+  Layout& layout = context.layout;
+  const bool linear = context.plan.loops[loop].kind == plan::Loop::Kind::linear_sums;
+  std::vector<double> coefficients;
+  std::vector<NodeId> factors;
+  for (const Real factor : rows.factors) {
+    if (linear) {
+      coefficients.push_back(factor.value());
+    } else {
+      factors.push_back(factor.id());
+    }
+  }
+  const std::string fields[] = {layout.indexes(rows.starts),
+                                layout.indexes(slots_of(layout, rows.nodes)),
+                                layout.indexes(slots_of(layout, factors)),
+                                layout.numbers(coefficients),
+                                layout.numbers(rows.offsets),
+                                layout.integer(layout.slots_of(loop).first)};
+  const std::string sums = fmt::format("blocks::SparseSums<{}>{{{}}}", linear, fmt::join(fields, ", "));
+  const double work = (linear ? 5.0 : 8.0) * static_cast<double>(rows.nodes.size());
+  LoopCode code{
+      .forward = {.rows = sums + ".forward<T>(team, begin, end, value);\n"}, .work = work, .row_work = 20};
+  if (context.sharing == Sharing::solo) {
+    code.backward.rows = sums + ".backward<T>(begin, end, value, adjoint);\n";
+  } else if (context.needs_backward(context.plan.loops[loop])) {
+    std::vector<int> row_of;
+    for (int row = 0; row < rows.size(); ++row) row_of.resize(rows.starts[row + 1], row);
+    const int first_edge = layout.add_edges(rows.nodes.size()),
+              first_factor_edge = layout.add_edges(factors.size());
+    layout.connect_edges(first_edge, rows.nodes);
+    layout.connect_edges(first_factor_edge, factors);
+    const std::string edges[] = {layout.indexes(row_of), layout.integer(first_edge),
+                                 layout.integer(first_factor_edge)};
+    code.backward.rows = fmt::format("{}.backward_to_edges<T>(team, begin, end, value, adjoint, {});\n", sums,
+                                     fmt::join(edges, ", "));
+  }
+  return code;
+}
+
+}  // namespace
+
+LoopCode emit_sums(Context& context, const plan::Stage& stage, int loop) {
+  Rows rows = read_rows(context.plan.dag, context.plan.loops[loop]);
+  const bool dense =
+      !stage.recurrent && context.plan.loops[loop].kind == plan::Loop::Kind::linear_sums && is_dense(rows);
+  return dense ? emit_dense(context, loop, std::move(rows)) : emit_sparse(context, loop, rows);
+}
+
+}  // namespace warpfrog::codegen

@@ -1,0 +1,235 @@
+#include "models/graph/plan/grouping.hpp"
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <cstring>
+#include <map>
+#include <unordered_map>
+
+#include "models/graph/block.hpp"
+#include "models/graph/hash.hpp"
+#include "models/graph/operations.hpp"
+#include "models/graph/plan/placement.hpp"
+
+namespace warpfrog::plan {
+namespace {
+
+namespace op = operations;
+
+// A site, then a cone in prefix order. Two rows share a loop when their shapes are equal.
+using Shape = std::vector<std::uint64_t>;
+
+// The other tokens are primitives, each followed by its number of operands.
+enum Token : std::uint64_t { number_leaf, slot_leaf, repeated_node };
+
+struct HashShape {
+  std::size_t operator()(const Shape& shape) const {
+    std::uint64_t hash = 0;
+    for (const std::uint64_t token : shape) hash = 31 * hash + token;
+    return mix_hash(hash, 0);
+  }
+};
+
+// Several partial sums, since each addition waits for the one before.
+Real add_up(const Primitive& primitive, std::span<const Real> x) {
+  const std::size_t step = &primitive == &op::dot ? 2 : 1, ways = x.size() / step > short_sum ? 4 : 1;
+  std::array<Real, 4> sums{};
+  for (std::size_t i = 0; i < x.size(); i += step)
+    sums[i / step % ways] += step == 2 ? x[i] * x[i + 1] : x[i];
+  return (sums[0] + sums[1]) + (sums[2] + sums[3]);
+}
+
+// Rebuilds a cone from its shape, with the given leaves.
+class Replay {
+ public:
+  Replay(const Shape& shape, std::span<const Real> leaves, Loop& loop)
+      : token_(&shape[1]), leaf_(leaves.data()), loop_(loop) {}
+
+  Real next() {
+    const std::uint64_t token = *token_++;
+    if (token == number_leaf || token == slot_leaf) return *leaf_++;
+    if (token == repeated_node) return built_[*token_++];
+    const Primitive& primitive = *std::bit_cast<const Primitive*>(token);
+    std::vector<Real> operands(*token_++);
+    for (Real& operand : operands) operand = next();
+    return built_.emplace_back(combine(primitive, operands));
+  }
+
+ private:
+  Real combine(const Primitive& primitive, std::span<const Real> operands) {
+    if (&primitive == &op::sum || &primitive == &op::dot) return add_up(primitive, operands);
+    if (&primitive != &term && &primitive != &constant) return apply(primitive, operands);
+    for (const Real holds : operands.subspan(1)) loop_.holds = loop_.holds && holds;
+    return operands[0];
+  }
+
+  const std::uint64_t* token_;
+  const Real* leaf_;
+  Loop& loop_;
+  std::vector<Real> built_;
+};
+
+bool same_numbers(const Column& a, const Column& b) {
+  return a.nodes == b.nodes && a.numbers.size() == b.numbers.size() &&
+         (a.numbers.empty() ||
+          std::memcmp(a.numbers.data(), b.numbers.data(), sizeof(double) * a.numbers.size()) == 0);
+}
+
+// A literal that every row shares goes into the code. Equal columns become one, so that the body shares
+// what is computed from them, but equal scalars of data stay apart: the next data set may differ there.
+void build_body(const Shape& shape, const std::vector<bool>& literal, Loop& loop) {
+  std::vector<Column> kept;
+  std::vector<Real> leaves;
+  for (std::size_t k = 0; k < loop.columns.size(); ++k) {
+    Column& column = loop.columns[k];
+    const bool one_number = !column.is_slot() && column.is_uniform();
+    if (one_number && literal[k]) {
+      leaves.emplace_back(column.numbers[0]);
+      continue;
+    }
+    const auto twin =
+        one_number ? kept.end() : std::find_if(kept.begin(), kept.end(), [&](const Column& other) {
+          return same_numbers(column, other);
+        });
+    leaves.push_back(Graph::input(static_cast<int>(twin - kept.begin())));
+    if (twin == kept.end()) kept.push_back(std::move(column));
+  }
+  loop.columns = std::move(kept);
+  loop.body = Graph(static_cast<int>(loop.columns.size()));
+  const Graph::Scope scope(loop.body);
+  loop.result = Replay(shape, leaves, loop).next();
+}
+
+void describe_operands(std::span<const Real> operands, Shape& shape) {
+  for (const Real x : operands) {
+    shape.insert(shape.end(),
+                 {x.is_known(), x.is_known() ? std::bit_cast<std::uint64_t>(x.value()) : x.id()});
+  }
+}
+
+void describe_block(const Block& block, Shape& shape) {
+  shape.insert(shape.end(), block.routine.begin(), block.routine.end());
+  shape.push_back(block.cooperative);
+  for (const Graph& body : block.bodies) {
+    for (NodeId id = 0; id < body.size(); ++id) {
+      shape.push_back(std::bit_cast<std::uint64_t>(body.node(id).primitive));
+      describe_operands(body.operands(id), shape);
+    }
+    describe_operands(body.outputs(), shape);
+  }
+}
+
+class Grouper {
+ public:
+  Grouper(const Dag& dag, int max_cone)
+      : dag_(dag), places_(place_nodes(dag, max_cone)), step_of_(dag.size(), -1) {
+    for (NodeId id = dag.graph().inputs(); id < dag.size(); ++id) {
+      if (places_[id] != Place::in_cone && dag[id].primitive != &op::block_result) add_row(id);
+    }
+  }
+
+  std::size_t code_size() const {
+    std::size_t tokens = 0;
+    for (const Group& group : groups_) tokens += group.shape->size();
+    return tokens;
+  }
+
+  std::vector<Loop> finish() {
+    std::vector<Loop> loops;
+    for (Group& group : groups_) {
+      const Loop::Kind kind = group.loop.kind;
+      if (kind == Loop::Kind::cone || kind == Loop::Kind::term)
+        build_body(*group.shape, group.literal, group.loop);
+      loops.push_back(std::move(group.loop));
+    }
+    return loops;
+  }
+
+ private:
+  struct Group {
+    const Shape* shape;
+    Loop loop;
+    std::vector<bool> literal;
+  };
+
+  Loop::Kind describe(NodeId id) {
+    const Dag::Node& node = dag_[id];
+    if (node.primitive == &op::block) {
+      describe_block(dag_.graph().block(id), shape_);
+      return Loop::Kind::block;
+    }
+    if (places_[id] == Place::reduction) {
+      const bool products = dag_.multiplies_slots(id);
+      shape_.push_back(products);
+      return products ? Loop::Kind::product_sums : Loop::Kind::linear_sums;
+    }
+    describe_cone(id);
+    for (const NodeId step : steps_) step_of_[step] = -1;
+    steps_.clear();
+    return node.primitive == &term ? Loop::Kind::term : Loop::Kind::cone;
+  }
+
+  void describe_cone(NodeId id) {
+    shape_.push_back(std::bit_cast<std::uint64_t>(dag_[id].primitive));
+    shape_.push_back(dag_[id].operands.size());
+    for (const Real x : dag_[id].operands) {
+      if (x.is_known() || places_[x.id()] != Place::in_cone) {
+        shape_.push_back(x.is_known() ? number_leaf : slot_leaf);
+        leaves_.push_back(x);
+      } else if (step_of_[x.id()] >= 0) {
+        shape_.insert(shape_.end(), {repeated_node, static_cast<std::uint64_t>(step_of_[x.id()])});
+      } else {
+        describe_cone(x.id());
+      }
+    }
+    step_of_[id] = static_cast<int>(steps_.size());
+    steps_.push_back(id);
+  }
+
+  void add_row(NodeId id) {
+    shape_ = {dag_[id].site};
+    leaves_.clear();
+    const Loop::Kind kind = describe(id);
+    const auto [entry, is_new] = index_.try_emplace(shape_, groups_.size());
+    if (is_new) {
+      groups_.push_back({&entry->first, {.kind = kind}, std::vector<bool>(leaves_.size(), true)});
+      groups_.back().loop.columns.resize(leaves_.size());
+    }
+    Group& group = groups_[entry->second];
+    group.loop.rows.push_back(id);
+    for (std::size_t k = 0; k < leaves_.size(); ++k) {
+      if (leaves_[k].is_known()) {
+        group.loop.columns[k].numbers.push_back(leaves_[k].value());
+        if (!leaves_[k].is_literal()) group.literal[k] = false;
+      } else {
+        group.loop.columns[k].nodes.push_back(leaves_[k].id());
+      }
+    }
+  }
+
+  const Dag& dag_;
+  std::vector<Place> places_;
+  std::unordered_map<Shape, std::size_t, HashShape> index_;
+  std::vector<Group> groups_;
+
+  // Of the row in hand.
+  Shape shape_;
+  std::vector<Real> leaves_;
+  std::vector<NodeId> steps_;
+  std::vector<int> step_of_;
+};
+
+}  // namespace
+
+// Large cones run fastest. But an inner loop whose length varies by row gives a shape for each length, and
+// then smaller cones give far less code.
+std::vector<Loop> group_into_loops(const Dag& dag) {
+  constexpr std::size_t ample_code = 6000;
+  Grouper large(dag, 250);
+  if (large.code_size() <= ample_code) return large.finish();
+  Grouper small(dag, 16);
+  return 2 * small.code_size() < large.code_size() ? small.finish() : large.finish();
+}
+
+}  // namespace warpfrog::plan

@@ -1,0 +1,23 @@
+// Decides which nodes get a slot in memory. Every other node belongs to the cone of the one slot or term
+// that uses it, and lives in a register.
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "models/graph/plan/dag.hpp"
+
+namespace warpfrog::plan {
+
+enum class Place : std::uint8_t {
+  in_cone,
+  // The root of a cone, a block or one of its results, or an input.
+  slot,
+  // A long sum, in a slot, whose operands all have slots.
+  reduction,
+};
+
+// No cone has much more than `max_cone` nodes.
+std::vector<Place> place_nodes(const Dag& dag, int max_cone);
+
+}  // namespace warpfrog::plan

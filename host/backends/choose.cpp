@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <limits>
 
 #include "host/backends/cpu/cpu_backend.hpp"
 #include "host/backends/cuda/device_backend.hpp"
@@ -53,7 +54,8 @@ Placement choose_backend(const Graph& log_density, const SamplerKind& sampler, s
   const ModelCost model = ModelCost::of(kernel);
   const int cpu_chains = chains.value_or(default_cpu_chains());
   const Cpu cpu{native_lanes(), tbb::this_task_arena::max_concurrency()};
-  const double cpu_time = cpu_seconds(model, cpu, cpu_chains, length);
+  const double cpu_time = why_no_host_compiler().empty() ? cpu_seconds(model, cpu, cpu_chains, length)
+                                                         : std::numeric_limits<double>::infinity();
   if (device == "auto" && cpu_time > gpu_start_seconds) gpu = gpu_if_usable();
 
   if (gpu) {

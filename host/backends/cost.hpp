@@ -14,7 +14,7 @@ namespace warpfrog {
 inline constexpr std::array team_sizes = {1, 32, 64, 128, 256};
 
 // Making a context and compiling with NVRTC, beyond what the host compiler would take.
-inline constexpr double gpu_start_seconds = 1.5;
+inline constexpr double gpu_start_seconds = 2;
 
 // The defaults suit an ESS target of 1000.
 struct RunLength {

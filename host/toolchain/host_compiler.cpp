@@ -48,13 +48,9 @@ fs::path find_program(const std::string& name) {
 // $CXX is one path, which may hold spaces, or else words such as "ccache g++".
 Words compiler_command() {
   const char* variable = std::getenv("CXX");
-  const std::string name = variable && *variable ? variable : "c++";
-  Words command = is_program(name) ? Words{name} : split(name, ' ');
-  if (command.empty() || find_program(command[0]).empty()) {
-    throw std::runtime_error(
-        fmt::format("cannot find the compiler '{}', which builds models for the CPU. {}", name, advice));
-  }
-  return command;
+  const std::string name = variable ? variable : "";
+  const Words command = is_program(name) ? Words{name} : split(name, ' ');
+  return command.empty() ? Words{"c++"} : command;
 }
 
 // Asking for the version would cost a process on every cache hit. An upgrade changes the file's size or date.
@@ -146,7 +142,14 @@ void* HostModule::symbol(const char* name) const {
   return address;
 }
 
+std::string why_no_host_compiler() {
+  const std::string name = compiler_command()[0];
+  if (!find_program(name).empty()) return {};
+  return fmt::format("cannot find the compiler '{}', which builds models for the CPU. {}", name, advice);
+}
+
 HostModule compile_for_host(std::string_view source) {
+  if (const std::string reason = why_no_host_compiler(); !reason.empty()) throw std::runtime_error(reason);
   static const std::string processor = toolchain::processor_identity();
   const Words command = compiler_command();
   const std::vector<Header> headers = included_headers(source);

@@ -43,7 +43,7 @@ struct Thread {
     return seat->meet(*seat, {Meeting::vote, site, vote ? 1.0 : 0.0}) != 0;
   }
 
-  double shuffle_xor(double value, int lanes, Site site = Site()) const {
+  double add_partner(double value, int lanes, Site site = Site()) const {
     return seat->meet(*seat, {Meeting::shuffle, site, value, lanes});
   }
 };

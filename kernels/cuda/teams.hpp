@@ -30,7 +30,7 @@ struct BlockTeam {
   template <class T>
   WF_INLINE T sum(T share, Site site = Site()) const {
     double total = share;
-    for (int lanes = warp_size / 2; lanes > 0; lanes /= 2) total += thread.shuffle_xor(total, lanes, site);
+    for (int lanes = warp_size / 2; lanes > 0; lanes /= 2) total = thread.add_partner(total, lanes, site);
     if constexpr (warps > 1) {
       double* partial = thread.shared_memory();
       if (rank() % warp_size == 0) partial[rank() / warp_size] = total;

@@ -33,8 +33,10 @@ struct Thread {
   __device__ void sync_warp(Site = Site()) const { __syncwarp(); }
   __device__ bool any_in_warp(bool vote, Site = Site()) const { return __any_sync(~0U, vote); }
 
-  __device__ double shuffle_xor(double value, int lanes, Site = Site()) const {
-    return __shfl_xor_sync(~0U, value, lanes);
+  // With the thread whose index differs in the bits `lanes`. Both get the same bits: a plain `+` could be
+  // fused with the product that made `value`, and each would then round differently.
+  __device__ double add_partner(double value, int lanes, Site = Site()) const {
+    return __dadd_rn(value, __shfl_xor_sync(~0U, value, lanes));
   }
 };
 

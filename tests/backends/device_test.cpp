@@ -3,7 +3,6 @@
 #include <numeric>
 #include <set>
 
-#include "host/toolchain/toolchain.hpp"
 #include "tests/backends/devices.hpp"
 
 namespace warpfrog {
@@ -98,19 +97,22 @@ TEST_P(Threads, InvalidRequestsAreErrors) {
 }
 
 TEST(Nvrtc, CompilesTheTestKernels) {
-  if (const std::string reason = why_no_nvrtc(90); !reason.empty()) GTEST_SKIP() << reason;
+  SKIP_FOR(why_no_nvrtc(90));
   EXPECT_NE(compile_to_cubin(source, 90).find("block_sums"), std::string::npos);
 }
 
+using EmulatedDevice = NeedsHostCompiler;
+using EmulatedDeviceDeathTest = NeedsHostCompiler;
+
 bool is_nan(double x) { return std::isnan(x); }
 
-TEST(EmulatedDevice, PoisonsFreshMemory) {
+TEST_F(EmulatedDevice, PoisonsFreshMemory) {
   const auto device = open_emulated_device();
   const auto fresh = DeviceArray<double>(*device, 7).to_host();
   EXPECT_EQ(std::count_if(fresh.begin(), fresh.end(), is_nan), 7);
 }
 
-TEST(EmulatedDevice, AMissingBarrierGivesNaNs) {
+TEST_F(EmulatedDevice, AMissingBarrierGivesNaNs) {
   for (const int size : {32, 64}) {
     const char* kernel = size == 32 ? "unsynced_warp" : "unsynced_block";
     const auto rotated = run(*open_emulated_device(), kernel, {1, size, shared_bytes});
@@ -118,7 +120,7 @@ TEST(EmulatedDevice, AMissingBarrierGivesNaNs) {
   }
 }
 
-TEST(EmulatedDevice, ARaceMakesTheResultDependOnTheOrder) {
+TEST_F(EmulatedDevice, ARaceMakesTheResultDependOnTheOrder) {
   for (const auto& [kernel, blocks] : {std::pair("thread_race", 1), std::pair("block_race", 7)}) {
     std::set<double> results;
     for (const unsigned seed : {1, 2, 3})
@@ -127,7 +129,7 @@ TEST(EmulatedDevice, ARaceMakesTheResultDependOnTheOrder) {
   }
 }
 
-TEST(EmulatedDevice, ReportsDivergentBarriersAndRecovers) {
+TEST_F(EmulatedDevice, ReportsDivergentBarriersAndRecovers) {
   const auto device = open_emulated_device();
   for (const auto& [kernel, threads] : {std::pair("skipped_barrier", 64), std::pair("divergent_sum", 32)}) {
     try {
@@ -140,13 +142,13 @@ TEST(EmulatedDevice, ReportsDivergentBarriersAndRecovers) {
   EXPECT_EQ(run(*device, "votes", {1, 64})[63], 1);
 }
 
-TEST(EmulatedDevice, RefusesACopyPastTheEnd) {
+TEST_F(EmulatedDevice, RefusesACopyPastTheEnd) {
   const auto device = open_emulated_device();
   DeviceArray<double> array(*device, 7);
   EXPECT_THROW(array.upload(std::vector<double>(7), 1), std::runtime_error);
 }
 
-TEST(EmulatedDeviceDeathTest, StopsAnOverrunAndAReadByTheHost) {
+TEST_F(EmulatedDeviceDeathTest, StopsAnOverrunAndAReadByTheHost) {
   GTEST_FLAG_SET(death_test_style, "threadsafe");
   const auto device = open_emulated_device();
   const auto module = device->compile(source);

@@ -7,6 +7,7 @@
 
 #include "host/backends/cuda/driver.hpp"
 #include "host/backends/emulated/device.hpp"
+#include "tests/toolchain/skip.hpp"
 
 namespace warpfrog {
 
@@ -14,6 +15,7 @@ namespace warpfrog {
 class OnDevice : public testing::TestWithParam<std::string> {
  protected:
   void SetUp() override {
+    if (GetParam() == "emulated") SKIP_FOR(why_no_host_compiler());
     try {
       device_ = open(1);
     } catch (const NoGpu& error) {

@@ -9,7 +9,7 @@
 
 #include "host/backends/cuda/driver_api.hpp"
 #include "host/toolchain/nvrtc_api.hpp"
-#include "host/toolchain/toolchain.hpp"
+#include "tests/toolchain/skip.hpp"
 
 #if __has_include(<cuda.h>) && __has_include(<nvrtc.h>)
 #include <cuda.h>
@@ -127,6 +127,8 @@ std::shared_ptr<Device> open_fake(int init_result, int version) {
   return open_cuda_device(library.dli_fname);
 }
 
+using Driver = NeedsHostCompiler;
+
 template <class Open>
 void expect_no_gpu(Open open, const std::string& reason) {
   try {
@@ -137,18 +139,18 @@ void expect_no_gpu(Open open, const std::string& reason) {
   }
 }
 
-TEST(Driver, SaysWhenThereIsNoDriverOrNoCard) {
+TEST_F(Driver, SaysWhenThereIsNoDriverOrNoCard) {
   expect_no_gpu([] { open_cuda_device("libabsent.so.1"); }, "driver is not installed");
   expect_no_gpu([] { open_fake(100, 13000); }, "no CUDA-capable device");
 }
 
-TEST(Driver, SaysWhenItIsOlderThanNvrtc) {
-  if (const std::string reason = why_no_nvrtc(90); !reason.empty()) GTEST_SKIP() << reason;
+TEST_F(Driver, SaysWhenItIsOlderThanNvrtc) {
+  SKIP_FOR(why_no_nvrtc(90));
   expect_no_gpu([] { open_fake(0, 11080); }, "runs CUDA 11 at most");
 }
 
-TEST(Driver, DescribesTheCardAndLaunchesFromAnyThread) {
-  if (const std::string reason = why_no_nvrtc(90); !reason.empty()) GTEST_SKIP() << reason;
+TEST_F(Driver, DescribesTheCardAndLaunchesFromAnyThread) {
+  SKIP_FOR(why_no_nvrtc(90));
   const auto device = open_fake(0, 13000);
   EXPECT_EQ(device->card().architecture, 90);
   EXPECT_EQ(device->card().double_lanes, 64);

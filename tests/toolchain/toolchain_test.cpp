@@ -10,6 +10,7 @@
 
 #include "host/toolchain/cache.hpp"
 #include "host/toolchain/files.hpp"
+#include "tests/toolchain/skip.hpp"
 
 namespace warpfrog {
 namespace {
@@ -33,7 +34,7 @@ std::string error_of(Action action) {
 }
 
 // Each test has an empty cache, in a folder whose name a shell or a linker option would misread.
-class Toolchain : public testing::Test {
+class Toolchain : public NeedsHostCompiler {
  protected:
   Toolchain() { set("XDG_CACHE_HOME", home_); }
 
@@ -169,7 +170,7 @@ TEST_F(Toolchain, FailedCompileShowsItsLogAndCachesNothing) {
 }
 
 TEST_F(Toolchain, NvrtcMakesOneCubinForEachArchitecture) {
-  if (const std::string reason = why_no_nvrtc(90); !reason.empty()) GTEST_SKIP() << reason;
+  SKIP_FOR(why_no_nvrtc(90));
   const std::string source = R"(
       #include "kernels/math/elementary.hpp"
       #include "kernels/team.hpp"

@@ -8,8 +8,10 @@
 
 namespace warpfrog {
 
-// `log_density` was emitted for Sharing::team, unless the plan's team size is 1. Nothing else in the plan
-// changes the draws.
+inline Sharing sharing_for(int team_size) { return team_size == 1 ? Sharing::solo : Sharing::team; }
+
+// `log_density` was emitted with the sharing for the plan's team size. A plan changes the draws only by
+// rounding.
 std::unique_ptr<Backend> make_device_backend(std::shared_ptr<Device> device, Kernel log_density,
                                              const SamplerKind& sampler, const GpuPlan& plan);
 

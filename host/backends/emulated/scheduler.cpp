@@ -113,7 +113,8 @@ void Scheduler::run_warp(Fibers warp) {
     const auto votes_yes = [](const auto& lane) { return lane->arrival.value != 0; };
     const double vote = meeting == Meeting::vote && std::any_of(warp.begin(), warp.end(), votes_yes) ? 1 : 0;
     for (int i = 0; i < warp_size; ++i) {
-      warp[i]->reply = meeting == Meeting::shuffle ? warp[i ^ warp[i]->arrival.lanes]->arrival.value : vote;
+      const Arrival& own = warp[i]->arrival;
+      warp[i]->reply = meeting == Meeting::shuffle ? own.value + warp[i ^ own.lanes]->arrival.value : vote;
     }
   }
 }

@@ -75,7 +75,7 @@ class Chain {
   template <class Team, class Work>
   WF_INLINE void record(const Team& team, const Work& work, const Launch& launch) const {
     using Pack = typename Work::Pack;
-    const i64 draw = i64{index_} * launch.draws + (transitions_ / launch.thin - 1);
+    const i64 draw = i64{transitions_ / launch.thin - 1} * launch.chains + index_;
     const int spare = Sampler::vectors(launch.tuning.max_depth);
     const auto write = [&](int vector, double* rows, auto colour) {
       for_each(team, work.packs(), [&](int i) { work[spare][i] = work[vector][i]; });

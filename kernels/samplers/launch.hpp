@@ -64,9 +64,9 @@ struct Launch {
   const double* starts;      // [chain][dimension]
   const double* step_sizes;  // [chain]
 
-  double* positions;    // [chain][draw][dimension]
+  double* positions;    // [draw][chain][dimension]
   double* gradients;    // the same, or null where they are not wanted
-  DrawStats* stats;     // [chain][draw]
+  DrawStats* stats;     // [draw][chain]
   ChainTotals* totals;  // [chain]
 };
 

@@ -37,6 +37,8 @@ struct ChainRun {
     backend.advance(launch);
   }
 
+  std::vector<double> last_draws() const { return {positions.end() - std::ssize(starts), positions.end()}; }
+
   std::vector<double> metric;  // the identity
   std::vector<double> starts;
   std::vector<double> step_sizes;

@@ -76,7 +76,7 @@ TEST_P(Chains, DrawFromTheTarget) {
     double sum = 0;
     double squares = 0;
     for (int chain = 0; chain < chains; ++chain) {
-      const int draw = chain * draws + draws - 1;
+      const int draw = (draws - 1) * chains + chain;
       double chain_squares = 0;
       for (int i = 0; i < dimension; ++i) {
         const double residual = run.positions[draw * dimension + i] - i / 10.0;
@@ -98,8 +98,9 @@ TEST_P(Chains, EveryTeamSizeAndChainCountFollowsTheSamePath) {
   for (const int team_size : {1, 32, 128}) {
     for (const int chains : {1, 7, 65}) {
       const ChainRun run = run_chains(device_, global_plan(team_size), chains, 3);
-      expect_close(run.positions,
-                   {reference.positions.data(), reference.positions.data() + run.positions.size()});
+      std::vector<double> expected = reference.last_draws();
+      expected.resize(run.starts.size());
+      expect_close(run.last_draws(), expected);
       EXPECT_EQ(run.totals.back().gradients, reference.totals[chains - 1].gradients);
     }
   }

@@ -53,7 +53,8 @@ class Library {
   // Integers arrive unconverted where a signature has reals.
   void add(std::string name, std::string signatures, Implementation implementation);
 
-  // For a result type that signatures cannot spell. `description` stands for them in error messages.
+  // For a result type that signatures cannot spell. `description` stands for them in error messages: a
+  // typical signature, a comma and a remark.
   using TypeRule = std::function<std::optional<Type>(std::span<const Type>)>;
   void add(std::string name, std::string description, TypeRule rule, Implementation implementation);
 

@@ -65,7 +65,7 @@ std::optional<Type> same_type(std::span<const Type> arguments) {
 
 // A function that gives integers for integers.
 void add_closed_unary(Library& library, std::string name, UnaryFunction function) {
-  library.add(std::move(name), "int(int) or real(real), element by element", same_type,
+  library.add(std::move(name), "real(real), element by element, keeping integers", same_type,
               [function](Arguments x) {
                 if (x[0].is_scalar()) return scalar_like(x[0], function(x[0].scalar()));
                 std::vector<Real> result;

@@ -145,7 +145,7 @@ void add_conversions(Library& library) {
               "row_vector(matrix); row_vector(vector); row_vector(row_vector); row_vector(array[] real)",
               [](Arguments x) { return flattened(x[0], Kind::row_vector); });
   library.add(
-      "to_array_1d", "array[] real(any container), or array[] int(any array of int)", flat_array_type,
+      "to_array_1d", "array[] real(matrix), and likewise for any container", flat_array_type,
       [](Arguments x) { return flattened(x[0], x[0].kind() == Kind::integer ? Kind::integer : Kind::real); });
   library.add("to_array_2d", "array[,] real(matrix)", [](Arguments x) {
     const Value rows = transpose(x[0]);

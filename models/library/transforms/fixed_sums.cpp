@@ -49,8 +49,12 @@ Numbers to_contrasts(std::span<const Real> x) {
 Numbers to_simplex(std::span<const Real> free, Numbers& log_jacobian) {
   const Numbers logits = from_contrasts(free);
   const Real size = Real::data(static_cast<double>(logits.size()));
-  log_jacobian.push_back(0.5 * log(size) - size * log_sum_exp(logits));
-  return softmax(logits);
+  const Real total = log_sum_exp(logits);
+  log_jacobian.push_back(0.5 * log(size) - size * total);
+  // As exponentials, whose logarithms cost nothing and stay finite.
+  Numbers simplex;
+  for (const Real logit : logits) simplex.push_back(exp(logit - total));
+  return simplex;
 }
 
 // The matrix with `rows` rows whose columns are `function` of those of `matrix`.

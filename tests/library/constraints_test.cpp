@@ -128,6 +128,25 @@ TEST(Constraints, AUnitVectorIsTheDirectionOfANormalOne) {
   EXPECT_EQ(log_jacobian, -12.5);
 }
 
+TEST(Constraints, FreeNumbersMeanWhatTheyDoInStan) {
+  const double a = 1 / std::sqrt(2.0);
+  const double b = 2 / std::sqrt(6.0);
+  const Value contrasts = vector({a + b, b - a, -2 * b});
+  EXPECT_TRUE(near(call("sum_to_zero_constrain", {vector({1, 2})}), contrasts));
+  EXPECT_TRUE(near(call("simplex_constrain", {vector({1, 2})}), call("softmax", {contrasts})));
+  EXPECT_TRUE(near(call("sum_to_zero_constrain", {matrix({{1, -2, 3}, {0.5, 4, -1}})}),
+                   matrix({{0.869455802665, -3.21825743761, 2.19067069768, 0.15813093726},
+                           {-0.808955938343, 2.90236892706, -0.707106781187, -1.38630620753},
+                           {-0.0604998643223, 0.315888510544, -1.48356391649, 1.22817527027}}),
+                   1e-10));
+  EXPECT_TRUE(near(call("cholesky_factor_cov_constrain", {vector({0, 2, 0, 3, 4}), integer(3), integer(2)}),
+                   matrix({{1, 0}, {2, 1}, {3, 4}})));
+  // The third number belongs to element [3, 2] of a factor, but to [4, 1] of a whole matrix.
+  const std::vector<Value> third = {vector({0, 0, 1, 0, 0, 0}), integer(4)};
+  EXPECT_DOUBLE_EQ(call("cholesky_factor_corr_constrain", third)(2, 1).value(), std::tanh(1.0));
+  EXPECT_DOUBLE_EQ(call("corr_matrix_constrain", third)(3, 0).value(), std::tanh(1.0));
+}
+
 TEST(Constraints, TheSmallestSizesHaveNoFreeNumbers) {
   EXPECT_TRUE(near(Declaration{{Form::simplex}, Kind::vector, {1}}.at({}), vector({1})));
   EXPECT_TRUE(near(Declaration{{Form::corr_matrix}, Kind::matrix, {1, 1}}.at({}), matrix({{1}})));

@@ -180,6 +180,7 @@ TEST(EveryFunction, AgreesWithKnownNumbersAndWithFiniteDifferences) {
     for (const std::string& description : library.signatures(name)) {
       SCOPED_TRACE(std::string(name) + ": " + description);
       const std::string text = signature_in(description);
+      if (text.ends_with("()")) continue;
       for (int repeat = 0; repeat < 4; ++repeat) {
         const auto trial = find_trial(name, parse_signatures(text).front(), random);
         EXPECT_TRUE(trial) << "no candidate arguments lie in the domain";

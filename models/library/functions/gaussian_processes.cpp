@@ -47,9 +47,9 @@ Real positive(Real x, std::string_view what) {
 }
 
 std::vector<Real> squared_differences(Point a, Point b) {
-  std::vector<Real> result;
-  for (std::size_t d = 0; d < a.size(); ++d)
-    result.push_back(identical(a[d], b[d]) ? 0 : square(a[d] - b[d]));
+  std::vector<Real> result(a.size(), 0);
+  if (a.data() == b.data()) return result;
+  for (std::size_t d = 0; d < a.size(); ++d) result[d] = square(a[d] - b[d]);
   return result;
 }
 

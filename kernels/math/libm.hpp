@@ -64,7 +64,7 @@ WF_INLINE T smaller_over_larger(T a, T b) {
 
 template <class T>
 WF_INLINE T log_sum_exp(T a, T b) {
-  return select(a > b, a, b) + log1p(smaller_over_larger(a, b));
+  return select(a > b, a, b) + log1p_of_fraction(smaller_over_larger(a, b));
 }
 
 // The derivatives of `log_sum_exp`.

@@ -12,7 +12,7 @@ inline constexpr double undefined = std::numeric_limits<double>::quiet_NaN();
 
 enum class Memory { host, device };  // `device` belongs to the calling thread's current CUDA context
 
-// Does not own its numbers. Strides count doubles. Any layout works, and a draw stride of 1 is fastest.
+// Does not own its numbers. Strides count doubles.
 struct DrawsView {
   const double* data = nullptr;
   Memory memory = Memory::host;
@@ -35,8 +35,22 @@ struct SummaryOptions {
   std::size_t superchains = 0;  // equal groups of consecutive chains; 0 where none are known
 };
 
+// How the chains compare on one series. Distances are in within-chain standard deviations.
+struct Agreement {
+  double rhat = undefined;
+  double autocorrelation_time = undefined;  // seen from inside the chains, so blind to their disagreement
+  double drift = undefined;                 // from the first halves of the chains to the second halves
+  double outlier_offset = undefined;        // from the mean of all chains to that of the farthest
+  std::size_t outlier_chain = 0;
+};
+
 // What the verdict needs to know about one variable's chains, beyond its published statistics.
-struct Mixing {};
+struct Mixing {
+  Agreement location;             // of the rank-normalised draws
+  Agreement scale;                // of their distances from the median, rank-normalised too
+  std::size_t frozen_chains = 0;  // that hold one value throughout
+  bool discrete = false;          // every draw is an integer
+};
 
 // A statistic that is not defined, such as the ESS of a constant, is NaN.
 struct Summary {
@@ -55,6 +69,9 @@ struct Summary {
   double rhat_nested = undefined;
   Mixing mixing;
 };
+
+// Whether `Memory::device` works: this build has code for the current GPU, and the driver can run it.
+bool can_summarize_on_device();
 
 // One summary for each variable. Host draws use the threads of the caller's TBB arena, and the results do
 // not depend on their number. Throws UserError for options that do not suit the draws.

@@ -1,0 +1,67 @@
+#include "diagnostics/summary.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "diagnostics/systems/entry.hpp"
+#include "models/error.hpp"
+
+namespace warpfrog {
+namespace {
+
+constexpr std::size_t max_draws = (std::size_t{1} << 31) - 1;  // of one variable: sorts count in 32 bits
+
+// A CPU core is fastest with one variable in its cache. A GPU wants millions of draws, and these take 0.5 GB.
+std::size_t device_batch_size(const DrawsView& draws) {
+  return std::max<std::size_t>((std::size_t{1} << 23) / (draws.chains * draws.draws), 1);
+}
+
+void check_size(const DrawsView& draws) {
+  if (draws.chains * draws.draws > max_draws) {
+    throw UserError(fmt::format("cannot summarise {} chains of {} draws: the limit is {} draws in all",
+                                draws.chains, draws.draws, max_draws));
+  }
+}
+
+void check_options(const DrawsView& draws, const SummaryOptions& options) {
+  if (!(options.hdi_mass > 0 && options.hdi_mass < 1)) {
+    throw UserError(fmt::format("the mass of an HDI must lie between 0 and 1, but is {}", options.hdi_mass));
+  }
+  if (options.superchains > 0 && draws.chains % options.superchains != 0) {
+    throw UserError(
+        fmt::format("{} chains cannot be cut into {} equal superchains", draws.chains, options.superchains));
+  }
+}
+
+}  // namespace
+
+std::vector<Summary> summarize(const DrawsView& draws, const SummaryOptions& options) {
+  check_size(draws);
+  check_options(draws, options);
+  std::vector<Summary> summaries(draws.variables);
+  if (draws.variables == 0 || draws.chains == 0 || draws.draws == 0) return summaries;
+  if (draws.memory == Memory::device) {
+    diagnostics::summarize_on_device(draws, options, device_batch_size(draws), summaries);
+  } else {
+    diagnostics::summarize_on_host(draws, options, 1, summaries);
+  }
+  return summaries;
+}
+
+double rough_ess(const DrawsView& draws) {
+  check_size(draws);
+  if (draws.variables == 0 || draws.chains == 0 || draws.draws < 6) return undefined;
+  std::vector<double> each(draws.variables);
+  if (draws.memory == Memory::device) {
+    diagnostics::rough_ess_on_device(draws, device_batch_size(draws), each);
+  } else {
+    diagnostics::rough_ess_on_host(draws, 1, each);
+  }
+  double smallest = undefined;
+  for (const double ess : each) smallest = std::fmin(smallest, ess);
+  return smallest;
+}
+
+}  // namespace warpfrog

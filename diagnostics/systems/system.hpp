@@ -1,0 +1,52 @@
+// A *system* is where draws live, as in Thrust. The statistics in batch/ are written once, over the few
+// primitives that each system provides. A segment is usually one variable.
+//
+//   Vector<T>                                      a Thrust vector in the system's memory
+//   for_each(extent, f)                            f(segment, row, column), in any order
+//   sum_columns(extent, f, out)                    out[segment][column] = sum over rows of f
+//   sum(segments, length, f, out)                  out[segment] = sum over i of f(segment, i)
+//   least(segments, length, f, out)                out[segment] = the first smallest f(segment, i)
+//   sort(segments, length, keys, sorted, order)    sorted[segment][i] = keys[segment][order[segment][i]]
+//   sort_valley(...)                               the same, for keys that fall and then rise
+#pragma once
+
+#include <thrust/memory.h>
+
+#include <cstddef>
+
+#include "kernels/portable.hpp"
+
+namespace warpfrog::diagnostics {
+
+using Index = std::size_t;
+
+struct Extent {
+  Index segments;
+  Index rows;
+  Index columns;
+};
+
+struct Least {
+  double value;
+  Index index;
+};
+
+struct Lesser {
+  WF_TARGET Least operator()(const Least& a, const Least& b) const {
+    return b.value < a.value || (b.value == a.value && b.index < a.index) ? b : a;
+  }
+};
+
+template <class Vector>
+auto* raw(Vector& vector) {
+  return thrust::raw_pointer_cast(vector.data());
+}
+
+// Scratch memory only grows, so that all batches after the first allocate nothing.
+template <class Vector>
+auto* scratch(Vector& vector, Index size) {
+  if (vector.size() < size) vector.resize(size);
+  return raw(vector);
+}
+
+}  // namespace warpfrog::diagnostics

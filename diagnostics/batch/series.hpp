@@ -23,6 +23,26 @@ void fill_series(Batch<System>& batch, F transform) {
   });
 }
 
+// The mean of each column of `data`. Sums start from the first row, so that a constant has exactly no
+// variance.
+template <class System>
+void column_means(Batch<System>& batch, Extent extent, const double* data, double* means) {
+  const Index size = extent.rows * extent.columns;
+  const auto excess = [=] WF_TARGET(Index v, Index row, Index column) {
+    return data[v * size + row * extent.columns + column] - data[v * size + column];
+  };
+  if (extent.columns > 1) {
+    batch.system.sum_columns(extent, excess, means);
+  } else {
+    const auto term = [=] WF_TARGET(Index v, Index row) { return data[v * size + row] - data[v * size]; };
+    batch.system.sum(extent.segments, extent.rows, term, means);
+  }
+  batch.system.for_each({extent.segments, 1, extent.columns}, [=] WF_TARGET(Index v, Index, Index column) {
+    double& mean = means[v * extent.columns + column];
+    mean = data[v * size + column] + mean / static_cast<double>(extent.rows);
+  });
+}
+
 // Subtracts each half-chain's mean from the series, and leaves those means, less their own, in `column_sums`.
 template <class System>
 void centre_halves(Batch<System>& batch) {
@@ -33,19 +53,11 @@ void centre_halves(Batch<System>& batch) {
   double* const means = scratch(batch.column_sums, batch.variables * halves);
   double* const grand_means = scratch(batch.grand_means, batch.variables);
 
-  const auto element = [=] WF_TARGET(Index v, Index t, Index half) {
-    return series[(v * length + t) * halves + half];
-  };
-  batch.system.sum_columns(extent, element, means);
-  batch.system.for_each({1, 1, batch.variables * halves},
-                        [=] WF_TARGET(Index, Index, Index i) { means[i] /= static_cast<double>(length); });
+  column_means(batch, extent, series, means);
   batch.system.for_each(extent, [=] WF_TARGET(Index v, Index t, Index half) {
     series[(v * length + t) * halves + half] -= means[v * halves + half];
   });
-  const auto share = [=] WF_TARGET(Index v, Index half) {
-    return means[v * halves + half] / static_cast<double>(halves);
-  };
-  batch.system.sum(batch.variables, halves, share, grand_means);
+  column_means(batch, {batch.variables, halves, 1}, means, grand_means);
   batch.system.for_each({batch.variables, 1, halves}, [=] WF_TARGET(Index v, Index, Index half) {
     means[v * halves + half] -= grand_means[v];
   });
@@ -97,9 +109,9 @@ const std::vector<SplitChains>& split_chains(Batch<System>& batch) {
   return batch.host.split;
 }
 
-// Follows `split_chains`, and fills one `Agreement` of each summary.
+// Follows `split_chains`, of the normal scores or of the `folded` ones.
 template <class System>
-void compare_chains(Batch<System>& batch, Agreement Mixing::*aspect, Summary* out) {
+void compare_chains(Batch<System>& batch, bool folded, Summary* out) {
   const Index chains = batch.shape.chains;
   const double* const means = raw(batch.column_sums);
   const auto closeness = [=] WF_TARGET(Index v, Index chain) {
@@ -114,11 +126,12 @@ void compare_chains(Batch<System>& batch, Agreement Mixing::*aspect, Summary* ou
   for (Index v = 0; v < batch.variables; ++v) {
     const SplitChains& split = batch.host.split[v];
     const double sd = std::sqrt(split.within_variance());
-    out[v].mixing.*aspect = {.rhat = split.rhat(),
-                             .autocorrelation_time = split.within_autocorrelation_time(),
-                             .drift = changes[v] / static_cast<double>(chains) / sd,
-                             .outlier_offset = -farthest[v].value / sd,
-                             .outlier_chain = farthest[v].index};
+    Agreement& agreement = folded ? out[v].mixing.scale : out[v].mixing.location;
+    agreement = {.rhat = split.rhat(),
+                 .autocorrelation_time = split.within_autocorrelation_time(),
+                 .drift = changes[v] / static_cast<double>(chains) / sd,
+                 .outlier_offset = -farthest[v].value / sd,
+                 .outlier_chain = farthest[v].index};
   }
 }
 

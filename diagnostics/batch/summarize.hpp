@@ -20,29 +20,26 @@ const std::vector<SplitChains>& split_chains_of(Batch<System>& batch, F transfor
   return split_chains(batch);
 }
 
-// Calls `report(variable, ess)` for the indicator of each tail.
-template <class System, class F>
-void for_each_tail_ess(Batch<System>& batch, const F& report) {
-  for (const bool upper : {false, true}) {
-    const std::vector<SplitChains>& split =
-        split_chains_of(batch, [=] WF_TARGET(double x, const Landmarks& at) {
-          const double q5 = at.q5;
-          const double q95 = at.q95;
-          return x <= (upper ? q95 : q5) ? 1.0 : 0.0;
-        });
-    for (Index v = 0; v < batch.variables; ++v) report(v, split[v].ess());
-  }
+// The split chains of the indicator of one tail.
+template <class System>
+const std::vector<SplitChains>& tail_chains(Batch<System>& batch, bool upper) {
+  return split_chains_of(batch, [=] WF_TARGET(double x, const Landmarks& at) {
+    const double q5 = at.q5;
+    const double q95 = at.q95;
+    return x <= (upper ? q95 : q5) ? 1.0 : 0.0;
+  });
 }
 
 template <class System>
 void find_tail_ess(Batch<System>& batch, Summary* out) {
+  const std::vector<SplitChains>& lower = tail_chains(batch, false);
+  for (Index v = 0; v < batch.variables; ++v) out[v].ess_tail = lower[v].ess();
+  const std::vector<SplitChains>& upper = tail_chains(batch, true);
   for (Index v = 0; v < batch.variables; ++v) {
     const Landmarks& at = batch.host.landmarks[v];
-    if (std::isfinite(at.min) && std::isfinite(at.max)) out[v].ess_tail = HUGE_VAL;
+    const bool defined = std::isfinite(at.min) && std::isfinite(at.max) && !std::isnan(upper[v].ess());
+    out[v].ess_tail = defined ? std::min(out[v].ess_tail, upper[v].ess()) : undefined;
   }
-  for_each_tail_ess(batch, [out](Index v, double ess) {
-    if (std::isnan(ess) || ess < out[v].ess_tail) out[v].ess_tail = ess;
-  });
 }
 
 // Needs the draws sorted, and the landmarks centred on the median.
@@ -55,11 +52,11 @@ void find_rhat_and_bulk_ess(Batch<System>& batch, const double* scores, Summary*
   assign_scores(batch, raw(batch.order), scores);
   const std::vector<SplitChains>& bulk = split_chains(batch);
   for (Index v = 0; v < batch.variables; ++v) out[v].ess_bulk = bulk[v].ess();
-  compare_chains(batch, &Mixing::location, out);
+  compare_chains(batch, /*folded=*/false, out);
 
   assign_scores(batch, fold(batch), scores);
   split_chains(batch);
-  compare_chains(batch, &Mixing::scale, out);
+  compare_chains(batch, /*folded=*/true, out);
   for (Index v = 0; v < batch.variables; ++v) {
     const Mixing& mixing = out[v].mixing;
     out[v].rhat =
@@ -140,7 +137,10 @@ void rough_ess(Batch<System>& batch, double* out) {
     return at.standardize(raised > q95 ? q95 : raised);
   });
   for (Index v = 0; v < batch.variables; ++v) out[v] = bulk[v].ess();
-  for_each_tail_ess(batch, [out](Index v, double ess) { out[v] = std::fmin(out[v], ess); });
+  for (const bool upper : {false, true}) {
+    const std::vector<SplitChains>& tail = tail_chains(batch, upper);
+    for (Index v = 0; v < batch.variables; ++v) out[v] = std::fmin(out[v], tail[v].ess());
+  }
   for (Index v = 0; v < batch.variables; ++v) {
     if (batch.host.nan_counts[v] > 0) out[v] = undefined;
   }

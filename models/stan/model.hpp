@@ -14,6 +14,17 @@
 
 namespace warpfrog {
 
+// A top-level variable, as the program spells it.
+struct Declaration {
+  std::string name;
+  bool is_data = false;
+  bool is_integer = false;
+  // One for each dimension: "N", "K - 1".
+  std::vector<std::string> sizes;
+  // Empty if there is no upper bound.
+  std::string upper;
+};
+
 // Every error that comes from a program is a UserError with the file, line, source excerpt and cause.
 class Program {
  public:
@@ -24,6 +35,9 @@ class Program {
 
   // With every #include expanded.
   const std::string& text() const;
+
+  // Data, parameters, transformed parameters and generated quantities. Member 2 of a tuple `x` is "x.2".
+  std::vector<Declaration> declarations() const;
 
   struct Checked;
   const Checked& checked() const { return *checked_; }

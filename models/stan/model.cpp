@@ -1,0 +1,175 @@
+#include "models/stan/model.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "models/stan/checked.hpp"
+#include "models/stan/run/containers.hpp"
+#include "models/stan/run/interpreter.hpp"
+
+namespace warpfrog {
+namespace {
+
+using stan::Interpreter;
+using stan::Section;
+using Purpose = Interpreter::Purpose;
+using Role = Variable::Role;
+
+constexpr std::pair<Section, Role> output_sections[] = {
+    {Section::parameters, Role::parameter},
+    {Section::transformed_parameters, Role::transformed_parameter},
+    {Section::generated_quantities, Role::generated_quantity}};
+
+std::vector<Real> graph_inputs(int count) {
+  std::vector<Real> inputs(count);
+  for (int i = 0; i < count; ++i) inputs[i] = Graph::input(i);
+  return inputs;
+}
+
+std::vector<Real> as_data(std::span<const double> point) {
+  std::vector<Real> numbers(point.size());
+  std::ranges::transform(point, numbers.begin(), Real::data);
+  return numbers;
+}
+
+template <class Emit>
+void emit_elements(const Value& value, Emit& emit) {
+  for (const Value& member : value.members()) emit_elements(member, emit);
+  const std::span<const Real> elements = value.elements();
+  const std::size_t rows = value.rows(), cols = value.cols();
+  for (std::size_t i = 0; i < elements.size(); ++i) emit(elements[stan::stored_position(i, rows, cols)]);
+}
+
+}  // namespace
+
+struct Model::Bound {
+  Program program;
+  // The slots of data and transformed data.
+  std::vector<Value> constants;
+  std::vector<Variable> data_variables, output_variables;
+  int dimension = 0;
+  mutable std::atomic<bool> print_noted = false, failure_noted = false;
+
+  const stan::Tree& tree() const { return program.checked().tree; }
+
+  Interpreter interpreter(Purpose purpose, RandomSource random = {}) const {
+    return {{program.checked().source, tree(), purpose, print_noted, random}, constants};
+  }
+
+  void keep_constants(const Interpreter& interpreter, Section section) {
+    for (const stan::Statement& item : tree()[section]) {
+      if (!item.type) continue;
+      constants.resize(item.slot + 1);
+      constants.back() = interpreter.variable(item.slot);
+      if (section == Section::transformed_data) {
+        stan::demote_literals(constants.back(), 0);
+        continue;
+      }
+      const Role role =
+          std::ranges::count(tree().observed, item.slot) > 0 ? Role::observed_data : Role::constant_data;
+      stan::for_each_leaf(constants.back(), item.name, [&](const std::string& name, const Value& leaf) {
+        data_variables.push_back(
+            {name, {leaf.dims().begin(), leaf.dims().end()}, role, leaf.kind() == Kind::integer});
+      });
+    }
+  }
+
+  void list_outputs(Interpreter& interpreter, Section section, Role role) {
+    interpreter.measure(
+        section, [&](const stan::DeclaredType& type, std::vector<int> dims, const std::string& name) {
+          element_count(dims);
+          if (role == Role::parameter) dimension += unconstrained_size(type.form, type.kind, dims);
+          element_count({&dimension, 1});
+          output_variables.push_back({name, std::move(dims), role, type.kind == Kind::integer});
+          return Value();
+        });
+  }
+
+  double run_log_density(std::span<const Real> point) const {
+    Interpreter run = interpreter(Purpose::density);
+    run.read_parameters(point);
+    run.run(Section::transformed_parameters);
+    run.run(Section::model);
+    return run.total();
+  }
+
+  template <class Emit>
+  void run_outputs(std::span<const Real> point, RandomSource random, Emit emit) const {
+    Interpreter run = interpreter(Purpose::outputs, random);
+    for (const auto& [section, role] : output_sections) {
+      section == Section::parameters ? run.read_parameters(point) : run.run(section);
+      for (const stan::Statement& item : tree()[section]) {
+        if (item.type) emit_elements(run.variable(item.slot), emit);
+      }
+    }
+  }
+};
+
+Model::Model(Program program, const Data& data, std::uint32_t seed) {
+  const auto bound = std::make_shared<Bound>();
+  bound->program = std::move(program);
+  Interpreter interpreter = bound->interpreter(Purpose::data, {Real::data(seed), Real::data(0)});
+  interpreter.read_data(data);
+  bound->keep_constants(interpreter, Section::data);
+  interpreter.run(Section::transformed_data);
+  bound->keep_constants(interpreter, Section::transformed_data);
+  for (const auto& [section, role] : output_sections) bound->list_outputs(interpreter, section, role);
+  bound_ = bound;
+}
+
+const Program& Model::program() const { return bound_->program; }
+int Model::dimension() const { return bound_->dimension; }
+const std::vector<Variable>& Model::output_variables() const { return bound_->output_variables; }
+const std::vector<Variable>& Model::data_variables() const { return bound_->data_variables; }
+
+Graph Model::trace_log_density() const {
+  Graph graph(dimension());
+  const Graph::Scope scope(graph);
+  bound_->run_log_density(graph_inputs(dimension()));
+  return graph;
+}
+
+std::optional<Graph> Model::trace_outputs() const {
+  Graph graph(dimension() + 2);
+  const Graph::Scope scope(graph);
+  try {
+    bound_->run_outputs(graph_inputs(dimension()), {Graph::input(dimension()), Graph::input(dimension() + 1)},
+                        [&](Real element) { graph.add_output(element); });
+  } catch (const Untraceable&) {
+    return std::nullopt;
+  } catch (const DomainError&) {
+    // Every draw fails, and the interpreter says why.
+    return std::nullopt;
+  }
+  return graph;
+}
+
+void Model::interpret_outputs(std::span<const double> point, std::uint32_t seed, std::uint64_t stream,
+                              std::span<double> outputs) const {
+  auto next = outputs.begin();
+  try {
+    bound_->run_outputs(as_data(point), {Real::data(seed), Real::data(static_cast<double>(stream))},
+                        [&](Real element) { *next++ = element.value(); });
+  } catch (const stan::FatalError&) {
+    throw;
+  } catch (const UserError& error) {
+    std::fill(next, outputs.end(), std::nan(""));
+    if (!bound_->failure_noted.exchange(true)) {
+      fmt::print(stderr,
+                 "warning: generated quantities are NaN in draws where they fail. The first failure:\n{}\n",
+                 error.what());
+    }
+  }
+}
+
+double Model::interpret_log_density(std::span<const double> point) const {
+  return bound_->run_log_density(as_data(point));
+}
+
+void Model::unconstrain(const Data& values, std::span<double> point) const {
+  bound_->interpreter(Purpose::outputs).read_parameters(values, point);
+}
+
+}  // namespace warpfrog

@@ -1,0 +1,83 @@
+#include "models/stan/run/bind.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+
+#include "models/error.hpp"
+#include "models/library/checks.hpp"
+#include "models/stan/run/containers.hpp"
+#include "models/stan/syntax/source.hpp"
+
+namespace warpfrog::stan {
+namespace {
+
+std::string shape(std::span<const int> dims) {
+  return dims.empty() ? "a scalar" : "of size " + to_string(dims);
+}
+
+std::string element_name(const std::string& name, std::span<const int> dims, std::size_t position) {
+  std::string indexes;
+  for (auto size = dims.rbegin(); size != dims.rend(); position /= *size++) {
+    indexes = fmt::format("{}{}{}", position % *size + 1, indexes.empty() ? "" : ",", indexes);
+  }
+  return indexes.empty() ? name : fmt::format("{}[{}]", name, indexes);
+}
+
+[[noreturn]] void refuse_missing(const Data& data, const std::string& name) {
+  std::vector<std::string_view> names;
+  for (const auto& entry : data) names.emplace_back(entry.first);
+  if (data.empty()) throw UserError(fmt::format("'{}' needs a value, but no data was given", name));
+  const std::string& file = data.begin()->second.source;
+  const bool one_file =
+      std::ranges::all_of(data, [&](const auto& entry) { return entry.second.source == file; });
+  throw UserError(fmt::format("'{}' is missing from {}{}", name,
+                              one_file && !file.empty() ? file : "the data", suggestion(name, names)));
+}
+
+void require_integers(const DataVariable& given, const std::string& name, const std::string& origin) {
+  using Limits = std::numeric_limits<int>;
+  for (std::size_t i = 0; i < given.values.size(); ++i) {
+    const double x = given.values[i];
+    if (x >= Limits::min() && x <= Limits::max() && x == static_cast<int>(x)) continue;
+    throw UserError(fmt::format("{}{} is {}, but must be an integer{}", origin,
+                                element_name(name, given.dims, i), x,
+                                x == std::floor(x) ? " that fits in 32 bits" : ""));
+  }
+}
+
+}  // namespace
+
+Value bind(const Data& data, const std::string& name, Kind kind, std::vector<int> dims) {
+  const bool is_empty = std::ranges::count(dims, 0) > 0;
+  const auto found = data.find(name);
+  if (found == data.end()) {
+    if (!is_empty) refuse_missing(data, name);
+    return Value::filled(kind, std::move(dims), 0);
+  }
+  const DataVariable& given = found->second;
+  if (!given.fault.empty())
+    throw UserError(fmt::format("{}cannot read '{}': {}", origin(data, name), name, given.fault));
+  if (is_empty ? !given.values.empty() : given.dims != dims) {
+    throw UserError(fmt::format("{}'{}' is {}, but is declared {}{}", origin(data, name), name,
+                                shape(given.dims), dims.empty() ? "as " : "to be ", shape(dims)));
+  }
+  if (kind == Kind::integer) require_integers(given, name, origin(data, name));
+
+  Value value = Value::filled(kind, std::move(dims), 0);
+  const std::span<Real> elements = value.mutable_elements();
+  const std::size_t rows = value.rows(), cols = value.cols();
+  for (std::size_t i = 0; i < elements.size(); ++i)
+    elements[stored_position(i, rows, cols)] = Real::data(given.values[i]);
+  return value;
+}
+
+std::string origin(const Data& data, const std::string& name) {
+  const auto found = data.lower_bound(name);
+  const bool named = found != data.end() && found->first.starts_with(name) && !found->second.source.empty();
+  return named ? found->second.source + ": " : "";
+}
+
+}  // namespace warpfrog::stan

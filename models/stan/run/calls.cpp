@@ -1,0 +1,67 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "models/graph/hash.hpp"
+#include "models/stan/run/containers.hpp"
+#include "models/stan/run/interpreter.hpp"
+
+namespace warpfrog::stan {
+namespace {
+
+constexpr std::size_t max_call_depth = 1000;
+// Half of the smallest stack that runs the interpreter, a oneTBB worker's.
+constexpr std::uintptr_t max_stack_bytes = std::uintptr_t{2} << 20;
+
+}  // namespace
+
+Value Interpreter::call(const Expression& call) {
+  Scratch<Value> arguments(value_pool_);
+  evaluate_operands(call, arguments);
+  return invoke(call.callee, arguments, call);
+}
+
+Value Interpreter::invoke(Callee callee, std::span<const Value> arguments, const Expression& call) {
+  at(call);
+  if (callee.function != nullptr) return invoke(*callee.function, arguments, call);
+  std::vector<Real> log_jacobian;
+  Value result = (*callee.builtin)({arguments, &setting_.random, &log_jacobian});
+  for (const Real term : log_jacobian) add_term(term);
+  if (graph_ != nullptr && !call.constant)
+    demote_literals(result, result.is_scalar() ? 0 : tolerated_literals);
+  return result;
+}
+
+Value Interpreter::invoke(const Function& function, std::span<const Value> arguments,
+                          const Expression& call) {
+  Scratch<Slot> slots(frame_pool_);
+  slots.resize(function.frame_size);
+  for (std::size_t i = 0; i < arguments.size(); ++i) {
+    journal_.declare(slots[i], arguments[i].promoted(function.parameters[i].type));
+  }
+  const Override context(context_, enter(function, call));
+  const Override frame(frame_, slots.data());
+  const Override exits(exits_, {});
+  const Override returned(returned_, {});
+  run_body(function);
+  calls_.pop_back();
+  return std::move(returned_.value);
+}
+
+// The context that sets this call's sites apart. Recursion keeps that of the outermost call.
+Site Interpreter::enter(const Function& function, const Expression& call) {
+  const auto stack_top = reinterpret_cast<std::uintptr_t>(__builtin_frame_address(0));
+  if (calls_.size() >= max_call_depth || stack_top + max_stack_bytes < stack_base_) {
+    exceed_limit(fmt::format("the recursion is {} calls deep", calls_.size()));
+  }
+  Site context = 0;
+  if (graph_ != nullptr) {
+    const auto outer = std::ranges::find(calls_, &function, &Call::function);
+    context =
+        outer != calls_.end() ? outer->context : static_cast<Site>(mix_hash(mix_hash(context_, call.id), 0));
+  }
+  calls_.push_back({&function, call.place, context});
+  return context;
+}
+
+}  // namespace warpfrog::stan

@@ -1,0 +1,293 @@
+// Branches, loops and returns. Where a condition is not known, every path is traced under the graph's
+// condition, and the paths are merged where they meet.
+#include <fmt/core.h>
+
+#include "models/graph/solvers.hpp"
+#include "models/stan/run/containers.hpp"
+#include "models/stan/run/interpreter.hpp"
+
+namespace warpfrog::stan {
+namespace {
+
+constexpr long max_while_rounds = 20'000'000;
+// A `while` loop that some paths have left is unrolled this far, in case it ends on a known count.
+constexpr int max_unrolled_rounds = 128;
+constexpr std::size_t max_loop_state = 4096;
+
+[[noreturn]] void refuse_all_paths() { throw DomainError("every way through this branch is rejected"); }
+
+}  // namespace
+
+// An error on a path that is narrower than `outer` rejects the points that take it, and ends it alone.
+template <class Path>
+bool Interpreter::attempt(Real outer, Path path) {
+  const std::size_t depth = calls_.size();
+  try {
+    return path();
+  } catch (const Untraceable&) {
+    throw;
+  } catch (const UserError&) {
+    if (is_certain() || identical(condition(), outer)) throw;
+    graph_->add_requirement(0);
+    calls_.resize(depth);
+    return false;
+  }
+}
+
+template <class Path>
+bool Interpreter::attempt_side(Real outer, Real choice, Path path) {
+  set_condition(outer && choice);
+  return attempt(outer, path);
+}
+
+bool Interpreter::leave(Exit& exit) {
+  exit.condition = exit.count++ == 0 ? condition() : exit.condition || condition();
+  return false;
+}
+
+bool Interpreter::return_value(const Statement& statement) {
+  if (!statement.expressions.empty()) {
+    Value result = value(statement.expressions[0]);
+    at(statement);
+    returned_.value = returned_.count == 0 ? std::move(result) : select(condition(), result, returned_.value);
+  }
+  return leave(returned_);
+}
+
+void Interpreter::run_body(const Function& function) {
+  const Fork start = fork();
+  attempt(start.condition, [&] {
+    if (!execute(*function.body) || !function.result) return false;
+    at(*function.body);
+    throw UserError(fmt::format("'{}' ended without returning a value", function.name));
+  });
+  set_condition(start.condition);
+  journal_.forget(start.mark);
+}
+
+// The paths that took `exit` since the fork meet the current one.
+void Interpreter::rejoin(const Fork& fork, const Exit& exit, bool reached_end, bool has_all_paths) {
+  if (!is_certain() && (reached_end || exit.count > 1 || !identical(condition(), fork.condition))) {
+    journal_.join(fork.mark, fork.condition);
+  }
+  set_condition(has_all_paths ? fork.condition
+                : reached_end ? condition() || exit.condition
+                              : exit.condition);
+  if (is_certain()) journal_.forget(fork.mark);
+}
+
+bool Interpreter::branch(const Statement& branch) {
+  const Real choice = truth(branch.expressions[0]);
+  const auto run_side = [&](std::size_t side) {
+    return side >= branch.body.size() || execute(branch.body[side]);
+  };
+  if (choice.is_known()) return run_side(choice.value() != 0 ? 0 : 1);
+
+  struct Side {
+    bool reached_end;
+    Real condition;
+    Journal::Changes changes;
+  };
+  const Fork start = fork();
+  const int exits = count_exits();
+  const auto trace_side = [&](std::size_t side) {
+    const Journal::Mark mark = journal_.mark();
+    at(branch);
+    const bool reached_end =
+        attempt_side(start.condition, side == 0 ? choice : !choice, [&] { return run_side(side); });
+    return Side{reached_end, condition(), journal_.undo(mark)};
+  };
+  const Side yes = trace_side(0), no = trace_side(1);
+
+  at(branch);
+  const bool has_all_paths = count_exits() == exits;
+  if (yes.reached_end && no.reached_end) {
+    Journal::merge(choice, yes.changes, no.changes);
+    set_condition(has_all_paths ? start.condition : yes.condition || no.condition);
+  } else if (yes.reached_end || no.reached_end) {
+    const Side& survivor = yes.reached_end ? yes : no;
+    Journal::apply(survivor.changes);
+    set_condition(has_all_paths ? start.condition : survivor.condition);
+  } else if (has_all_paths) {
+    set_condition(start.condition);
+    refuse_all_paths();
+  }
+  if (is_certain()) journal_.forget(start.mark);
+  return yes.reached_end || no.reached_end;
+}
+
+Value Interpreter::conditional(const Expression& conditional) {
+  const Real choice = truth(conditional.operands[0]);
+  if (choice.is_known()) return value(conditional.operands[choice.value() != 0 ? 1 : 2]);
+  const Real outer = condition();
+  std::optional<Value> yes, no;
+  at(conditional);
+  attempt_side(outer, choice, [&] { return (yes = value(conditional.operands[1])).has_value(); });
+  at(conditional);
+  attempt_side(outer, !choice, [&] { return (no = value(conditional.operands[2])).has_value(); });
+  set_condition(outer);
+  at(conditional);
+  if (!yes && !no) refuse_all_paths();
+  return yes && no ? select(choice, *yes, *no) : yes ? *yes : *no;
+}
+
+Real Interpreter::short_circuit(const Expression& operation) {
+  const bool is_and = operation.op == Op::logical_and;
+  const Real left = truth(operation.operands[0]);
+  if (left.is_known()) return (left.value() != 0) == is_and ? truth(operation.operands[1]) : left;
+  const Real outer = condition();
+  Real right = 0;
+  at(operation);
+  attempt_side(outer, is_and ? left : !left, [&] {
+    right = truth(operation.operands[1]);
+    return true;
+  });
+  set_condition(outer);
+  at(operation);
+  return is_and ? left && right : left || right;
+}
+
+// `advance` prepares a round, and gives false if there is none.
+template <class Advance>
+bool Interpreter::loop(const Statement& loop, Advance advance) {
+  const Override outer_exits(exits_, {});
+  const Fork start = fork();
+  const int returns = returned_.count;
+  bool reached_end = true;
+  for (bool has_round = true; has_round && reached_end;) {
+    const Fork round = fork();
+    const int exits = count_exits();
+    reached_end = attempt(start.condition, [&] { return !(has_round = advance()) || execute(loop.body[0]); });
+    if (exits_.continued.count == 0) continue;
+    const Exit continued = std::exchange(exits_.continued, {});
+    at(loop);
+    rejoin(round, continued, reached_end, count_exits() == exits);
+    reached_end = true;
+  }
+  if (exits_.broken.count == 0) return reached_end;
+  at(loop);
+  rejoin(start, exits_.broken, reached_end, returned_.count == returns);
+  return true;
+}
+
+bool Interpreter::for_range(const Statement& statement) {
+  long next = known_integer(statement.expressions[0], "the start of this loop");
+  const long last = known_integer(statement.expressions[1], "the end of this loop");
+  return loop(statement, [&] {
+    journal_.declare(frame_[statement.slot], {Real::data(static_cast<double>(next)), Kind::integer});
+    return next++ <= last;
+  });
+}
+
+bool Interpreter::for_each(const Statement& statement) {
+  const Value container = value(statement.expressions[0]);
+  const bool is_array = container.array_rank() > 0;
+  const int count = is_array ? container.dims()[0] : container.size();
+  int next = 0;
+  return loop(statement, [&] {
+    if (next == count) return false;
+    journal_.declare(frame_[statement.slot], is_array ? container.entry(next) : container[next]);
+    ++next;
+    return true;
+  });
+}
+
+bool Interpreter::while_loop(const Statement& statement) {
+  const Expression& test = statement.expressions[0];
+  const Real outer = condition();
+  long rounds = 0;
+  int uncertain_rounds = 0;
+  return loop(statement, [&] {
+    const Real goes_on = truth(test);
+    at(statement);
+    if (goes_on.is_known() && goes_on.value() == 0) return false;
+    if (++rounds > max_while_rounds)
+      exceed_limit(fmt::format("this loop has run {} times", max_while_rounds));
+    uncertain_rounds += !identical(condition(), outer);
+    if (goes_on.is_known() && uncertain_rounds <= (test.constant ? 0 : max_unrolled_rounds)) return true;
+    iterate_loop(statement, goes_on);
+    return false;
+  });
+}
+
+// Hands the rest of a loop to the graph. Its state is whether it goes on, whether it has returned and what,
+// and then the elements of the variables that it assigns to.
+void Interpreter::iterate_loop(const Statement& loop, Real goes_on) {
+  std::vector<Real> state = {goes_on, 0, 0};
+  std::vector<Value> saved;
+  std::vector<std::size_t> starts;
+  for (const int slot : loop.carried) {
+    saved.push_back(frame_[slot].value);
+    starts.push_back(state.size());
+    append_elements(saved.back(), state);
+  }
+  starts.push_back(state.size());
+  if (state.size() > max_loop_state) {
+    throw Untraceable(fmt::format(
+        "a loop whose length depends on a parameter assigns to more than {} numbers", max_loop_state));
+  }
+  const auto take = [&](std::span<const Real> from) {
+    for (std::size_t i = 0; i < saved.size(); ++i) {
+      replace(frame_[loop.carried[i]], from.subspan(starts[i], starts[i + 1] - starts[i]));
+    }
+  };
+
+  std::optional<Kind> returns;
+  const auto step = [&](std::span<const Real> before) {
+    const Override graph(graph_, Graph::current());
+    const Journal::Mark mark = journal_.mark();
+    take(before);
+    std::vector<Real> after = trace_round(loop, returns);
+    for (std::size_t i = 0; i < saved.size(); ++i) {
+      append_elements(std::exchange(frame_[loop.carried[i]].value, saved[i]), after);
+    }
+    journal_.forget(mark);
+    return after;
+  };
+  state = iterate(step, state);
+  at(loop);
+  take(state);
+  if (!returns) return;
+  const Real outer = condition(), has_returned = state[1] != 0;
+  const Value result(state[2], *returns);
+  set_condition(outer && has_returned);
+  returned_.value = returned_.count == 0 ? result : select(condition(), result, returned_.value);
+  leave(returned_);
+  set_condition(outer && !has_returned);
+}
+
+// One round of such a loop. Gives the first three numbers of the next state.
+std::vector<Real> Interpreter::trace_round(const Statement& statement, std::optional<Kind>& returns) {
+  const Override iterating(iterating_, true);
+  const Override returned(returned_, {});
+  const Override exits(exits_, {});
+  const double random_calls = setting_.random.calls;
+  const Fork start = fork();
+  bool goes_on = attempt(start.condition, [&] { return execute(statement.body[0]); });
+  at(statement);
+  if (exits_.continued.count > 0) {
+    rejoin(start, exits_.continued, goes_on, exits_.broken.count + returned_.count == 0);
+    goes_on = true;
+  }
+  const Real arrived = condition();
+  Real next = 0;
+  if (goes_on) {
+    attempt(start.condition, [&] {
+      next = truth(statement.expressions[0]);
+      return true;
+    });
+    at(statement);
+    next = arrived && next;
+  }
+  if (exits_.broken.count > 0) rejoin(start, exits_.broken, goes_on, true);
+  set_condition(start.condition);
+  if (setting_.random.calls != random_calls)
+    throw Untraceable("a loop of unknown length draws random numbers");
+  if (!returned_.value.is_scalar()) {
+    throw Untraceable("a loop whose length depends on a parameter returns a container");
+  }
+  if (returned_.count > 0) returns = returned_.value.kind();
+  return {next, returned_.condition, returned_.value.scalar()};
+}
+
+}  // namespace warpfrog::stan

@@ -1,0 +1,195 @@
+#include <fmt/core.h>
+
+#include <limits>
+
+#include "models/stan/run/containers.hpp"
+#include "models/stan/run/interpreter.hpp"
+
+namespace warpfrog::stan {
+namespace {
+
+Real apply_operator(Op op, Real a, Real b) {
+  switch (op) {
+    case Op::negate: return -a;
+    case Op::logical_not: return !a;
+    case Op::add: return a + b;
+    case Op::subtract: return a - b;
+    case Op::multiply: return a * b;
+    case Op::divide: return a / b;
+    case Op::less: return a < b;
+    case Op::less_or_equal: return a <= b;
+    case Op::greater: return a > b;
+    case Op::greater_or_equal: return a >= b;
+    case Op::equal: return a == b;
+    default: return a != b;
+  }
+}
+
+bool is_operator(Op op) { return op >= Op::negate; }
+
+bool gives_truth(Op op) {
+  return op >= Op::less || op == Op::logical_not || op == Op::logical_and || op == Op::logical_or;
+}
+
+}  // namespace
+
+Real Interpreter::scalar(const Expression& expression) {
+  switch (expression.op) {
+    case Op::number: return expression.number;
+    case Op::variable: return frame_[expression.slot].value.scalar();
+    case Op::element: return element(expression);
+    case Op::promote: return scalar(expression.operands[0]);
+    case Op::logical_and:
+    case Op::logical_or: return short_circuit(expression);
+    case Op::target: at(expression); return target();
+    default: return is_operator(expression.op) ? arithmetic(expression) : value(expression).scalar();
+  }
+}
+
+Real Interpreter::arithmetic(const Expression& expression) {
+  const Real a = scalar(expression.operands[0]);
+  const Real b = expression.operands.size() == 2 ? scalar(expression.operands[1]) : 0;
+  at(expression);
+  const Real result = apply_operator(expression.op, a, b);
+  if (!result.is_known()) return result;
+  double number = result.value();
+  if (expression.type.kind == Kind::integer) {
+    using Limits = std::numeric_limits<int>;
+    if (number < Limits::min() || number > Limits::max()) {
+      throw UserError(fmt::format("the integer result, {}, does not fit in 32 bits", number));
+    }
+    // Integers have no negative zero.
+    number += 0.0;
+  }
+  // A counter that starts from a literal still differs from row to row.
+  return expression.constant ? Real(number) : Real::data(number);
+}
+
+Real Interpreter::truth(const Expression& expression) {
+  const Real result = scalar(expression);
+  return gives_truth(expression.op) ? result : result != 0;
+}
+
+int Interpreter::known_integer(const Expression& expression, std::string_view what) {
+  const Real result = scalar(expression);
+  if (result.is_known()) return static_cast<int>(result.value());
+  at(expression, nullptr);
+  throw Untraceable(fmt::format("{} depends on a parameter or a random number", what));
+}
+
+Value Interpreter::value(const Expression& expression) {
+  switch (expression.op) {
+    case Op::variable: return frame_[expression.slot].value;
+    case Op::call: return call(expression);
+    case Op::conditional: return conditional(expression);
+    case Op::index: return indexed(expression);
+    case Op::member: return value(expression.operands[0]).members()[expression.slot];
+    case Op::array:
+    case Op::row_vector:
+    case Op::tuple: return compose(expression);
+    case Op::promote: return value(expression.operands[0]).promoted(expression.type);
+    case Op::special: return special(expression);
+    case Op::reduce_slice: return reduce_slice(expression);
+    default: return {scalar(expression), expression.type.kind};
+  }
+}
+
+const Value& Interpreter::borrow(const Expression& expression, std::optional<Value>& temporary) {
+  if (expression.op == Op::variable) return frame_[expression.slot].value;
+  if (expression.op == Op::member)
+    return borrow(expression.operands[0], temporary).members()[expression.slot];
+  return temporary.emplace(value(expression));
+}
+
+void Interpreter::evaluate_operands(const Expression& expression, std::vector<Value>& values) {
+  for (const Expression& operand : expression.operands) values.push_back(value(operand));
+  at(expression);
+}
+
+Value Interpreter::compose(const Expression& expression) {
+  Scratch<Value> parts(value_pool_);
+  evaluate_operands(expression, parts);
+  if (expression.op == Op::tuple) return Value::tuple(parts);
+  Value result;
+  if (expression.op == Op::array) {
+    result = stack(parts);
+  } else if (expression.type.kind == Kind::matrix) {
+    result = matrix_of_rows(parts);
+  } else {
+    std::vector<Real> elements;
+    elements.reserve(parts.size());
+    for (const Value& part : parts) elements.push_back(part.scalar());
+    result = Value::vector(std::move(elements), Kind::row_vector);
+  }
+  if (graph_ != nullptr) demote_literals(result, tolerated_literals);
+  return result;
+}
+
+void Interpreter::evaluate_indexes(const Expression& expression, std::vector<Index>& indexes) {
+  for (const Expression& operand : std::span(expression.operands).subspan(1)) {
+    Index index;
+    if (operand.op == Op::range) {
+      index.form = Index::Form::range;
+      if (operand.operands[0]) index.first = scalar(operand.operands[0]);
+      if (operand.operands[1]) index.last = scalar(operand.operands[1]);
+    } else if (operand.type.array_rank == 0) {
+      index.first = scalar(operand);
+    } else {
+      index.form = Index::Form::list;
+      index.list = value(operand);
+    }
+    indexes.push_back(std::move(index));
+  }
+  at(expression);
+}
+
+// Gives -1, and fills `unknown` with all the indexes, if one of them is not known.
+int Interpreter::locate_element(const Expression& element, const Value& container,
+                                std::vector<Index>& unknown) {
+  std::array<Real, max_element_rank> positions;
+  const std::size_t rank = element.operands.size() - 1;
+  for (std::size_t d = 0; d < rank; ++d) positions[d] = scalar(element.operands[d + 1]);
+  at(element);
+  const int offset = element_offset(container, std::span(positions).first(rank));
+  for (std::size_t d = 0; offset < 0 && d < rank; ++d) unknown.push_back({Index::Form::single, positions[d]});
+  return offset;
+}
+
+Real Interpreter::element(const Expression& expression) {
+  std::optional<Value> temporary;
+  const Value& container = borrow(expression.operands[0], temporary);
+  std::vector<Index> unknown;
+  const int offset = locate_element(expression, container, unknown);
+  return offset >= 0 ? container[offset] : read_indexed(container, unknown, max_choices()).scalar();
+}
+
+Value Interpreter::indexed(const Expression& expression) {
+  std::optional<Value> temporary;
+  const Value& container = borrow(expression.operands[0], temporary);
+  Scratch<Index> indexes(index_pool_);
+  evaluate_indexes(expression, indexes);
+  return read_indexed(container, indexes, max_choices());
+}
+
+// A slice with an unknown end has no size, so the whole container stands in for it, masked.
+Value Interpreter::reduce_slice(const Expression& call) {
+  const Expression& slice = call.operands[0];
+  Value container = value(slice.operands[0]);
+  Scratch<Index> indexes(index_pool_);
+  evaluate_indexes(slice, indexes);
+  const Real size = Real::data(container.size());
+  const Real first = indexes[0].first, last = indexes[0].last.value_or(size);
+  if (first.is_known() && last.is_known()) {
+    container = read_indexed(container, indexes, max_choices());
+  } else {
+    graph_->add_requirement(last < first || (first >= 1 && last <= size));
+    double position = 0;
+    for (Real& element : container.mutable_elements()) {
+      const Real index = Real::data(++position);
+      element = select(first <= index && index <= last, element, call.number);
+    }
+  }
+  return invoke(call.callee, {&container, 1}, call);
+}
+
+}  // namespace warpfrog::stan

@@ -1,0 +1,200 @@
+// Runs a checked program over Reals: on known numbers it computes, and under a Graph::Scope it traces.
+#pragma once
+
+#include <atomic>
+
+#include "models/graph/graph.hpp"
+#include "models/stan/data.hpp"
+#include "models/stan/run/indexing.hpp"
+#include "models/stan/run/journal.hpp"
+#include "models/stan/run/scratch.hpp"
+#include "models/stan/syntax/tree.hpp"
+
+namespace warpfrog::stan {
+
+// `fatal_error`, or a limit on loops or recursion. It ends the run, not one draw.
+class FatalError : public UserError {
+ public:
+  using UserError::UserError;
+};
+
+class Interpreter {
+ public:
+  enum class Purpose { data, density, outputs };
+
+  struct Setting {
+    const Source& source;
+    const Tree& tree;
+    Purpose purpose;
+    // Set once the user has been told that `print` is skipped.
+    std::atomic<bool>& print_noted;
+    RandomSource random = {};
+  };
+
+  // What a leaf of a declaration is called and how large it is: the variable, or a member of its tuple.
+  using MakeLeaf = std::function<Value(const DeclaredType&, std::vector<int> dims, const std::string& name)>;
+
+  // `variables` are the first slots. It traces into the graph that is current now, if there is one.
+  Interpreter(const Setting& setting, std::span<const Value> variables);
+
+  // Errors that leave these five have their place. declarations.cpp
+  void read_data(const Data& data);
+  void read_parameters(std::span<const Real> point);
+  // Takes the parameters that `values` names from there, and writes them to `point`.
+  void read_parameters(const Data& values, std::span<double> point);
+  void run(Section section);
+  // Calls `visit` on each leaf of each variable that the section declares.
+  void measure(Section section, const MakeLeaf& visit);
+
+  const Value& variable(int slot) const { return globals_[slot].value; }
+  double total() const { return total_; }
+
+ private:
+  // The paths that have left by `break`, by `continue` or by `return`.
+  struct Exit {
+    int count = 0;
+    Real condition = 0;
+  };
+
+  struct Exits {
+    Exit broken, continued;
+  };
+
+  struct Returned : Exit {
+    Value value;
+  };
+
+  struct Fork {
+    Real condition;
+    Journal::Mark mark;
+  };
+
+  struct Call {
+    const Function* function;
+    Place place;
+    Site context;
+  };
+
+  // One value of a type that is not a tuple: a whole variable, or one member of one entry of it.
+  struct Part;
+
+  // interpreter.cpp
+  void at(const Node& node, const Expression* operation) {
+    place_ = node.place;
+    operation_ = operation;
+    if (graph_ != nullptr) graph_->set_site(context_ + node.id);
+  }
+  void at(const Statement& statement) { at(statement, nullptr); }
+  void at(const Expression& expression) { at(expression, &expression); }
+  void with_places(const std::function<void()>& work);
+  std::string describe(std::string_view cause) const;
+  [[noreturn]] void exceed_limit(const std::string& cause) const;
+  Real condition() const { return graph_ != nullptr ? graph_->condition() : 1; }
+  bool is_certain() const { return condition().is_known(); }
+  void set_condition(Real condition) {
+    if (graph_ != nullptr) graph_->set_condition(condition);
+  }
+  void add_term(Real term);
+  Real target();
+  int max_choices() const;
+  std::string message(const Statement& statement);
+  void print(const Statement& statement);
+
+  // evaluate.cpp
+  Real scalar(const Expression& expression);
+  Real arithmetic(const Expression& expression);
+  Real truth(const Expression& expression);
+  int known_integer(const Expression& expression, std::string_view what);
+  Value value(const Expression& expression);
+  // Refers to a variable where it can, and otherwise to `temporary`.
+  const Value& borrow(const Expression& expression, std::optional<Value>& temporary);
+  void evaluate_operands(const Expression& expression, std::vector<Value>& values);
+  Value compose(const Expression& expression);
+  void evaluate_indexes(const Expression& expression, std::vector<Index>& indexes);
+  int locate_element(const Expression& element, const Value& container, std::vector<Index>& unknown);
+  Real element(const Expression& expression);
+  Value indexed(const Expression& expression);
+  Value reduce_slice(const Expression& call);
+
+  // calls.cpp
+  Value call(const Expression& call);
+  Value invoke(Callee callee, std::span<const Value> arguments, const Expression& call);
+  Value invoke(const Function& function, std::span<const Value> arguments, const Expression& call);
+  Site enter(const Function& function, const Expression& call);
+
+  // execute.cpp. A statement gives false if no path reaches its end.
+  bool execute(const Statement& statement);
+  void declare(const Statement& declaration);
+  void assign(const Statement& assignment);
+  void assign(const Expression& target, Value value);
+  void assign_indexed(Value& container, std::span<Index> indexes, const Value& value);
+  void store(Slot& slot, int offset, Real element);
+  void replace(Slot& slot, std::span<const Real> elements);
+  void increment(const Statement& statement);
+
+  // control_flow.cpp
+  template <class Path>
+  bool attempt(Real outer, Path path);
+  template <class Path>
+  bool attempt_side(Real outer, Real choice, Path path);
+  Fork fork() const { return {condition(), journal_.mark()}; }
+  int count_exits() const { return exits_.broken.count + exits_.continued.count + returned_.count; }
+  bool leave(Exit& exit);
+  bool return_value(const Statement& statement);
+  void run_body(const Function& function);
+  void rejoin(const Fork& fork, const Exit& exit, bool reached_end, bool has_all_paths);
+  bool branch(const Statement& branch);
+  Value conditional(const Expression& conditional);
+  Real short_circuit(const Expression& operation);
+  template <class Advance>
+  bool loop(const Statement& loop, Advance advance);
+  bool for_range(const Statement& loop);
+  bool for_each(const Statement& loop);
+  bool while_loop(const Statement& loop);
+  void iterate_loop(const Statement& loop, Real goes_on);
+  std::vector<Real> trace_round(const Statement& loop, std::optional<Kind>& returns);
+
+  // truncation.cpp
+  void truncated(const Statement& statement);
+  Real log_mass(const Statement& statement, std::vector<Value>& arguments, std::optional<Real> lower,
+                std::optional<Real> upper);
+
+  // solvers.cpp
+  Value special(const Expression& call);
+
+  // declarations.cpp
+  void evaluate_sizes(const DeclaredType& type, std::vector<int>& dims);
+  Value build(const DeclaredType& type, std::vector<int> dims, const std::string& name,
+              const MakeLeaf& make_leaf);
+  Value blank(const DeclaredType& type);
+  Constraint constraint(const DeclaredType& type);
+  void for_each_part(const Statement& declaration, const std::function<void(const Part&)>& visit);
+  void check_constraints(const Statement& declaration);
+  void for_each_parameter(const std::function<void(const Statement&, const Part&, int first)>& visit);
+  void constrain_part(const Statement& declaration, const Part& part, const Constraint& constraint,
+                      std::span<const Real> free);
+
+  Setting setting_;
+  Graph* graph_ = Graph::current();
+  std::vector<Slot> globals_;
+  Slot* frame_;
+  Journal journal_;
+  Exits exits_;
+  Returned returned_;
+  double total_ = 0;
+  // A `while` loop of unknown length is being traced.
+  bool iterating_ = false;
+
+  // An exception leaves these as they were when it was thrown.
+  Place place_ = 0;
+  const Expression* operation_ = nullptr;
+  std::vector<Call> calls_;
+
+  Site context_ = 0;
+  std::uintptr_t stack_base_;
+  Scratch<Value>::Pool value_pool_;
+  Scratch<Index>::Pool index_pool_;
+  Scratch<Slot>::Pool frame_pool_;
+};
+
+}  // namespace warpfrog::stan

@@ -1,0 +1,67 @@
+// Variables under conditions that are not known.
+//
+// A variable always holds its value on the path being traced, so numbers stay known inside a branch. The
+// journal records the writes made there, element by element, and merges them where paths meet.
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <vector>
+
+#include "models/library/value.hpp"
+
+namespace warpfrog::stan {
+
+struct Slot {
+  Value value;
+  // Counts declarations, so it tells apart the variables that have had this slot.
+  std::uint64_t birth = 0;
+};
+
+class Journal {
+ public:
+  // Only the variables declared before a mark matter to it.
+  struct Mark {
+    std::size_t writes;
+    std::uint64_t births;
+  };
+
+  struct Location {
+    std::uint64_t birth;
+    int element;
+    Slot* slot;
+
+    auto operator<=>(const Location&) const = default;
+  };
+
+  using Changes = std::map<Location, Real>;
+
+  void declare(Slot& slot, Value value) {
+    slot.value = std::move(value);
+    slot.birth = ++births_;
+  }
+
+  void write(Slot& slot, int element, Real value, Real condition);
+
+  Mark mark() const { return {writes_.size(), births_}; }
+  void forget(Mark mark) { writes_.resize(mark.writes); }
+
+  // Gives variables the values that they had at the mark, and returns those that they had just now.
+  Changes undo(Mark mark);
+  static void apply(const Changes& changes);
+  static void merge(Real choice, const Changes& yes, const Changes& no);
+
+  // Makes variables right for every path since the mark, where `condition` held.
+  void join(Mark mark, Real condition);
+
+ private:
+  struct Write {
+    Location location;
+    Real before, after, condition;
+  };
+
+  std::vector<Write> writes_;
+  std::uint64_t births_ = 0;
+};
+
+}  // namespace warpfrog::stan

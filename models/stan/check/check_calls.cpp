@@ -96,6 +96,11 @@ bool Checker::call(Expression& call) {
     call.op = Op::target;
     return true;
   }
+  if (call.name == "if_else" && call.operands.size() == 3 && !is_function(call.name)) {
+    call.op = Op::conditional;
+    conditional(call);
+    return true;
+  }
   call.name = current_name(call.name);
   if (call.symbol.empty() && !is_function(call.name)) refuse_call(call.name, call.place, {});
   for (Expression& operand : call.operands) expression(operand);

@@ -2,6 +2,8 @@
 // condition, and the paths are merged where they meet.
 #include <fmt/core.h>
 
+#include <list>
+
 #include "models/graph/solvers.hpp"
 #include "models/stan/run/containers.hpp"
 #include "models/stan/run/interpreter.hpp"
@@ -214,12 +216,11 @@ bool Interpreter::while_loop(const Statement& statement) {
 // and then the elements of the variables that it assigns to.
 void Interpreter::iterate_loop(const Statement& loop, Real goes_on) {
   std::vector<Real> state = {goes_on, 0, 0};
-  std::vector<Value> saved;
+
   std::vector<std::size_t> starts;
   for (const int slot : loop.carried) {
-    saved.push_back(frame_[slot].value);
     starts.push_back(state.size());
-    append_elements(saved.back(), state);
+    append_elements(frame_[slot].value, state);
   }
   starts.push_back(state.size());
   if (state.size() > max_loop_state) {
@@ -227,7 +228,7 @@ void Interpreter::iterate_loop(const Statement& loop, Real goes_on) {
         "a loop whose length depends on a parameter assigns to more than {} numbers", max_loop_state));
   }
   const auto take = [&](std::span<const Real> from) {
-    for (std::size_t i = 0; i < saved.size(); ++i) {
+    for (std::size_t i = 0; i < loop.carried.size(); ++i) {
       replace(frame_[loop.carried[i]], from.subspan(starts[i], starts[i + 1] - starts[i]));
     }
   };
@@ -235,13 +236,13 @@ void Interpreter::iterate_loop(const Statement& loop, Real goes_on) {
   std::optional<Kind> returns;
   const auto step = [&](std::span<const Real> before) {
     const Override graph(graph_, Graph::current());
-    const Journal::Mark mark = journal_.mark();
+    // The round works on copies, so that its nodes and its writes stay out of the enclosing trace.
+    const Override journal(journal_, journal_.fresh());
+    std::list<Override<Value>> copies;
+    for (const int slot : loop.carried) copies.emplace_back(frame_[slot].value, frame_[slot].value);
     take(before);
     std::vector<Real> after = trace_round(loop, returns);
-    for (std::size_t i = 0; i < saved.size(); ++i) {
-      append_elements(std::exchange(frame_[loop.carried[i]].value, saved[i]), after);
-    }
-    journal_.forget(mark);
+    for (const int slot : loop.carried) append_elements(frame_[slot].value, after);
     return after;
   };
   state = iterate(step, state);

@@ -7,7 +7,7 @@
 namespace warpfrog::stan {
 namespace {
 
-Real& element_at(const Journal::Location& location) {
+Real& located(const Journal::Location& location) {
   return element_at(location.slot->value, location.element);
 }
 
@@ -15,7 +15,7 @@ Real& element_at(const Journal::Location& location) {
 
 void Journal::write(Slot& slot, int element, Real value, Real condition) {
   const Location location{slot.birth, element, &slot};
-  Real& current = element_at(location);
+  Real& current = located(location);
   if (!identical(current, value))
     writes_.push_back({location, std::exchange(current, value), value, condition});
 }
@@ -25,22 +25,22 @@ Journal::Changes Journal::undo(Mark mark) {
   for (const Write& write : std::span(writes_).subspan(mark.writes)) {
     if (write.location.birth > mark.births) continue;
     const auto [change, is_first] = changes.try_emplace(write.location);
-    if (is_first) change->second = std::exchange(element_at(write.location), write.before);
+    if (is_first) change->second = std::exchange(located(write.location), write.before);
   }
   return changes;
 }
 
 void Journal::apply(const Changes& changes) {
-  for (const auto& [location, value] : changes) element_at(location) = value;
+  for (const auto& [location, value] : changes) located(location) = value;
 }
 
 void Journal::merge(Real choice, const Changes& yes, const Changes& no) {
   for (const auto& [location, value] : yes) {
     const auto other = no.find(location);
-    element_at(location) = select(choice, value, other == no.end() ? element_at(location) : other->second);
+    located(location) = select(choice, value, other == no.end() ? located(location) : other->second);
   }
   for (const auto& [location, value] : no) {
-    if (!yes.contains(location)) element_at(location) = select(choice, element_at(location), value);
+    if (!yes.contains(location)) located(location) = select(choice, located(location), value);
   }
 }
 
@@ -48,7 +48,7 @@ void Journal::join(Mark mark, Real condition) {
   undo(mark);
   for (const Write& write : std::span(writes_).subspan(mark.writes)) {
     if (write.location.birth > mark.births) continue;
-    Real& current = element_at(write.location);
+    Real& current = located(write.location);
     current =
         identical(write.condition, condition) ? write.after : select(write.condition, write.after, current);
   }

@@ -36,6 +36,13 @@ class Journal {
 
   using Changes = std::map<Location, Real>;
 
+  // An empty journal for the same variables.
+  Journal fresh() const {
+    Journal journal;
+    journal.births_ = births_;
+    return journal;
+  }
+
   void declare(Slot& slot, Value value) {
     slot.value = std::move(value);
     slot.birth = ++births_;

@@ -1,7 +1,6 @@
 #include <fmt/core.h>
 
-#include <limits>
-
+#include "models/library/functions/integers.hpp"
 #include "models/stan/run/containers.hpp"
 #include "models/stan/run/interpreter.hpp"
 
@@ -52,15 +51,7 @@ Real Interpreter::arithmetic(const Expression& expression) {
   at(expression);
   const Real result = apply_operator(expression.op, a, b);
   if (!result.is_known()) return result;
-  double number = result.value();
-  if (expression.type.kind == Kind::integer) {
-    using Limits = std::numeric_limits<int>;
-    if (number < Limits::min() || number > Limits::max()) {
-      throw UserError(fmt::format("the integer result, {}, does not fit in 32 bits", number));
-    }
-    // Integers have no negative zero.
-    number += 0.0;
-  }
+  const double number = (expression.type.kind == Kind::integer ? checked_integer(result) : result).value();
   // A counter that starts from a literal still differs from row to row.
   return expression.constant ? Real(number) : Real::data(number);
 }

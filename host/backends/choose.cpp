@@ -66,7 +66,7 @@ Placement choose_backend(const Graph& log_density, const SamplerKind& sampler, s
               gpu->is_cuda() ? "cuda" : "emulated", plan.chains};
     }
   }
-  return {make_cpu_backend(log_density, sampler), "cpu", cpu_chains};
+  return {make_cpu_backend(std::move(kernel), sampler), "cpu", cpu_chains};
 }
 
 }  // namespace warpfrog

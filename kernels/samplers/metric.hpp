@@ -6,10 +6,11 @@
 #include "kernels/samplers/launch.hpp"
 #include "kernels/samplers/workspace.hpp"
 
-#if defined(__CUDACC__) || defined(__clang__)
-#define WF_UNROLL _Pragma("unroll")
+// Inlined at each of its uses, `stretch` would be a third of a GPU kernel.
+#ifdef __CUDACC__
+#define WF_OUT_OF_LINE WF_TARGET __noinline__
 #else
-#define WF_UNROLL _Pragma("GCC unroll 8")
+#define WF_OUT_OF_LINE __attribute__((noinline))
 #endif
 
 namespace warpfrog {
@@ -46,7 +47,7 @@ WF_INLINE void stretch_directions(const Team& team, const MetricView& metric, in
 }
 
 template <class Pack, class Team, class Vector>
-WF_FUNCTION void stretch(const Team& team, MetricView metric, bool inverse, Vector vector) {
+WF_OUT_OF_LINE void stretch(const Team& team, MetricView metric, bool inverse, Vector vector) {
   int k = 0;
   for (; k + 8 <= metric.rank; k += 8) stretch_directions<8, Pack>(team, metric, k, inverse, vector);
   for (; k + 3 <= metric.rank; k += 3) stretch_directions<3, Pack>(team, metric, k, inverse, vector);

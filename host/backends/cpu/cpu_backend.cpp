@@ -1,0 +1,116 @@
+#include "host/backends/cpu/cpu_backend.hpp"
+
+#include <fmt/core.h>
+#include <tbb/parallel_for.h>
+#include <tbb/parallel_invoke.h>
+#include <tbb/task_arena.h>
+
+#include <algorithm>
+#include <cmath>
+#include <optional>
+
+#include "host/backends/cpu/lane_kernel.hpp"
+
+namespace warpfrog {
+namespace {
+
+constexpr std::string_view sampler_source = R"(
+#include "kernels/samplers/lane_group.hpp"
+#include "{}"
+extern "C" void run_chains(const warpfrog::LaneJob* job) {{
+  using namespace warpfrog;
+  LaneGroup<{}>(*job).run();
+}}
+)";
+
+class CpuOutputKernel final : public OutputKernel {
+ public:
+  explicit CpuOutputKernel(const Graph& graph) : kernel_(LaneKernel::outputs(emit_outputs(graph))) {}
+
+  void run(const double* inputs, std::span<const int> wanted, double* outputs, std::size_t stride,
+           std::span<std::uint8_t> failed) override {
+    const std::vector<int>& slots = kernel_.kernel().output_slots;
+    const std::size_t lanes = native_lanes();
+    kernel_.for_blocks(inputs, failed.size(), [&](const LaneKernel::Block& block) {
+      for (std::size_t k = 0; k < wanted.size(); ++k) {
+        std::copy_n(block.value + slots[wanted[k]] * lanes, block.count, outputs + k * stride + block.first);
+      }
+      for (int lane = 0; lane < block.count; ++lane) failed[block.first + lane] = std::isnan(block.result[lane]);
+    });
+  }
+
+ private:
+  LaneKernel kernel_;
+};
+
+class CpuBackend final : public Backend {
+ public:
+  CpuBackend(Kernel log_density, const SamplerKind& sampler) : sampler_(sampler) {
+    tbb::parallel_invoke(
+        [&] { density_ = LaneKernel::log_density(std::move(log_density)); },
+        [&] { sampler_module_ = compile_for_lanes(fmt::format(sampler_source, sampler.header, sampler.type)); });
+    run_chains_ = sampler_module_->function<void(const LaneJob*)>("run_chains");
+  }
+
+  Densities evaluate(const double* points, std::size_t count) override {
+    const std::size_t dimension = density_->kernel().inputs;
+    const std::size_t lanes = native_lanes();
+    Densities densities{std::vector<double>(count), std::vector<double>(count * dimension)};
+    density_->for_blocks(points, count, [&](const LaneKernel::Block& block) {
+      for (int lane = 0; lane < block.count; ++lane) {
+        const std::size_t row = block.first + lane;
+        densities.log_densities[row] = block.result[lane];
+        for (std::size_t i = 0; i < dimension; ++i) {
+          densities.gradients[row * dimension + i] = block.adjoint[i * lanes + lane];
+        }
+      }
+    });
+    return densities;
+  }
+
+  void advance(const Launch& launch) override {
+    const int lanes = native_lanes();
+    const int count = std::min(tbb::this_task_arena::max_concurrency(), (launch.chains + lanes - 1) / lanes);
+    const std::size_t workspace =
+        static_cast<std::size_t>(sampler_.vectors(launch.tuning.max_depth)) * launch.metric.stride();
+    workers_.resize(count);
+    int next_chain = 0;
+    tbb::parallel_for(0, count, [&](int index) {
+      Worker& worker = workers_[index];
+      const LaneJob job{&launch,
+                        density_->function(),
+                        density_->kernel().tables(),
+                        density_->value(worker.slots),
+                        density_->adjoint(worker.slots),
+                        worker.workspaces.at_least(lanes * workspace),
+                        &next_chain};
+      run_chains_(&job);
+    });
+  }
+
+  std::unique_ptr<OutputKernel> compile_outputs(const Graph& outputs) override {
+    return std::make_unique<CpuOutputKernel>(outputs);
+  }
+
+  double work() const override { return density_->kernel().work; }
+
+ private:
+  struct Worker {
+    LaneKernel::Slots slots;
+    AlignedDoubles workspaces;
+  };
+
+  SamplerKind sampler_;
+  std::optional<LaneKernel> density_;
+  std::optional<HostModule> sampler_module_;
+  void (*run_chains_)(const LaneJob*) = nullptr;
+  std::vector<Worker> workers_;
+};
+
+}  // namespace
+
+std::unique_ptr<Backend> make_cpu_backend(Kernel log_density, const SamplerKind& sampler) {
+  return std::make_unique<CpuBackend>(std::move(log_density), sampler);
+}
+
+}  // namespace warpfrog

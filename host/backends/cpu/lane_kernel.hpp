@@ -1,0 +1,73 @@
+#pragma once
+
+#include <cstddef>
+#include <functional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "host/toolchain/toolchain.hpp"
+#include "kernels/samplers/lane_job.hpp"
+#include "models/codegen/kernel.hpp"
+
+namespace warpfrog {
+
+// Starts at a cache line and ends at one, so SIMD vectors are aligned and threads share no line.
+class AlignedDoubles {
+ public:
+  // Loses the contents.
+  double* at_least(std::size_t count) {
+    if (lines_.size() * 8 < count) lines_ = std::vector<Line>((count + 7) / 8);
+    return reinterpret_cast<double*>(lines_.data());
+  }
+
+ private:
+  struct alignas(64) Line {
+    double numbers[8];
+  };
+
+  std::vector<Line> lines_;
+};
+
+// `source`, for this processor's lanes.
+HostModule compile_for_lanes(std::string_view source);
+
+// A model's kernel, compiled with one point in each lane.
+class LaneKernel {
+ public:
+  // One thread's memory.
+  struct Slots {
+    AlignedDoubles value;
+    AlignedDoubles adjoint;
+  };
+
+  // Rows [first, first + count) after the call, one in each lane.
+  struct Block {
+    std::size_t first;
+    int count;
+    const double* value;
+    const double* adjoint;
+    const double* result;
+  };
+
+  static LaneKernel log_density(Kernel kernel);
+  static LaneKernel outputs(Kernel kernel);
+
+  const Kernel& kernel() const { return kernel_; }
+  LaneFunction* function() const { return function_; }
+  double* value(Slots& slots) const { return sized(slots.value, kernel_.value_slots); }
+  double* adjoint(Slots& slots) const { return sized(slots.adjoint, kernel_.adjoint_slots); }
+
+  // Runs every row of `inputs`, and calls `read` from several threads.
+  void for_blocks(const double* inputs, std::size_t rows, const std::function<void(const Block&)>& read) const;
+
+ private:
+  LaneKernel(Kernel kernel, std::string_view call);
+  double* sized(AlignedDoubles& memory, int slots) const;
+
+  Kernel kernel_;
+  HostModule module_;
+  LaneFunction* function_;
+};
+
+}  // namespace warpfrog

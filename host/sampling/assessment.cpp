@@ -1,0 +1,105 @@
+#include "host/sampling/assessment.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+namespace warpfrog {
+namespace {
+
+std::size_t count_divergences(const Trace& trace) {
+  return std::count_if(trace.stats.begin(), trace.stats.end(), [](const DrawStats& s) { return s.diverged != 0; });
+}
+
+SampleStats by_chain(const Trace& trace, double step_size) {
+  SampleStats stats;
+  stats.step_size.assign(trace.stats.size(), step_size);
+  for (std::size_t chain = 0; chain < trace.chains; ++chain) {
+    for (std::size_t draw = 0; draw < trace.draws(); ++draw) {
+      const DrawStats& own = trace.stats[trace.row(draw, chain)];
+      stats.lp.push_back(own.log_density);
+      stats.energy.push_back(own.energy);
+      stats.acceptance_rate.push_back(own.acceptance);
+      stats.tree_depth.push_back(own.depth);
+      stats.n_steps.push_back(own.steps);
+      stats.diverging.push_back(own.diverged != 0);
+    }
+  }
+  return stats;
+}
+
+// In batches of variables, since a GPU may have less memory than the host.
+std::vector<Summary> summarize_on(Backend& backend, const std::vector<double>& values, const SampleResult& result) {
+  const std::size_t size = result.chains * result.draws;
+  const std::size_t variables = values.size() / size;
+  const std::size_t batch = std::max<std::size_t>(1, (std::size_t{1} << 26) / size);
+  std::vector<Summary> summaries;
+  for (std::size_t first = 0; first < variables; first += batch) {
+    const auto view =
+        DrawsView::dense(&values[first * size], std::min(batch, variables - first), result.chains, result.draws);
+    const std::vector<Summary> part = summarize(backend.stage(view), {.superchains = result.superchains});
+    summaries.insert(summaries.end(), part.begin(), part.end());
+  }
+  return summaries;
+}
+
+}  // namespace
+
+bool diverges_too_often(const Trace& trace) {
+  return !judge({}, {.chains = trace.chains, .draws = trace.draws(), .divergences = count_divergences(trace)})
+              .converged;
+}
+
+double rough_ess(const Trace& trace, Backend& backend) {
+  return rough_ess(backend.stage({.data = trace.positions.data(),
+                                  .variables = trace.dimension,
+                                  .chains = trace.chains,
+                                  .draws = trace.draws(),
+                                  .variable_stride = 1,
+                                  .chain_stride = trace.dimension,
+                                  .draw_stride = trace.chains * trace.dimension}));
+}
+
+void assess(const Trace& trace, const Outputs& outputs, Backend& backend, int max_depth, SampleResult& result) {
+  result.chains = trace.chains;
+  result.draws = trace.draws();
+  result.stats = by_chain(trace, result.step_size);
+  result.divergences = count_divergences(trace);
+  result.max_depth_hits = std::count(result.stats.tree_depth.begin(), result.stats.tree_depth.end(), max_depth);
+
+  outputs.compute(trace, result.values);
+  const std::vector<Summary> summaries = summarize_on(backend, result.values, result);
+  result.summary.clear();
+  for (std::size_t k = 0; k < summaries.size(); ++k) {
+    const OutputElement& element = outputs.elements()[k];
+    result.summary.push_back({element.name, element.role == Variable::Role::parameter, summaries[k]});
+  }
+
+  const RunEvidence evidence{
+      .chains = result.chains,
+      .draws = result.draws,
+      .ess_target = result.ess_target,
+      .log_density = summarize_on(backend, result.stats.lp, result).front(),
+      .divergences = result.divergences,
+      .max_depth_hits = result.max_depth_hits,
+      .e_bfmi = e_bfmi(DrawsView::dense(result.stats.energy.data(), 1, result.chains, result.draws))};
+  result.e_bfmi = undefined;
+  for (const double fraction : evidence.e_bfmi) result.e_bfmi = std::fmin(result.e_bfmi, fraction);
+  result.verdict = judge(result.summary, evidence);
+}
+
+void drop_unkept(const Outputs& outputs, SampleResult& result) {
+  const std::size_t size = result.chains * result.draws;
+  std::size_t kept = 0;
+  for (std::size_t k = 0; k < outputs.elements().size(); ++k) {
+    if (!outputs.elements()[k].is_kept) continue;
+    if (kept != k) {
+      std::copy_n(&result.values[k * size], size, &result.values[kept * size]);
+      result.summary[kept] = result.summary[k];
+    }
+    ++kept;
+  }
+  result.values.resize(kept * size);
+  result.summary.resize(kept);
+}
+
+}  // namespace warpfrog

@@ -1,0 +1,73 @@
+// All chains of a run, as they stand between launches.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "host/backends/backend.hpp"
+#include "host/sampling/metric.hpp"
+
+namespace warpfrog {
+
+// Draws of every chain, in the order of a launch.
+struct Trace {
+  std::size_t chains = 0;
+  std::size_t dimension = 0;
+  bool has_gradients = false;
+  std::vector<double> positions;
+  std::vector<double> gradients;
+  std::vector<DrawStats> stats;
+
+  std::size_t draws() const { return stats.size() / chains; }
+  std::size_t row(std::size_t draw, std::size_t chain) const { return draw * chains + chain; }
+  const double* position(std::size_t draw, std::size_t chain) const {
+    return positions.data() + row(draw, chain) * dimension;
+  }
+  const double* gradient(std::size_t draw, std::size_t chain) const {
+    return gradients.data() + row(draw, chain) * dimension;
+  }
+  double log_density(std::size_t draw, std::size_t chain) const { return stats[row(draw, chain)].log_density; }
+
+  void reserve(std::size_t draws);
+  void resize(std::size_t draws);
+  void keep_last(std::size_t draws);
+  void copy_chain(std::size_t from, std::size_t to);
+};
+
+// Over all chains and transitions of one call.
+struct Progression {
+  double transitions = 0;
+  double acceptance = 0;
+  double divergences = 0;
+  double gradients = 0;
+
+  double acceptance_rate() const { return acceptance / transitions; }
+};
+
+struct Ensemble {
+  Backend& backend;
+  std::uint32_t seed;
+  std::size_t chains;
+  std::size_t superchains;
+  Metric metric;
+  std::vector<double> positions;  // [chain][dimension]
+  std::vector<double> step_sizes;
+  std::uint32_t transitions = 0;
+  std::size_t gradients = 0;
+
+  std::size_t dimension() const { return metric.dimension(); }
+  Trace empty_trace(bool has_gradients) const { return {chains, dimension(), has_gradients}; }
+
+  // In multiply-adds, with the sampler's own arithmetic but not the metric's.
+  double work_per_gradient() const { return backend.work() + 30.0 * metric.dimension(); }
+
+  // Appends `draws` draws of each chain to `trace`.
+  Progression advance(int draws, int thin, const Tuning& tuning, Trace& trace);
+};
+
+// The number of equal groups of chains that share a start. Few chains each get their own.
+std::size_t count_superchains(std::size_t chains);
+
+}  // namespace warpfrog

@@ -1,0 +1,113 @@
+#include "host/sampling/outputs.hpp"
+
+#include <fmt/core.h>
+#include <tbb/parallel_for.h>
+
+#include <algorithm>
+
+namespace warpfrog {
+namespace {
+
+// Below 2^53 for the most chains and draws that a run may have.
+std::uint64_t stream_of(std::size_t chain, std::size_t draw) { return ((draw + 1) << 21) + chain; }
+
+bool has_name(const std::vector<Variable>& variables, const std::string& name) {
+  return std::any_of(variables.begin(), variables.end(), [&](const Variable& v) { return v.name == name; });
+}
+
+}  // namespace
+
+std::vector<std::string> element_names(const Variable& variable) {
+  if (variable.dims.empty()) return {variable.name};
+  std::vector<std::string> names{variable.name};
+  for (std::size_t axis = 0; axis < variable.dims.size(); ++axis) {
+    std::vector<std::string> longer;
+    for (const std::string& name : names) {
+      for (int i = 1; i <= variable.dims[axis]; ++i) {
+        longer.push_back(name + (axis == 0 ? '[' : ',') + std::to_string(i));
+      }
+    }
+    names = std::move(longer);
+  }
+  for (std::string& name : names) name += ']';
+  return names;
+}
+
+std::vector<Variable> kept_variables(const Model& model, const std::vector<std::string>& keep) {
+  std::vector<Variable> kept = model.output_variables();
+  for (const std::string& name : keep) {
+    if (has_name(kept, name)) continue;
+    throw UserError(fmt::format(
+        "--keep names `{}`, which is not a parameter, transformed parameter or generated quantity", name));
+  }
+  if (keep.empty()) return kept;
+  std::erase_if(kept, [&](const Variable& v) { return std::find(keep.begin(), keep.end(), v.name) == keep.end(); });
+  return kept;
+}
+
+Outputs::Outputs(const Model& model, const std::vector<Variable>& kept, Backend& backend, std::uint32_t seed)
+    : model_(model), seed_(seed) {
+  for (const Variable& variable : model.output_variables()) {
+    const bool is_kept = has_name(kept, variable.name);
+    for (std::string& name : element_names(variable)) {
+      const auto index = static_cast<int>(all_outputs_++);
+      if (is_kept || variable.role == Variable::Role::parameter) {
+        elements_.push_back({std::move(name), index, variable.role, is_kept});
+      }
+    }
+  }
+  if (const std::optional<Graph> graph = model.trace_outputs()) kernel_ = backend.compile_outputs(*graph);
+}
+
+void Outputs::compute(const Trace& trace, std::vector<double>& values) const {
+  values.clear();
+  values.resize(elements_.size() * trace.stats.size());
+  if (values.empty()) return;
+  if (kernel_) {
+    run_kernel(trace, values.data());
+  } else {
+    interpret(trace, values.data());
+  }
+}
+
+void Outputs::run_kernel(const Trace& trace, double* values) const {
+  std::vector<int> wanted;
+  for (const OutputElement& element : elements_) wanted.push_back(element.index);
+  const std::size_t rows = trace.stats.size();
+  const std::size_t draws = trace.draws();
+  const std::size_t width = trace.dimension + 2;
+  // Enough rows to fill a GPU if the run is large, and few enough to stay in cache if it is not.
+  const std::size_t chunk = std::min(rows, std::max<std::size_t>(512, rows / 128 * 8));
+  std::vector<double> inputs(chunk * width);
+  std::vector<std::uint8_t> failed;
+  for (std::size_t first = 0; first < rows; first += chunk) {
+    failed.resize(std::min(chunk, rows - first));
+    for (std::size_t i = 0; i < failed.size(); ++i) {
+      const std::size_t chain = (first + i) / draws, draw = (first + i) % draws;
+      double* rest = std::copy_n(trace.position(draw, chain), trace.dimension, &inputs[i * width]);
+      rest[0] = seed_;
+      rest[1] = static_cast<double>(stream_of(chain, draw));
+    }
+    kernel_->run(inputs.data(), wanted, values + first, rows, failed);
+    for (std::size_t i = 0; i < failed.size(); ++i) {
+      for (std::size_t k = 0; failed[i] && k < elements_.size(); ++k) {
+        if (elements_[k].role == Variable::Role::generated_quantity) values[k * rows + first + i] = undefined;
+      }
+    }
+  }
+}
+
+void Outputs::interpret(const Trace& trace, double* values) const {
+  const std::size_t rows = trace.stats.size();
+  tbb::parallel_for(tbb::blocked_range<std::size_t>(0, rows), [&](const tbb::blocked_range<std::size_t>& range) {
+    std::vector<double> outputs(all_outputs_);
+    for (std::size_t row = range.begin(); row < range.end(); ++row) {
+      const std::size_t chain = row / trace.draws(), draw = row % trace.draws();
+      model_.interpret_outputs({trace.position(draw, chain), trace.dimension}, seed_, stream_of(chain, draw),
+                               outputs);
+      for (std::size_t k = 0; k < elements_.size(); ++k) values[k * rows + row] = outputs[elements_[k].index];
+    }
+  });
+}
+
+}  // namespace warpfrog

@@ -1,0 +1,46 @@
+// Constrained parameters, transformed parameters and generated quantities, from unconstrained draws.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "host/sampling/ensemble.hpp"
+#include "models/stan/model.hpp"
+
+namespace warpfrog {
+
+struct OutputElement {
+  std::string name;
+  int index;  // among all the model's outputs
+  Variable::Role role;
+  bool is_kept;
+};
+
+// The variables named in `keep`, or all. Throws UserError for a name that the model does not have.
+std::vector<Variable> kept_variables(const Model& model, const std::vector<std::string>& keep);
+
+class Outputs {
+ public:
+  Outputs(const Model& model, const std::vector<Variable>& kept, Backend& backend, std::uint32_t seed);
+
+  // Those of the kept variables, and those of all parameters, which the verdict needs.
+  const std::vector<OutputElement>& elements() const { return elements_; }
+
+  // Indexed [element][chain][draw]. The values of a draw do not depend on how many others there are.
+  void compute(const Trace& trace, std::vector<double>& values) const;
+
+ private:
+  void run_kernel(const Trace& trace, double* values) const;
+  void interpret(const Trace& trace, double* values) const;
+
+  const Model& model_;
+  std::uint32_t seed_;
+  std::vector<OutputElement> elements_;
+  std::size_t all_outputs_ = 0;
+  std::unique_ptr<OutputKernel> kernel_;  // null where the outputs cannot be traced
+};
+
+}  // namespace warpfrog

@@ -1,0 +1,228 @@
+#include "host/sampling/sample.hpp"
+
+#include <fmt/core.h>
+#include <tbb/global_control.h>
+#include <tbb/task_arena.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <chrono>
+#include <cmath>
+#include <random>
+#include <utility>
+
+#include "host/backends/choose.hpp"
+#include "host/sampling/assessment.hpp"
+#include "host/sampling/options.hpp"
+#include "host/sampling/starts.hpp"
+#include "host/sampling/warmup.hpp"
+
+namespace warpfrog {
+namespace {
+
+constexpr double ess_for_fixed_draws = 400;
+constexpr double least_draws = 40;
+constexpr double open_ended_bytes = 4e9;
+
+class Stopwatch {
+ public:
+  // Seconds since the last lap.
+  double lap() {
+    const auto start = std::exchange(start_, std::chrono::steady_clock::now());
+    return std::chrono::duration<double>(start_ - start).count();
+  }
+
+ private:
+  std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
+};
+
+double physical_memory() {
+  return static_cast<double>(sysconf(_SC_PHYS_PAGES)) * static_cast<double>(sysconf(_SC_PAGESIZE));
+}
+
+Placement place(const Model& model, const SampleOptions& options) {
+  const SamplerKind sampler = find_sampler(options.sampler);
+  RunLength length;
+  length.shared_draws = options.draws ? 0 : 2 * options.ess * options.thin;
+  const double half = length.transitions / 2;
+  length.transitions = (options.warmup ? *options.warmup : half) + (options.draws ? *options.draws : half) * options.thin;
+  return choose_backend(model.trace_log_density(), sampler, options.device, options.chains, length);
+}
+
+Ensemble make_ensemble(const Model& model, const SampleOptions& options, const Placement& placement) {
+  const std::size_t chains = placement.chains;
+  return {*placement.backend, options.seed, chains, count_superchains(chains),
+          options.metric == MetricKind::given ? given_metric(options.metric_values, model.dimension())
+                                              : Metric::identity(model.dimension())};
+}
+
+class Run {
+ public:
+  Run(const Model& model, const SampleOptions& options, const ProgressCallback& progress)
+      : model_(model),
+        options_(options),
+        progress_(progress),
+        result_{.variables = kept_variables(model, options.keep)},
+        placement_(place(model, options)),
+        outputs_(model, result_.variables, *placement_.backend, options.seed),
+        ensemble_(make_ensemble(model, options, placement_)),
+        warmup_(ensemble_, options, progress),
+        trace_(ensemble_.empty_trace(false)) {}
+
+  SampleResult run() && {
+    result_.seconds.compile = stopwatch_.lap();
+    result_.device = placement_.device;
+    result_.superchains = ensemble_.chains > 1 ? ensemble_.superchains : 0;
+    result_.ess_target = options_.draws ? ess_for_fixed_draws : options_.ess;
+    check_memory();
+    find_starts(ensemble_, model_, options_);
+    if (ensemble_.dimension() == 0) {
+      repeat_the_only_point();
+    } else {
+      warmup_.run();
+      result_.seconds.warmup = stopwatch_.lap();
+      sample_with_ever_smaller_steps();
+    }
+    drop_unkept(outputs_, result_);
+    result_.warmup = warmup_.iterations();
+    result_.metric_rank = ensemble_.metric.rank();
+    result_.gradients = ensemble_.gradients;
+    result_.restarted_chains = warmup_.restarted_chains();
+    result_.seconds.sampling = stopwatch_.lap();
+    return std::move(result_);
+  }
+
+ private:
+  double chains() const { return static_cast<double>(ensemble_.chains); }
+
+  // For one draw of every chain. Its statistics are held twice, and take about ten numbers in all.
+  double bytes_per_draw() const {
+    return chains() * sizeof(double) * static_cast<double>(ensemble_.dimension() + outputs_.elements().size() + 10);
+  }
+
+  double first_goal() const {
+    return options_.draws ? *options_.draws : std::max(least_draws, std::ceil(options_.ess / chains()));
+  }
+
+  double most_draws() const {
+    const double for_patience = std::max(2000.0, 200 * options_.ess / chains());
+    const double for_memory = std::min(open_ended_bytes, physical_memory() / 2) / bytes_per_draw();
+    const double for_counters = max_transitions / options_.thin;  // NOLINT(bugprone-integer-division)
+    return std::floor(std::min(std::max(first_goal(), std::min(for_patience, for_memory)), for_counters));
+  }
+
+  void check_memory() const {
+    const double needed = first_goal() * bytes_per_draw();
+    if (needed <= physical_memory()) return;
+    throw UserError(fmt::format(
+        "{} chains of {:.0f} draws need {:.1f} GB, and this machine has {:.1f} GB. Ask for fewer with --chains, "
+        "--draws or --ess, or for fewer variables with --keep",
+        ensemble_.chains, first_goal(), needed / 1e9, physical_memory() / 1e9));
+  }
+
+  void report(Progress::Phase phase, std::size_t goal) const {
+    const std::size_t thin = options_.thin;
+    if (progress_) progress_({phase, placement_.chains, trace_.draws() * thin, goal * thin});
+  }
+
+  void assess_draws() {
+    report(Progress::Phase::summarising, trace_.draws());
+    assess(trace_, outputs_, *placement_.backend, options_.max_depth, result_);
+  }
+
+  // Without parameters, only the generated quantities vary.
+  void repeat_the_only_point() {
+    const double log_density = placement_.backend->evaluate(nullptr, 1).log_densities.front();
+    trace_.stats.assign(static_cast<std::size_t>(first_goal()) * ensemble_.chains,
+                        {.log_density = log_density, .energy = -log_density, .acceptance = 1});
+    assess_draws();
+  }
+
+  // Warm-up is too short to meet rare divergences, so draws that meet too many become more warm-up.
+  void sample_with_ever_smaller_steps() {
+    while (true) {
+      result_.step_size = ensemble_.step_sizes.front();
+      if (options_.draws ? sample_fixed_draws() : sample_until_converged()) return;
+      warmup_.shrink_step(trace_.draws() * options_.thin);
+      trace_.resize(0);
+      result_.seconds.warmup += stopwatch_.lap();
+    }
+  }
+
+  // These three return false where they stop for a smaller step.
+  bool sample_fixed_draws() {
+    if (!extend(*options_.draws)) return false;
+    assess_draws();
+    return true;
+  }
+
+  bool sample_until_converged() {
+    double goal = first_goal();
+    while (extend(static_cast<std::size_t>(std::min(goal, most_draws())))) {
+      const auto draws = static_cast<double>(trace_.draws());
+      const double needed = draws * options_.ess / rough_ess(trace_, *placement_.backend);
+      if (getenv("TRACE")) fprintf(stderr, "draws %.0f needed %.0f steps %.1f\n", draws, needed, gradients_per_transition_);
+      const bool is_last = draws >= most_draws() || (draws >= 1000 && needed > 3 * most_draws());
+      if (needed > draws && !is_last) {
+        goal = std::ceil(std::min(1.04 * needed, 4 * draws));
+        continue;
+      }
+      assess_draws();
+      if (getenv("TRACE")) for (auto& w : result_.verdict.warnings) fprintf(stderr, "  %s\n", w.c_str());
+      if (result_.verdict.converged || !result_.verdict.draws_needed || is_last) return true;
+      goal = std::clamp(static_cast<double>(*result_.verdict.draws_needed), draws + 1, 4 * draws);
+    }
+    return false;
+  }
+
+  bool extend(std::size_t goal) {
+    // Room for one more extension is cheap, since untouched pages cost nothing.
+    if (trace_.stats.capacity() < goal * ensemble_.chains) {
+      trace_.reserve(options_.draws ? goal : std::min(3 * goal, static_cast<std::size_t>(most_draws())));
+    }
+    while (trace_.draws() < goal) {
+      report(Progress::Phase::sampling, goal);
+      const Progression launch = ensemble_.advance(launch_length(goal - trace_.draws()), options_.thin,
+                                                   warmup_.sampling_tuning(), trace_);
+      gradients_per_transition_ = launch.gradients / launch.transitions;
+      if (warmup_.can_shrink_step() && diverges_too_often(trace_)) return false;
+    }
+    return true;
+  }
+
+  // Chains wait for the slowest at the end of a launch, and progress is seen only between launches. Time must
+  // play no part in this, or a seed would not repeat its run.
+  int launch_length(std::size_t remaining) const {
+    constexpr double work_per_chain = 3e8;
+    const double per_draw = options_.thin * gradients_per_transition_ * ensemble_.work_per_gradient();
+    const double launches = std::ceil(static_cast<double>(remaining) / std::max(work_per_chain / per_draw, 20.0));
+    return static_cast<int>(std::ceil(static_cast<double>(remaining) / launches));
+  }
+
+  Stopwatch stopwatch_;
+  const Model& model_;
+  const SampleOptions& options_;
+  const ProgressCallback& progress_;
+  SampleResult result_;
+  Placement placement_;
+  Outputs outputs_;
+  Ensemble ensemble_;
+  Warmup warmup_;
+  Trace trace_;
+  double gradients_per_transition_ = 30;
+};
+
+}  // namespace
+
+std::uint32_t random_seed() { return std::random_device()(); }
+
+SampleResult sample(const Model& model, const SampleOptions& options, const ProgressCallback& progress) {
+  check_options(options);
+  if (progress) progress({Progress::Phase::compiling});
+  const auto run = [&] { return Run(model, options, progress).run(); };
+  if (!options.threads) return run();
+  const tbb::global_control limit(tbb::global_control::max_allowed_parallelism, *options.threads);
+  return tbb::task_arena(*options.threads).execute(run);
+}
+
+}  // namespace warpfrog

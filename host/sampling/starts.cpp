@@ -1,0 +1,78 @@
+#include "host/sampling/starts.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+
+namespace warpfrog {
+namespace {
+
+constexpr u32 purpose = 0x80000001U;
+constexpr int attempts = 100;
+
+using Point = std::vector<double>;
+
+// Later attempts are also made nearer zero, where overflow is less likely, and farther out.
+double radius_for(int attempt, double radius) {
+  constexpr double factors[] = {1, 0.25, 0.02, 3};
+  return attempt < attempts / 4 ? radius : radius * factors[attempt % 4];
+}
+
+Point propose(const Model& model, const SampleOptions& options, std::size_t superchain, int attempt) {
+  RandomStream random(options.seed, superchain, purpose, static_cast<u64>(attempt) << 32);
+  Point point(model.dimension());
+  for (double& x : point) x = radius_for(attempt, options.init_radius) * (2 * random.uniform() - 1);
+  if (!options.init_values.empty()) model.unconstrain(options.init_values, point);
+  return point;
+}
+
+bool is_valid(const Densities& densities, std::size_t index, std::size_t dimension) {
+  const double* gradient = densities.gradients.data() + index * dimension;
+  return std::isfinite(densities.log_densities[index]) &&
+         std::all_of(gradient, gradient + dimension, [](double g) { return std::isfinite(g); });
+}
+
+[[noreturn]] void explain_failure(const Model& model, const Point& point) {
+  std::string cause = "The log density is finite there, but its gradient is not.";
+  try {
+    model.interpret_log_density(point);
+  } catch (const DomainError& error) {
+    cause = error.what();
+  }
+  throw UserError(fmt::format(
+      "no valid starting point in {} attempts for each chain. Check that the parameters' declared bounds match "
+      "the model's support, or give starting values with --init. At the first attempt:\n{}",
+      attempts, cause));
+}
+
+}  // namespace
+
+void find_starts(Ensemble& ensemble, const Model& model, const SampleOptions& options) {
+  const std::size_t dimension = ensemble.dimension();
+  std::vector<Point> starts;
+  for (int attempt = 0; attempt < attempts && starts.size() < ensemble.superchains; ++attempt) {
+    std::vector<double> points;
+    for (std::size_t superchain = 0; superchain < ensemble.superchains; ++superchain) {
+      const Point point = propose(model, options, superchain, attempt);
+      points.insert(points.end(), point.begin(), point.end());
+    }
+    const Densities densities = ensemble.backend.evaluate(points.data(), ensemble.superchains);
+    ensemble.gradients += ensemble.superchains;
+    for (std::size_t i = 0; i < ensemble.superchains; ++i) {
+      const double* point = points.data() + i * dimension;
+      if (is_valid(densities, i, dimension)) starts.emplace_back(point, point + dimension);
+    }
+  }
+  if (starts.empty()) explain_failure(model, propose(model, options, 0, 0));
+
+  // Where valid points are scarce, superchains share them.
+  const std::size_t size = ensemble.chains / ensemble.superchains;
+  ensemble.positions.clear();
+  for (std::size_t chain = 0; chain < ensemble.chains; ++chain) {
+    const Point& start = starts[chain / size % starts.size()];
+    ensemble.positions.insert(ensemble.positions.end(), start.begin(), start.end());
+  }
+}
+
+}  // namespace warpfrog

@@ -1,0 +1,72 @@
+#include "host/sampling/stragglers.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+namespace warpfrog {
+namespace {
+
+Standing measure(const Trace& trace, std::size_t chain, std::size_t draws) {
+  const double share = 1 / static_cast<double>(draws);
+  Standing standing;
+  std::vector<double> squares(trace.dimension);
+  for (std::size_t draw = trace.draws() - draws; draw < trace.draws(); ++draw) {
+    standing.log_density += share * trace.log_density(draw, chain);
+    const double* gradient = trace.gradient(draw, chain);
+    for (std::size_t i = 0; i < trace.dimension; ++i) squares[i] += share * gradient[i] * gradient[i];
+  }
+  // In a normal mode, the mean square of a gradient is the inverse of the variance.
+  standing.log_mass = standing.log_density;
+  for (const double square : squares) standing.log_mass -= std::log(std::max(square, 1e-100)) / 2;
+  if (!std::isfinite(standing.log_mass)) standing.log_density = standing.log_mass = -1e300;
+  return standing;
+}
+
+// Among many chains the very best is ahead by luck, so one a little behind it stands in.
+Standing leader(std::vector<Standing> standings, double Standing::* measure) {
+  const auto place = standings.begin() + static_cast<std::ptrdiff_t>(standings.size() / 64);
+  std::nth_element(standings.begin(), place, standings.end(),
+                   [&](const Standing& a, const Standing& b) { return a.*measure > b.*measure; });
+  return *place;
+}
+
+}  // namespace
+
+std::vector<Standing> rank_chains(const Trace& trace, std::size_t draws) {
+  std::vector<Standing> standings;
+  for (std::size_t chain = 0; chain < trace.chains; ++chain) standings.push_back(measure(trace, chain, draws));
+
+  // Low density alone also describes a wide mode or a funnel's mouth, and low mass alone a chain beside one that
+  // has not yet spread through its mode.
+  const double margin = 10 + 2 * std::sqrt(static_cast<double>(trace.dimension));
+  const Standing densest = leader(standings, &Standing::log_density);
+  const Standing heaviest = leader(standings, &Standing::log_mass);
+  for (Standing& own : standings) {
+    const auto gap = [&](const Standing& other) {
+      return std::min(other.log_density - own.log_density, other.log_mass - own.log_mass);
+    };
+    own.deficit = std::max(gap(densest), gap(heaviest)) - margin;
+  }
+  return standings;
+}
+
+std::vector<std::size_t> choose_donors(const std::vector<std::size_t>& stuck,
+                                       const std::vector<Standing>& standings, std::size_t superchains) {
+  const std::size_t size = standings.size() / superchains;
+  std::vector<std::size_t> healthy;
+  std::vector<std::vector<std::size_t>> healthy_within(superchains);
+  for (std::size_t chain = 0; chain < standings.size(); ++chain) {
+    if (standings[chain].is_straggler()) continue;
+    healthy.push_back(chain);
+    healthy_within[chain / size].push_back(chain);
+  }
+  std::vector<std::size_t> donors;
+  for (const std::size_t chain : stuck) {
+    const std::size_t superchain = chain / size;
+    const std::vector<std::size_t>& own = healthy_within[superchain];
+    donors.push_back(own.empty() ? healthy[superchain * healthy.size() / superchains] : own[chain % own.size()]);
+  }
+  return donors;
+}
+
+}  // namespace warpfrog

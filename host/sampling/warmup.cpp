@@ -1,0 +1,287 @@
+#include "host/sampling/warmup.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+#include <utility>
+#include <cstdio>
+#include <cstdlib>
+
+namespace warpfrog {
+double knob(const char* name, double value) { const char* s = getenv(name); return s ? atof(s) : value; }
+namespace {
+
+constexpr double default_target_accept = 0.8;
+constexpr double highest_target_accept = 0.98;
+constexpr int tuning_iterations = 12;
+
+// Until then, chains are too far apart for one step size, or for correlations to mean anything.
+const int scattered_iterations = knob("SCAT", 12);
+
+double median(std::vector<double> numbers) {
+  const auto middle = numbers.begin() + static_cast<std::ptrdiff_t>(numbers.size() / 2);
+  std::nth_element(numbers.begin(), middle, numbers.end());
+  return *middle;
+}
+
+int window_length(int done) { return std::clamp(done / 8 * 2, 4, 50); }
+
+// A window keeps at least two draws, and beyond that only as many as fit in a few tens of megabytes.
+int thinning_for(int length, std::size_t numbers_per_draw) {
+  int thin = 1;
+  for (int next = 2; next <= length / 2 && numbers_per_draw * (length / thin) > std::size_t{1} << 21; ++next) {
+    if (length % next == 0) thin = next;
+  }
+  return thin;
+}
+
+// The chains that are not stragglers, or else the densest quarter.
+std::vector<std::size_t> trusted_chains(const std::vector<Standing>& standings) {
+  std::vector<std::size_t> chains(standings.size());
+  std::iota(chains.begin(), chains.end(), 0);
+  std::stable_sort(chains.begin(), chains.end(), [&](std::size_t a, std::size_t b) {
+    return standings[a].log_density > standings[b].log_density;
+  });
+  chains.erase(std::remove_if(chains.begin() + static_cast<std::ptrdiff_t>((chains.size() + 3) / 4), chains.end(),
+                              [&](std::size_t chain) { return standings[chain].is_straggler(); }),
+               chains.end());
+  std::sort(chains.begin(), chains.end());
+  return chains;
+}
+
+// The latest draws of `chains`, until there are enough for any metric.
+MetricSamples collect_samples(const Trace& trace, const std::vector<std::size_t>& chains) {
+  const std::size_t enough = std::clamp<std::size_t>(8 * trace.dimension, 1024, 8192);
+  const std::size_t draws = std::min(trace.draws(), (enough + chains.size() - 1) / chains.size());
+  const std::size_t spacing = trace.draws() / draws;
+  MetricSamples samples;
+  samples.positions.reserve(draws * chains.size() * trace.dimension);
+  samples.gradients.reserve(samples.positions.capacity());
+  for (std::size_t back = 0; back < draws; ++back) {
+    for (const std::size_t chain : chains) {
+      const double* x = trace.position(trace.draws() - 1 - back * spacing, chain);
+      const double* g = trace.gradient(trace.draws() - 1 - back * spacing, chain);
+      samples.positions.insert(samples.positions.end(), x, x + trace.dimension);
+      samples.gradients.insert(samples.gradients.end(), g, g + trace.dimension);
+    }
+  }
+  return samples;
+}
+
+// The largest ratio, among the coordinates and the log density, of the variance between halves of chains to the
+// variance within them. For chains in equilibrium it is about the autocorrelation time over the length of a half.
+double disagreement(const Trace& trace) {
+  const std::size_t half = trace.draws() / 2;
+  const std::size_t width = trace.dimension + 1;
+  const auto length = static_cast<double>(half);
+  const auto groups = static_cast<double>(2 * trace.chains);
+  std::vector<double> origin(trace.position(0, 0), trace.position(0, 0) + trace.dimension);
+  origin.push_back(trace.log_density(0, 0));
+  std::vector<double> sums(width), squares(width), group_squares(width), group(width);
+  for (std::size_t index = 0; index < 2 * trace.chains; ++index) {
+    std::fill(group.begin(), group.end(), 0);
+    const std::size_t first = trace.draws() - half * (1 + index % 2);
+    for (std::size_t draw = first; draw < first + half; ++draw) {
+      const double* x = trace.position(draw, index / 2);
+      for (std::size_t i = 0; i < width; ++i) {
+        const double value = (i < trace.dimension ? x[i] : trace.log_density(draw, index / 2)) - origin[i];
+        group[i] += value / length;
+        squares[i] += value * value / length;
+      }
+    }
+    for (std::size_t i = 0; i < width; ++i) {
+      sums[i] += group[i];
+      group_squares[i] += group[i] * group[i];
+    }
+  }
+  double worst = 0;
+  for (std::size_t i = 0; i < width; ++i) {
+    const double between = group_squares[i] - sums[i] * sums[i] / groups;
+    if (between > 0) worst = std::max(worst, between / std::abs(squares[i] - group_squares[i]));
+  }
+  return worst;
+}
+
+}  // namespace
+
+Warmup::Warmup(Ensemble& ensemble, const SampleOptions& options, const ProgressCallback& progress)
+    : ensemble_(ensemble),
+      options_(options),
+      progress_(progress),
+      target_accept_(options.target_accept.value_or(knob("TARGET", default_target_accept))),
+      recent_(ensemble.empty_trace(true)),
+      restarted_(ensemble.chains) {}
+
+void Warmup::run() {
+  guess_metric();
+  guess_steps();
+  const int total = options_.warmup.value_or(max_iterations);
+  const int tuning = options_.warmup ? std::min(std::max(tuning_iterations, total / 8), total / 3) : tuning_iterations;
+  const int exploring = total - tuning;
+  while (done_ < exploring && (options_.warmup || !is_settled())) {
+    const int length = window_length(done_);
+    const bool is_last = done_ + length + length / 2 > exploring;
+    explore(is_last ? exploring - done_ : length, is_last);
+  }
+  standings_.clear();
+  tune_step(tuning);
+}
+
+// As if the starts were draws of variance 1.
+void Warmup::guess_metric() {
+  const std::size_t dimension = ensemble_.dimension();
+  if (options_.metric == MetricKind::given || options_.step_size) return;
+  const std::size_t count = std::min<std::size_t>(ensemble_.superchains, 32);
+  std::vector<double> points;
+  for (std::size_t i = 0; i < count; ++i) {
+    const double* start = &ensemble_.positions[i * (ensemble_.chains / count) * dimension];
+    points.insert(points.end(), start, start + dimension);
+  }
+  const Densities densities = ensemble_.backend.evaluate(points.data(), count);
+  ensemble_.gradients += count;
+  std::vector<double> slopes(count);
+  for (std::size_t i = 0; i < dimension; ++i) {
+    for (std::size_t k = 0; k < count; ++k) slopes[k] = std::abs(densities.gradients[k * dimension + i]);
+    ensemble_.metric.scale[i] = 1 / std::sqrt(std::clamp(median(slopes), 1.0, 1e20));
+  }
+}
+
+// By single leapfrog steps, after which the chains go back to their starts.
+void Warmup::guess_steps() {
+  ensemble_.step_sizes.assign(ensemble_.chains, options_.step_size.value_or(0.25));
+  if (options_.step_size) return;
+  const std::vector<double> starts = ensemble_.positions;
+  Trace discarded = ensemble_.empty_trace(false);
+  ensemble_.advance(1, 8, {1, target_accept_, 2}, discarded);
+  ensemble_.positions = starts;
+}
+
+Progression Warmup::advance(int length, int max_depth, double gain) {
+  const int thin = thinning_for(length, ensemble_.positions.size());
+  const Tuning tuning{std::min(max_depth, options_.max_depth), target_accept_, options_.step_size ? 0 : gain};
+  const Progression window = ensemble_.advance(length / thin, thin, tuning, recent_);
+  done_ += length;
+  if (getenv("TRACE")) fprintf(stderr, "done %d len %d steps %.1f acc %.2f div %.0f step %.3g rank %d ", done_, length, window.gradients / window.transitions, window.acceptance_rate(), window.divergences, median(ensemble_.step_sizes), ensemble_.metric.rank());
+  if (progress_) {
+    progress_({Progress::Phase::warmup, static_cast<int>(ensemble_.chains), iterations(),
+               static_cast<std::size_t>(options_.warmup.value_or(0))});
+  }
+  return window;
+}
+
+void Warmup::explore(int length, bool is_last) {
+  const bool is_scattered = done_ < scattered_iterations;
+  const std::size_t earlier = recent_.draws();
+  // Long trajectories are wasted while the metric is poor.
+  const Progression window = advance(length, knob("DEPTH", 4) + done_ / knob("DRATE", 10), is_scattered ? knob("G0", 1.5) : done_ < 40 ? knob("G1", 0.8) : 0.4);
+  const std::size_t latest = recent_.draws() - earlier;
+  // Most of the first half is forgotten, and more while chains are still arriving.
+  recent_.keep_last(latest + (done_ <= knob("FORGET", 20) ? 0 : std::min(earlier, 2 * latest + earlier / 4) * 3 / 4));
+
+  const std::vector<Standing> before = std::exchange(standings_, rank_chains(recent_, latest));
+  if (getenv("TRACE")) { int n = 0; double lo = 1e300, hi = -1e300; for (auto& s : standings_) { n += s.is_straggler(); lo = std::min(lo, s.log_density); hi = std::max(hi, s.log_density);} fprintf(stderr, "stragglers %d lp %.5g %.5g kept %zu dis %.2f\n", n, lo, hi, recent_.draws(), disagreement(recent_)); }
+  restart_stuck(before, is_last);
+  update_metric(window.gradients);
+  if (done_ >= scattered_iterations) pool_steps();
+}
+
+// A straggler that is catching up may be on its way to a mode that no other chain has found, and a lone leader
+// may be in a poor one, so both get time.
+void Warmup::restart_stuck(const std::vector<Standing>& before, bool is_last) {
+  const auto stragglers = static_cast<std::size_t>(
+      std::count_if(standings_.begin(), standings_.end(), [](const Standing& s) { return s.is_straggler(); }));
+  const int patience = 4 * stragglers > 3 * ensemble_.chains ? 60 : 20;
+  if (before.empty() || done_ < (is_last ? scattered_iterations : patience)) return;
+  std::vector<std::size_t> stuck;
+  for (std::size_t chain = 0; chain < ensemble_.chains; ++chain) {
+    const Standing& now = standings_[chain];
+    const double climb = now.log_density - before[chain].log_density;
+    if (now.is_straggler() && (is_last || now.deficit > 2 * climb)) stuck.push_back(chain);
+  }
+  const std::vector<std::size_t> donors = choose_donors(stuck, standings_, ensemble_.superchains);
+  const std::size_t dimension = ensemble_.dimension();
+  for (std::size_t k = 0; k < stuck.size(); ++k) {
+    const std::size_t from = donors[k], to = stuck[k];
+    std::copy_n(&ensemble_.positions[from * dimension], dimension, &ensemble_.positions[to * dimension]);
+    ensemble_.step_sizes[to] = ensemble_.step_sizes[from];
+    recent_.copy_chain(from, to);
+    standings_[to] = standings_[from];
+    restarted_[to] = true;
+    last_restart_ = done_;
+  }
+}
+
+void Warmup::update_metric(double gradients) {
+  if (options_.metric == MetricKind::given) return;
+  MetricSamples samples = collect_samples(recent_, trusted_chains(standings_));
+  if (samples.positions.size() < 4 * ensemble_.dimension()) return;
+  const MetricKind kind = done_ < scattered_iterations ? MetricKind::diagonal : options_.metric;
+  // The host does its linear algebra on one thread, and far slower than a back end runs gradients.
+  const double work = ensemble_.work_per_gradient();
+  const double spent = std::min(gradients, 1e5) * work;
+  ensemble_.metric = estimate_metric(std::move(samples), ensemble_.metric, kind, {work, knob("BUDGET", 0.05) * spent + 2e6});
+}
+
+// Stragglers keep their own steps, without which they could not move at all.
+void Warmup::pool_steps() {
+  if (options_.step_size) return;
+  const auto shares = [&](std::size_t chain) { return standings_.empty() || !standings_[chain].is_straggler(); };
+  std::vector<double> steps;
+  for (std::size_t chain = 0; chain < ensemble_.chains; ++chain) {
+    if (shares(chain)) steps.push_back(ensemble_.step_sizes[chain]);
+  }
+  // The bounds hold where the density is flat, or where no step is ever accepted.
+  const double pooled = std::clamp(median(steps), 1e-12, 1e3);
+  for (std::size_t chain = 0; chain < ensemble_.chains; ++chain) {
+    if (shares(chain)) ensemble_.step_sizes[chain] = pooled;
+  }
+}
+
+bool Warmup::is_settled() const {
+  // Few chains need longer to learn as much.
+  const int least = std::max<int>(knob("LEAST", 30), static_cast<int>(400 / ensemble_.chains));
+  if (done_ < least || done_ < last_restart_ + 10 || recent_.draws() < 4) return false;
+  return std::none_of(standings_.begin(), standings_.end(), [](const Standing& s) { return s.is_straggler(); }) &&
+         disagreement(recent_) < knob("AGREE", 1);
+}
+
+// Under the final metric. Chains first find the step for themselves, and then all try the same one.
+void Warmup::tune_step(int iterations) {
+  pool_steps();
+  const int rounds = std::min(iterations, std::max(3, iterations / 12));
+  for (int round = 0; round < rounds; ++round) {
+    recent_.resize(0);
+    const int length = (iterations + round) / rounds;
+    const Progression window = advance(length, options_.max_depth, round == 0 ? 0.5 : 0);
+    if (getenv("TRACE")) fprintf(stderr, "\n");
+    if (round > 0 && !options_.step_size) {
+      // The rate of rejection grows as the square of the step, or faster near the limit of stability.
+      const double ratio = (1 - target_accept_) / std::max(1 - window.acceptance_rate(), 1e-6);
+      const double trust = window.transitions / (window.transitions + 20);
+      for (double& step : ensemble_.step_sizes) step *= std::pow(std::clamp(ratio, 0.2, 3.0), 0.35 * trust);
+    }
+    const bool diverges = round > 0 && window.divergences > std::max(1.0, 0.01 * window.transitions);
+    if (diverges && options_.warmup && round + 2 < rounds && !options_.target_accept) raise_target();
+    pool_steps();
+  }
+}
+
+void Warmup::raise_target() {
+  if (options_.step_size || target_accept_ >= highest_target_accept) return;
+  target_accept_ = 1 - (1 - target_accept_) / 2.5;
+  for (double& step : ensemble_.step_sizes) step *= 0.65;
+}
+
+bool Warmup::can_shrink_step() const {
+  return !options_.warmup && !options_.step_size && !options_.target_accept &&
+         target_accept_ < highest_target_accept;
+}
+
+void Warmup::shrink_step(std::size_t iterations) {
+  done_ += static_cast<int>(iterations);
+  raise_target();
+}
+
+std::size_t Warmup::restarted_chains() const { return std::count(restarted_.begin(), restarted_.end(), true); }
+
+}  // namespace warpfrog

@@ -1,0 +1,56 @@
+// Warm-up that all chains share: one metric and one step size, learnt in short windows.
+#pragma once
+
+#include <cstddef>
+#include <vector>
+
+#include "host/sampling/ensemble.hpp"
+#include "host/sampling/sample.hpp"
+#include "host/sampling/stragglers.hpp"
+
+namespace warpfrog {
+
+class Warmup {
+ public:
+  static constexpr int max_iterations = 1000;
+
+  Warmup(Ensemble& ensemble, const SampleOptions& options, const ProgressCallback& progress);
+
+  // Leaves every chain with the same step size.
+  void run();
+
+  // Whether the user has left both the step size and the length of warm-up open, and a smaller step is still
+  // worth trying.
+  bool can_shrink_step() const;
+
+  // Takes `iterations` that were meant as draws for more warm-up, and tunes for a higher acceptance rate.
+  void shrink_step(std::size_t iterations);
+
+  Tuning sampling_tuning() const { return {options_.max_depth, target_accept_, 0}; }
+  std::size_t iterations() const { return done_; }
+  std::size_t restarted_chains() const;
+
+ private:
+  void guess_metric();
+  void guess_steps();
+  void explore(int length, bool is_last);
+  void restart_stuck(const std::vector<Standing>& before, bool is_last);
+  void update_metric(double gradients);
+  void pool_steps();
+  void tune_step(int iterations);
+  void raise_target();
+  bool is_settled() const;
+  Progression advance(int length, int max_depth, double gain);
+
+  Ensemble& ensemble_;
+  const SampleOptions& options_;
+  const ProgressCallback& progress_;
+  double target_accept_;
+  Trace recent_;
+  std::vector<Standing> standings_;
+  std::vector<bool> restarted_;
+  int done_ = 0;
+  int last_restart_ = 0;
+};
+
+}  // namespace warpfrog

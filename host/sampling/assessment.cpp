@@ -7,7 +7,8 @@ namespace warpfrog {
 namespace {
 
 std::size_t count_divergences(const Trace& trace) {
-  return std::count_if(trace.stats.begin(), trace.stats.end(), [](const DrawStats& s) { return s.diverged != 0; });
+  return std::count_if(trace.stats.begin(), trace.stats.end(),
+                       [](const DrawStats& s) { return s.diverged != 0; });
 }
 
 SampleStats by_chain(const Trace& trace, double step_size) {
@@ -28,14 +29,15 @@ SampleStats by_chain(const Trace& trace, double step_size) {
 }
 
 // In batches of variables, since a GPU may have less memory than the host.
-std::vector<Summary> summarize_on(Backend& backend, const std::vector<double>& values, const SampleResult& result) {
+std::vector<Summary> summarize_on(Backend& backend, const std::vector<double>& values,
+                                  const SampleResult& result) {
   const std::size_t size = result.chains * result.draws;
   const std::size_t variables = values.size() / size;
   const std::size_t batch = std::max<std::size_t>(1, (std::size_t{1} << 26) / size);
   std::vector<Summary> summaries;
   for (std::size_t first = 0; first < variables; first += batch) {
-    const auto view =
-        DrawsView::dense(&values[first * size], std::min(batch, variables - first), result.chains, result.draws);
+    const auto view = DrawsView::dense(&values[first * size], std::min(batch, variables - first),
+                                       result.chains, result.draws);
     const std::vector<Summary> part = summarize(backend.stage(view), {.superchains = result.superchains});
     summaries.insert(summaries.end(), part.begin(), part.end());
   }
@@ -59,12 +61,14 @@ double rough_ess(const Trace& trace, Backend& backend) {
                                   .draw_stride = trace.chains * trace.dimension}));
 }
 
-void assess(const Trace& trace, const Outputs& outputs, Backend& backend, int max_depth, SampleResult& result) {
+void assess(const Trace& trace, const Outputs& outputs, Backend& backend, int max_depth,
+            SampleResult& result) {
   result.chains = trace.chains;
   result.draws = trace.draws();
   result.stats = by_chain(trace, result.step_size);
   result.divergences = count_divergences(trace);
-  result.max_depth_hits = std::count(result.stats.tree_depth.begin(), result.stats.tree_depth.end(), max_depth);
+  result.max_depth_hits =
+      std::count(result.stats.tree_depth.begin(), result.stats.tree_depth.end(), max_depth);
 
   outputs.compute(trace, result.values);
   const std::vector<Summary> summaries = summarize_on(backend, result.values, result);

@@ -13,9 +13,10 @@ bool diverges_too_often(const Trace& trace);
 // The smallest ESS among the unconstrained parameters, roughly. NaN if none has one.
 double rough_ess(const Trace& trace, Backend& backend);
 
-// Fills in all of `result` that depends on the draws. Its `ess_target`, `superchains` and `step_size` are read.
-// Values and summaries cover every element of `outputs`.
-void assess(const Trace& trace, const Outputs& outputs, Backend& backend, int max_depth, SampleResult& result);
+// Fills in all of `result` that depends on the draws. Its `ess_target`, `superchains` and `step_size` are
+// read. Values and summaries cover every element of `outputs`.
+void assess(const Trace& trace, const Outputs& outputs, Backend& backend, int max_depth,
+            SampleResult& result);
 
 // Drops the parameters that only the verdict needed.
 void drop_unkept(const Outputs& outputs, SampleResult& result);

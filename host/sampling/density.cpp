@@ -14,8 +14,8 @@ std::vector<PointDensity> evaluate_density(const Model& model, const std::vector
   std::vector<double> rows;
   for (std::size_t i = 0; i < points.size(); ++i) {
     if (points[i].size() != dimension) {
-      throw UserError(fmt::format("point {} has {} numbers, but the model has {} unconstrained parameters", i + 1,
-                                  points[i].size(), dimension));
+      throw UserError(fmt::format("point {} has {} numbers, but the model has {} unconstrained parameters",
+                                  i + 1, points[i].size(), dimension));
     }
     rows.insert(rows.end(), points[i].begin(), points[i].end());
   }

@@ -28,7 +28,9 @@ struct Trace {
   const double* gradient(std::size_t draw, std::size_t chain) const {
     return gradients.data() + row(draw, chain) * dimension;
   }
-  double log_density(std::size_t draw, std::size_t chain) const { return stats[row(draw, chain)].log_density; }
+  double log_density(std::size_t draw, std::size_t chain) const {
+    return stats[row(draw, chain)].log_density;
+  }
 
   void reserve(std::size_t draws);
   void resize(std::size_t draws);

@@ -71,8 +71,8 @@ int directions_to_examine(int dimension, int rows, MetricKind kind, double budge
   return rank;
 }
 
-// Leapfrog steps for one independent draw, up to a constant (Langmore, Dikovsky, Geraedts, Norgaard and Von Behren
-// 2019), when `variances` remain and every other direction has been made standard.
+// Leapfrog steps for one independent draw, up to a constant (Langmore, Dikovsky, Geraedts, Norgaard and Von
+// Behren 2019), when `variances` remain and every other direction has been made standard.
 double condition(std::span<const double> variances, int dimension) {
   double widest = 1.2;  // no estimate is perfect
   auto stiffness = static_cast<double>(dimension - variances.size());
@@ -116,7 +116,8 @@ std::vector<std::size_t> by_misfit(const std::vector<double>& variances) {
   std::vector<std::size_t> order(variances.size());
   std::iota(order.begin(), order.end(), 0);
   const auto misfit = [&](std::size_t k) { return variances[k] + 1 / variances[k]; };
-  std::stable_sort(order.begin(), order.end(), [&](std::size_t a, std::size_t b) { return misfit(a) > misfit(b); });
+  std::stable_sort(order.begin(), order.end(),
+                   [&](std::size_t a, std::size_t b) { return misfit(a) > misfit(b); });
   return order;
 }
 
@@ -153,7 +154,8 @@ Metric given_metric(const Data& values, int dimension) {
   }
   const std::size_t size = dimension;
   Metric metric = Metric::identity(dimension);
-  for (std::size_t i = 0; i < size; ++i) metric.scale[i] = std::sqrt(given.values[is_matrix ? i * size + i : i]);
+  for (std::size_t i = 0; i < size; ++i)
+    metric.scale[i] = std::sqrt(given.values[is_matrix ? i * size + i : i]);
   if (!is_positive(metric.scale)) throw refuse("must have positive, finite variances");
   if (!is_matrix || size == 0) return metric;
 
@@ -173,7 +175,8 @@ Metric given_metric(const Data& values, int dimension) {
   return metric;
 }
 
-Metric estimate_metric(MetricSamples samples, const Metric& previous, MetricKind kind, const MetricCosts& costs) {
+Metric estimate_metric(MetricSamples samples, const Metric& previous, MetricKind kind,
+                       const MetricCosts& costs) {
   const int dimension = previous.dimension();
   const auto rows = static_cast<int>(samples.positions.size() / dimension);
   Metric metric = estimate_diagonal(samples, previous);

@@ -24,7 +24,8 @@ struct Metric {
   std::vector<double> packed() const;
 };
 
-// From the user's `inv_metric`. Throws UserError unless it is a positive vector or a positive definite matrix.
+// From the user's `inv_metric`. Throws UserError unless it is a positive vector or a positive definite
+// matrix.
 Metric given_metric(const Data& values, int dimension);
 
 // Rows of positions and of their gradients.
@@ -40,6 +41,7 @@ struct MetricCosts {
 };
 
 // A scale that the samples cannot tell is taken from `previous`.
-Metric estimate_metric(MetricSamples samples, const Metric& previous, MetricKind kind, const MetricCosts& costs);
+Metric estimate_metric(MetricSamples samples, const Metric& previous, MetricKind kind,
+                       const MetricCosts& costs);
 
 }  // namespace warpfrog

@@ -41,7 +41,8 @@ std::vector<Variable> kept_variables(const Model& model, const std::vector<std::
         "--keep names `{}`, which is not a parameter, transformed parameter or generated quantity", name));
   }
   if (keep.empty()) return kept;
-  std::erase_if(kept, [&](const Variable& v) { return std::find(keep.begin(), keep.end(), v.name) == keep.end(); });
+  std::erase_if(kept,
+                [&](const Variable& v) { return std::find(keep.begin(), keep.end(), v.name) == keep.end(); });
   return kept;
 }
 
@@ -99,15 +100,17 @@ void Outputs::run_kernel(const Trace& trace, double* values) const {
 
 void Outputs::interpret(const Trace& trace, double* values) const {
   const std::size_t rows = trace.stats.size();
-  tbb::parallel_for(tbb::blocked_range<std::size_t>(0, rows), [&](const tbb::blocked_range<std::size_t>& range) {
-    std::vector<double> outputs(all_outputs_);
-    for (std::size_t row = range.begin(); row < range.end(); ++row) {
-      const std::size_t chain = row / trace.draws(), draw = row % trace.draws();
-      model_.interpret_outputs({trace.position(draw, chain), trace.dimension}, seed_, stream_of(chain, draw),
-                               outputs);
-      for (std::size_t k = 0; k < elements_.size(); ++k) values[k * rows + row] = outputs[elements_[k].index];
-    }
-  });
+  tbb::parallel_for(tbb::blocked_range<std::size_t>(0, rows),
+                    [&](const tbb::blocked_range<std::size_t>& range) {
+                      std::vector<double> outputs(all_outputs_);
+                      for (std::size_t row = range.begin(); row < range.end(); ++row) {
+                        const std::size_t chain = row / trace.draws(), draw = row % trace.draws();
+                        model_.interpret_outputs({trace.position(draw, chain), trace.dimension}, seed_,
+                                                 stream_of(chain, draw), outputs);
+                        for (std::size_t k = 0; k < elements_.size(); ++k)
+                          values[k * rows + row] = outputs[elements_[k].index];
+                      }
+                    });
 }
 
 }  // namespace warpfrog

@@ -45,7 +45,8 @@ Placement place(const Model& model, const SampleOptions& options) {
   RunLength length;
   length.shared_draws = options.draws ? 0 : 2 * options.ess * options.thin;
   const double half = length.transitions / 2;
-  length.transitions = (options.warmup ? *options.warmup : half) + (options.draws ? *options.draws : half) * options.thin;
+  length.transitions =
+      (options.warmup ? *options.warmup : half) + (options.draws ? *options.draws : half) * options.thin;
   return choose_backend(model.trace_log_density(), sampler, options.device, options.chains, length);
 }
 
@@ -97,7 +98,8 @@ class Run {
 
   // For one draw of every chain. Its statistics are held twice, and take about ten numbers in all.
   double bytes_per_draw() const {
-    return chains() * sizeof(double) * static_cast<double>(ensemble_.dimension() + outputs_.elements().size() + 10);
+    return chains() * sizeof(double) *
+           static_cast<double>(ensemble_.dimension() + outputs_.elements().size() + 10);
   }
 
   double first_goal() const {
@@ -114,10 +116,11 @@ class Run {
   void check_memory() const {
     const double needed = first_goal() * bytes_per_draw();
     if (needed <= physical_memory()) return;
-    throw UserError(fmt::format(
-        "{} chains of {:.0f} draws need {:.1f} GB, and this machine has {:.1f} GB. Ask for fewer with --chains, "
-        "--draws or --ess, or for fewer variables with --keep",
-        ensemble_.chains, first_goal(), needed / 1e9, physical_memory() / 1e9));
+    throw UserError(
+        fmt::format("{} chains of {:.0f} draws need {:.1f} GB, and this machine has {:.1f} GB. Ask for fewer "
+                    "with --chains, "
+                    "--draws or --ess, or for fewer variables with --keep",
+                    ensemble_.chains, first_goal(), needed / 1e9, physical_memory() / 1e9));
   }
 
   void report(Progress::Phase phase, std::size_t goal) const {
@@ -158,17 +161,20 @@ class Run {
 
   bool sample_until_converged() {
     double goal = first_goal();
-    while (extend(static_cast<std::size_t>(std::min(goal, most_draws())))) {
+    // An even count splits into halves, which makes the summary cheaper.
+    while (extend(static_cast<std::size_t>(std::min(2 * std::ceil(goal / 2), most_draws())))) {
       const auto draws = static_cast<double>(trace_.draws());
       const double needed = draws * options_.ess / rough_ess(trace_, *placement_.backend);
-      if (getenv("TRACE")) fprintf(stderr, "draws %.0f needed %.0f steps %.1f\n", draws, needed, gradients_per_transition_);
+      if (getenv("TRACE"))
+        fprintf(stderr, "draws %.0f needed %.0f steps %.1f\n", draws, needed, gradients_per_transition_);
       const bool is_last = draws >= most_draws() || (draws >= 1000 && needed > 3 * most_draws());
       if (needed > draws && !is_last) {
         goal = std::ceil(std::min(1.04 * needed, 4 * draws));
         continue;
       }
       assess_draws();
-      if (getenv("TRACE")) for (auto& w : result_.verdict.warnings) fprintf(stderr, "  %s\n", w.c_str());
+      if (getenv("TRACE"))
+        for (auto& w : result_.verdict.warnings) fprintf(stderr, "  %s\n", w.c_str());
       if (result_.verdict.converged || !result_.verdict.draws_needed || is_last) return true;
       goal = std::clamp(static_cast<double>(*result_.verdict.draws_needed), draws + 1, 4 * draws);
     }
@@ -195,7 +201,8 @@ class Run {
   int launch_length(std::size_t remaining) const {
     constexpr double work_per_chain = 3e8;
     const double per_draw = options_.thin * gradients_per_transition_ * ensemble_.work_per_gradient();
-    const double launches = std::ceil(static_cast<double>(remaining) / std::max(work_per_chain / per_draw, 20.0));
+    const double launches =
+        std::ceil(static_cast<double>(remaining) / std::max(work_per_chain / per_draw, 20.0));
     return static_cast<int>(std::ceil(static_cast<double>(remaining) / launches));
   }
 

@@ -40,10 +40,11 @@ bool is_valid(const Densities& densities, std::size_t index, std::size_t dimensi
   } catch (const DomainError& error) {
     cause = error.what();
   }
-  throw UserError(fmt::format(
-      "no valid starting point in {} attempts for each chain. Check that the parameters' declared bounds match "
-      "the model's support, or give starting values with --init. At the first attempt:\n{}",
-      attempts, cause));
+  throw UserError(
+      fmt::format("no valid starting point in {} attempts for each chain. Check that the parameters' "
+                  "declared bounds match "
+                  "the model's support, or give starting values with --init. At the first attempt:\n{}",
+                  attempts, cause));
 }
 
 }  // namespace

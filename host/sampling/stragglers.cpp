@@ -23,7 +23,7 @@ Standing measure(const Trace& trace, std::size_t chain, std::size_t draws) {
 }
 
 // Among many chains the very best is ahead by luck, so one a little behind it stands in.
-Standing leader(std::vector<Standing> standings, double Standing::* measure) {
+Standing leader(std::vector<Standing> standings, double Standing::*measure) {
   const auto place = standings.begin() + static_cast<std::ptrdiff_t>(standings.size() / 64);
   std::nth_element(standings.begin(), place, standings.end(),
                    [&](const Standing& a, const Standing& b) { return a.*measure > b.*measure; });
@@ -34,10 +34,11 @@ Standing leader(std::vector<Standing> standings, double Standing::* measure) {
 
 std::vector<Standing> rank_chains(const Trace& trace, std::size_t draws) {
   std::vector<Standing> standings;
-  for (std::size_t chain = 0; chain < trace.chains; ++chain) standings.push_back(measure(trace, chain, draws));
+  for (std::size_t chain = 0; chain < trace.chains; ++chain)
+    standings.push_back(measure(trace, chain, draws));
 
-  // Low density alone also describes a wide mode or a funnel's mouth, and low mass alone a chain beside one that
-  // has not yet spread through its mode.
+  // Low density alone also describes a wide mode or a funnel's mouth, and low mass alone a chain beside one
+  // that has not yet spread through its mode.
   const double margin = 10 + 2 * std::sqrt(static_cast<double>(trace.dimension));
   const Standing densest = leader(standings, &Standing::log_density);
   const Standing heaviest = leader(standings, &Standing::log_mass);
@@ -64,7 +65,8 @@ std::vector<std::size_t> choose_donors(const std::vector<std::size_t>& stuck,
   for (const std::size_t chain : stuck) {
     const std::size_t superchain = chain / size;
     const std::vector<std::size_t>& own = healthy_within[superchain];
-    donors.push_back(own.empty() ? healthy[superchain * healthy.size() / superchains] : own[chain % own.size()]);
+    donors.push_back(own.empty() ? healthy[superchain * healthy.size() / superchains]
+                                 : own[chain % own.size()]);
   }
   return donors;
 }

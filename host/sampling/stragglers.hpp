@@ -20,8 +20,8 @@ struct Standing {
 // From the last `draws` draws of the trace, which has gradients.
 std::vector<Standing> rank_chains(const Trace& trace, std::size_t draws);
 
-// A chain that is not a straggler for each chain in `stuck`. It comes from the same superchain where it can, and
-// otherwise a whole superchain gets the same one, so that superchains still share a start.
+// A chain that is not a straggler for each chain in `stuck`. It comes from the same superchain where it can,
+// and otherwise a whole superchain gets the same one, so that superchains still share a start.
 std::vector<std::size_t> choose_donors(const std::vector<std::size_t>& stuck,
                                        const std::vector<Standing>& standings, std::size_t superchains);
 

@@ -2,13 +2,16 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numeric>
-#include <utility>
 #include <cstdio>
 #include <cstdlib>
+#include <numeric>
+#include <utility>
 
 namespace warpfrog {
-double knob(const char* name, double value) { const char* s = getenv(name); return s ? atof(s) : value; }
+double knob(const char* name, double value) {
+  const char* s = getenv(name);
+  return s ? atof(s) : value;
+}
 namespace {
 
 constexpr double default_target_accept = 0.8;
@@ -29,7 +32,8 @@ int window_length(int done) { return std::clamp(done / 8 * 2, 4, 50); }
 // A window keeps at least two draws, and beyond that only as many as fit in a few tens of megabytes.
 int thinning_for(int length, std::size_t numbers_per_draw) {
   int thin = 1;
-  for (int next = 2; next <= length / 2 && numbers_per_draw * (length / thin) > std::size_t{1} << 21; ++next) {
+  for (int next = 2; next <= length / 2 && numbers_per_draw * (length / thin) > std::size_t{1} << 21;
+       ++next) {
     if (length % next == 0) thin = next;
   }
   return thin;
@@ -42,9 +46,10 @@ std::vector<std::size_t> trusted_chains(const std::vector<Standing>& standings) 
   std::stable_sort(chains.begin(), chains.end(), [&](std::size_t a, std::size_t b) {
     return standings[a].log_density > standings[b].log_density;
   });
-  chains.erase(std::remove_if(chains.begin() + static_cast<std::ptrdiff_t>((chains.size() + 3) / 4), chains.end(),
-                              [&](std::size_t chain) { return standings[chain].is_straggler(); }),
-               chains.end());
+  chains.erase(
+      std::remove_if(chains.begin() + static_cast<std::ptrdiff_t>((chains.size() + 3) / 4), chains.end(),
+                     [&](std::size_t chain) { return standings[chain].is_straggler(); }),
+      chains.end());
   std::sort(chains.begin(), chains.end());
   return chains;
 }
@@ -68,8 +73,9 @@ MetricSamples collect_samples(const Trace& trace, const std::vector<std::size_t>
   return samples;
 }
 
-// The largest ratio, among the coordinates and the log density, of the variance between halves of chains to the
-// variance within them. For chains in equilibrium it is about the autocorrelation time over the length of a half.
+// The largest ratio, among the coordinates and the log density, of the variance between halves of chains to
+// the variance within them. For chains in equilibrium it is about the autocorrelation time over the length of
+// a half.
 double disagreement(const Trace& trace) {
   const std::size_t half = trace.draws() / 2;
   const std::size_t width = trace.dimension + 1;
@@ -116,7 +122,8 @@ void Warmup::run() {
   guess_metric();
   guess_steps();
   const int total = options_.warmup.value_or(max_iterations);
-  const int tuning = options_.warmup ? std::min(std::max(tuning_iterations, total / 8), total / 3) : tuning_iterations;
+  const int tuning =
+      options_.warmup ? std::min(std::max(tuning_iterations, total / 8), total / 3) : tuning_iterations;
   const int exploring = total - tuning;
   while (done_ < exploring && (options_.warmup || !is_settled())) {
     const int length = window_length(done_);
@@ -161,7 +168,10 @@ Progression Warmup::advance(int length, int max_depth, double gain) {
   const Tuning tuning{std::min(max_depth, options_.max_depth), target_accept_, options_.step_size ? 0 : gain};
   const Progression window = ensemble_.advance(length / thin, thin, tuning, recent_);
   done_ += length;
-  if (getenv("TRACE")) fprintf(stderr, "done %d len %d steps %.1f acc %.2f div %.0f step %.3g rank %d ", done_, length, window.gradients / window.transitions, window.acceptance_rate(), window.divergences, median(ensemble_.step_sizes), ensemble_.metric.rank());
+  if (getenv("TRACE"))
+    fprintf(stderr, "done %d len %d steps %.1f acc %.2f div %.0f step %.3g rank %d ", done_, length,
+            window.gradients / window.transitions, window.acceptance_rate(), window.divergences,
+            median(ensemble_.step_sizes), ensemble_.metric.rank());
   if (progress_) {
     progress_({Progress::Phase::warmup, static_cast<int>(ensemble_.chains), iterations(),
                static_cast<std::size_t>(options_.warmup.value_or(0))});
@@ -173,23 +183,37 @@ void Warmup::explore(int length, bool is_last) {
   const bool is_scattered = done_ < scattered_iterations;
   const std::size_t earlier = recent_.draws();
   // Long trajectories are wasted while the metric is poor.
-  const Progression window = advance(length, knob("DEPTH", 4) + done_ / knob("DRATE", 10), is_scattered ? knob("G0", 1.5) : done_ < 40 ? knob("G1", 0.8) : 0.4);
+  const Progression window = advance(length, knob("DEPTH", 4) + done_ / knob("DRATE", 10),
+                                     is_scattered ? knob("G0", 1.5)
+                                     : done_ < 40 ? knob("G1", 0.8)
+                                                  : 0.4);
   const std::size_t latest = recent_.draws() - earlier;
   // Most of the first half is forgotten, and more while chains are still arriving.
-  recent_.keep_last(latest + (done_ <= knob("FORGET", 20) ? 0 : std::min(earlier, 2 * latest + earlier / 4) * 3 / 4));
+  recent_.keep_last(latest +
+                    (done_ <= knob("FORGET", 20) ? 0 : std::min(earlier, 2 * latest + earlier / 4) * 3 / 4));
 
   const std::vector<Standing> before = std::exchange(standings_, rank_chains(recent_, latest));
-  if (getenv("TRACE")) { int n = 0; double lo = 1e300, hi = -1e300; for (auto& s : standings_) { n += s.is_straggler(); lo = std::min(lo, s.log_density); hi = std::max(hi, s.log_density);} fprintf(stderr, "stragglers %d lp %.5g %.5g kept %zu dis %.2f\n", n, lo, hi, recent_.draws(), disagreement(recent_)); }
+  if (getenv("TRACE")) {
+    int n = 0;
+    double lo = 1e300, hi = -1e300;
+    for (auto& s : standings_) {
+      n += s.is_straggler();
+      lo = std::min(lo, s.log_density);
+      hi = std::max(hi, s.log_density);
+    }
+    fprintf(stderr, "stragglers %d lp %.5g %.5g kept %zu dis %.2f\n", n, lo, hi, recent_.draws(),
+            disagreement(recent_));
+  }
   restart_stuck(before, is_last);
   update_metric(window.gradients);
   if (done_ >= scattered_iterations) pool_steps();
 }
 
-// A straggler that is catching up may be on its way to a mode that no other chain has found, and a lone leader
-// may be in a poor one, so both get time.
+// A straggler that is catching up may be on its way to a mode that no other chain has found, and a lone
+// leader may be in a poor one, so both get time.
 void Warmup::restart_stuck(const std::vector<Standing>& before, bool is_last) {
-  const auto stragglers = static_cast<std::size_t>(
-      std::count_if(standings_.begin(), standings_.end(), [](const Standing& s) { return s.is_straggler(); }));
+  const auto stragglers = static_cast<std::size_t>(std::count_if(
+      standings_.begin(), standings_.end(), [](const Standing& s) { return s.is_straggler(); }));
   const int patience = 4 * stragglers > 3 * ensemble_.chains ? 60 : 20;
   if (before.empty() || done_ < (is_last ? scattered_iterations : patience)) return;
   std::vector<std::size_t> stuck;
@@ -219,13 +243,16 @@ void Warmup::update_metric(double gradients) {
   // The host does its linear algebra on one thread, and far slower than a back end runs gradients.
   const double work = ensemble_.work_per_gradient();
   const double spent = std::min(gradients, 1e5) * work;
-  ensemble_.metric = estimate_metric(std::move(samples), ensemble_.metric, kind, {work, knob("BUDGET", 0.05) * spent + 2e6});
+  ensemble_.metric =
+      estimate_metric(std::move(samples), ensemble_.metric, kind, {work, knob("BUDGET", 0.05) * spent + 2e6});
 }
 
 // Stragglers keep their own steps, without which they could not move at all.
 void Warmup::pool_steps() {
   if (options_.step_size) return;
-  const auto shares = [&](std::size_t chain) { return standings_.empty() || !standings_[chain].is_straggler(); };
+  const auto shares = [&](std::size_t chain) {
+    return standings_.empty() || !standings_[chain].is_straggler();
+  };
   std::vector<double> steps;
   for (std::size_t chain = 0; chain < ensemble_.chains; ++chain) {
     if (shares(chain)) steps.push_back(ensemble_.step_sizes[chain]);
@@ -241,7 +268,8 @@ bool Warmup::is_settled() const {
   // Few chains need longer to learn as much.
   const int least = std::max<int>(knob("LEAST", 30), static_cast<int>(400 / ensemble_.chains));
   if (done_ < least || done_ < last_restart_ + 10 || recent_.draws() < 4) return false;
-  return std::none_of(standings_.begin(), standings_.end(), [](const Standing& s) { return s.is_straggler(); }) &&
+  return std::none_of(standings_.begin(), standings_.end(),
+                      [](const Standing& s) { return s.is_straggler(); }) &&
          disagreement(recent_) < knob("AGREE", 1);
 }
 
@@ -282,6 +310,8 @@ void Warmup::shrink_step(std::size_t iterations) {
   raise_target();
 }
 
-std::size_t Warmup::restarted_chains() const { return std::count(restarted_.begin(), restarted_.end(), true); }
+std::size_t Warmup::restarted_chains() const {
+  return std::count(restarted_.begin(), restarted_.end(), true);
+}
 
 }  // namespace warpfrog

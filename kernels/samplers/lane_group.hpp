@@ -1,5 +1,5 @@
-// Runs chains on a CPU. The density and the metric see one chain in each lane, and the sampler sees one chain at a
-// time with its dimensions across the lanes, so trees of different shapes cost nothing extra.
+// Runs chains on a CPU. The density and the metric see one chain in each lane, and the sampler sees one chain
+// at a time with its dimensions across the lanes, so trees of different shapes cost nothing extra.
 #pragma once
 
 #include "kernels/samplers/chain.hpp"

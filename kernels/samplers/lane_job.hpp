@@ -5,12 +5,12 @@
 
 namespace warpfrog {
 
-// A model's kernel behind a plain pointer, so that one compiled sampler serves every model. The arguments hold
-// one double for each lane in every slot.
+// A model's kernel behind a plain pointer, so that one compiled sampler serves every model. The arguments
+// hold one double for each lane in every slot.
 using LaneFunction = void(Tables tables, double* value, double* adjoint, double* result);
 
-// What one CPU thread needs to run its share of a launch. Arrays are aligned for SIMD vectors, and `value` and
-// `adjoint` have at least `MetricView::stride()` slots.
+// What one CPU thread needs to run its share of a launch. Arrays are aligned for SIMD vectors, and `value`
+// and `adjoint` have at least `MetricView::stride()` slots.
 struct LaneJob {
   const Launch* launch;
   LaneFunction* log_density;

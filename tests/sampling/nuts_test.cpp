@@ -48,7 +48,12 @@ Metric dense_metric() {
 }
 
 Ensemble at_zero(Backend& backend, std::size_t chains, Metric metric, double step) {
-  return {backend, 7, chains, chains, std::move(metric), std::vector<double>(chains * dimension),
+  return {backend,
+          7,
+          chains,
+          chains,
+          std::move(metric),
+          std::vector<double>(chains * dimension),
           std::vector<double>(chains, step)};
 }
 
@@ -77,14 +82,15 @@ double worst_moment_error(Metric metric, double step, const Tuning& tuning) {
   trace.resize(0);
   ensemble.advance(1000, 1, tuning, trace);
   using std::numbers::egamma, std::numbers::pi;
-  return std::max({error_of(trace, [](double u) { return u; }, -egamma),
-                   error_of(trace, [](double u) { return u * u; }, egamma * egamma + pi * pi / 6),
-                   error_of(trace, [](double u) { return std::exp(u); }, 1)});
+  return std::max({error_of(
+                       trace, [](double u) { return u; }, -egamma),
+                   error_of(
+                       trace, [](double u) { return u * u; }, egamma * egamma + pi * pi / 6),
+                   error_of(
+                       trace, [](double u) { return std::exp(u); }, 1)});
 }
 
-class NutsTest : public testing::Test {
-  void SetUp() override { SKIP_WITHOUT_HOST_COMPILER(); }
-};
+using NutsTest = NeedsHostCompiler;
 
 TEST_F(NutsTest, MomentsAreExactWithALargeStep) {
   EXPECT_LT(worst_moment_error(diagonal_metric(), 0.6, {10, 0.8, 0}), 4);
@@ -99,7 +105,9 @@ TEST_F(NutsTest, MomentsAreExactWhereTheDepthIsCapped) {
 }
 
 // A step that never stops adapting breaks detailed balance, and the same measure must see that.
-TEST_F(NutsTest, APlantedBiasIsSeen) { EXPECT_GT(worst_moment_error(diagonal_metric(), 0.6, {10, 0.8, 0.5}), 4); }
+TEST_F(NutsTest, APlantedBiasIsSeen) {
+  EXPECT_GT(worst_moment_error(diagonal_metric(), 0.6, {10, 0.8, 0.5}), 4);
+}
 
 TEST_F(NutsTest, RecordsTheDensityAndGradientOfEachDraw) {
   const auto backend = log_exponentials();
@@ -116,7 +124,8 @@ TEST_F(NutsTest, RecordsTheDensityAndGradientOfEachDraw) {
     EXPECT_LE(stats.steps, 15);
     steps += stats.steps;
   }
-  for (std::size_t i = 0; i < exact.gradients.size(); ++i) EXPECT_NEAR(trace.gradients[i], exact.gradients[i], 1e-10);
+  for (std::size_t i = 0; i < exact.gradients.size(); ++i)
+    EXPECT_NEAR(trace.gradients[i], exact.gradients[i], 1e-10);
   EXPECT_EQ(run.gradients, steps + 7);
 }
 
@@ -145,7 +154,8 @@ TEST_F(NutsTest, ThinningKeepsTheLastOfEachGroup) {
     return trace;
   };
   const Trace all = run(12, 1), thinned = run(4, 3);
-  for (std::size_t draw = 0; draw < 4; ++draw) EXPECT_EQ(*thinned.position(draw, 2), *all.position(3 * draw + 2, 2));
+  for (std::size_t draw = 0; draw < 4; ++draw)
+    EXPECT_EQ(*thinned.position(draw, 2), *all.position(3 * draw + 2, 2));
 }
 
 }  // namespace

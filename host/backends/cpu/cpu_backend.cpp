@@ -35,7 +35,8 @@ class CpuOutputKernel final : public OutputKernel {
       for (std::size_t k = 0; k < wanted.size(); ++k) {
         std::copy_n(block.value + slots[wanted[k]] * lanes, block.count, outputs + k * stride + block.first);
       }
-      for (int lane = 0; lane < block.count; ++lane) failed[block.first + lane] = std::isnan(block.result[lane]);
+      for (int lane = 0; lane < block.count; ++lane)
+        failed[block.first + lane] = std::isnan(block.result[lane]);
     });
   }
 
@@ -46,9 +47,11 @@ class CpuOutputKernel final : public OutputKernel {
 class CpuBackend final : public Backend {
  public:
   CpuBackend(Kernel log_density, const SamplerKind& sampler) : sampler_(sampler) {
-    tbb::parallel_invoke(
-        [&] { density_ = LaneKernel::log_density(std::move(log_density)); },
-        [&] { sampler_module_ = compile_for_lanes(fmt::format(sampler_source, sampler.header, sampler.type)); });
+    tbb::parallel_invoke([&] { density_ = LaneKernel::log_density(std::move(log_density)); },
+                         [&] {
+                           sampler_module_ =
+                               compile_for_lanes(fmt::format(sampler_source, sampler.header, sampler.type));
+                         });
     run_chains_ = sampler_module_->function<void(const LaneJob*)>("run_chains");
   }
 

@@ -59,7 +59,8 @@ class LaneKernel {
   double* adjoint(Slots& slots) const { return sized(slots.adjoint, kernel_.adjoint_slots); }
 
   // Runs every row of `inputs`, and calls `read` from several threads.
-  void for_blocks(const double* inputs, std::size_t rows, const std::function<void(const Block&)>& read) const;
+  void for_blocks(const double* inputs, std::size_t rows,
+                  const std::function<void(const Block&)>& read) const;
 
  private:
   LaneKernel(Kernel kernel, std::string_view call);

@@ -42,7 +42,7 @@ std::vector<Summary> summarize(const DrawsView& draws, const SummaryOptions& opt
   check_options(draws, options);
   std::vector<Summary> summaries(draws.variables);
   if (draws.variables == 0 || draws.chains == 0 || draws.draws == 0) return summaries;
-  if (draws.memory == Memory::device) {
+  if (draws.memory == Memory::device || options.use_device) {
     diagnostics::summarize_on_device(draws, options, device_batch_size(draws), summaries);
   } else {
     diagnostics::summarize_on_host(draws, options, 1, summaries);

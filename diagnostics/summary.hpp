@@ -28,11 +28,20 @@ struct DrawsView {
                          Memory memory = Memory::host) {
     return {data, memory, variables, chains, draws, chains * draws, draws, 1};
   }
+
+  // Up to `count` variables, from `first` on.
+  DrawsView slice(std::size_t first, std::size_t count) const {
+    DrawsView part = *this;
+    part.data += first * variable_stride;
+    part.variables = count < variables - first ? count : variables - first;
+    return part;
+  }
 };
 
 struct SummaryOptions {
   double hdi_mass = 0.94;
   std::size_t superchains = 0;  // equal groups of consecutive chains; 0 where none are known
+  bool use_device = false;      // for draws in host memory: copy them to the GPU, a batch at a time
 };
 
 // How the chains compare on one series. Distances are in within-chain standard deviations.

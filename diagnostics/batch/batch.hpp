@@ -103,17 +103,16 @@ const std::vector<double>& sums(Batch<System>& batch, Index segments, Index leng
   return download(batch.sums, segments, batch.host.sums);
 }
 
-// Takes the variables from `first` on, up to `count` of them.
 template <class System>
-void load(Batch<System>& batch, DrawsView view, Index first, Index count) {
+void load(Batch<System>& batch, DrawsView view) {
   const Shape shape = batch.shape = Shape::of(view);
-  const Index variables = batch.variables = std::min(count, view.variables - first);
+  const Index variables = batch.variables = view.variables;
   const Index size = shape.size();
   double* const values = scratch(batch.values, variables * size);
   batch.system.for_each({variables, shape.draws, shape.chains},
                         [=] WF_TARGET(Index v, Index row, Index chain) {
                           values[v * size + row * shape.chains + chain] =
-                              view.data[(first + v) * view.variable_stride + chain * view.chain_stride +
+                              view.data[v * view.variable_stride + chain * view.chain_stride +
                                         shape.draw_in(row) * view.draw_stride];
                         });
   batch.host.nan_counts = sums(batch, variables, size, [=] WF_TARGET(Index v, Index i) {

@@ -113,23 +113,35 @@ class DeviceSystem {
   Vector<u32> starts_;
 };
 
+DrawsView on_device(DrawsView view, DeviceSystem::Vector<double>& staging) {
+  if (view.memory == Memory::device) return view;
+  const Index size = (view.variables - 1) * view.variable_stride + (view.chains - 1) * view.chain_stride +
+                     (view.draws - 1) * view.draw_stride + 1;
+  check(cudaMemcpy(scratch(staging, size), view.data, size * sizeof(double), cudaMemcpyHostToDevice));
+  view.data = raw(staging);
+  view.memory = Memory::device;
+  return view;
+}
+
 }  // namespace
 
 void summarize_on_device(const DrawsView& draws, const SummaryOptions& options, std::size_t batch_size,
                          std::span<Summary> summaries) {
   Batch<DeviceSystem> batch;
+  DeviceSystem::Vector<double> staging;
   DeviceSystem::Vector<double> scores;
   upload(normal_scores(Shape::of(draws).split_size()), scores);
   for (Index first = 0; first < draws.variables; first += batch_size) {
-    load(batch, draws, first, batch_size);
+    load(batch, on_device(draws.slice(first, batch_size), staging));
     summarize(batch, options, raw(scores), &summaries[first]);
   }
 }
 
 void rough_ess_on_device(const DrawsView& draws, std::size_t batch_size, std::span<double> ess) {
   Batch<DeviceSystem> batch;
+  DeviceSystem::Vector<double> staging;
   for (Index first = 0; first < draws.variables; first += batch_size) {
-    load(batch, draws, first, batch_size);
+    load(batch, on_device(draws.slice(first, batch_size), staging));
     rough_ess(batch, &ess[first]);
   }
 }

@@ -92,7 +92,7 @@ void for_each_batch(const DrawsView& draws, Index batch_size, const F& f) {
   tbb::enumerable_thread_specific<Batch<HostSystem>> batches;
   tbb::parallel_for(Index{0}, draws.variables, batch_size, [&](Index first) {
     Batch<HostSystem>& batch = batches.local();
-    load(batch, draws, first, batch_size);
+    load(batch, draws.slice(first, batch_size));
     f(batch, first);
   });
 }

@@ -251,6 +251,15 @@ TEST(Summarize, DoesNotDependOnTheNumberOfThreads) {
   for (std::size_t v = 0; v < run.variables; ++v) expect_same(five[v], one[v], 0);
 }
 
+TEST(Summarize, CopiesHostDrawsToTheDeviceOrSaysThatItCannot) {
+  const Simulated run(3, 7, 65, 0.5, 12);
+  if (can_summarize_on_device()) {
+    expect_same(summarize(run.view(), {.use_device = true})[2], summarize(run.view())[2]);
+  } else {
+    EXPECT_THROW(summarize(run.view(), {.use_device = true}), std::runtime_error);
+  }
+}
+
 TEST(Summarize, RefusesOptionsThatDoNotSuitTheDraws) {
   const Simulated run(1, 6, 10, 0, 11);
   EXPECT_THROW(summarize(run.view(), {.superchains = 4}), UserError);

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <stdexcept>
 
 #include "diagnostics/systems/entry.hpp"
 #include "models/error.hpp"
@@ -43,6 +44,11 @@ std::vector<Summary> summarize(const DrawsView& draws, const SummaryOptions& opt
   std::vector<Summary> summaries(draws.variables);
   if (draws.variables == 0 || draws.chains == 0 || draws.draws == 0) return summaries;
   if (draws.memory == Memory::device || options.use_device) {
+    if (!can_summarize_on_device()) {
+      throw std::runtime_error(
+          "cannot summarise on a GPU: that needs a CUDA device, a driver as new as this build's toolkit, and "
+          "a build made with nvcc");
+    }
     diagnostics::summarize_on_device(draws, options, device_batch_size(draws), summaries);
   } else {
     diagnostics::summarize_on_host(draws, options, 1, summaries);

@@ -95,8 +95,6 @@ void add_tests(Library& library) {
   library.add("is_inf", "int(real)", [](Arguments x) { return Value(is_inf(x[0].scalar()), Kind::integer); });
   library.add("int_step", "int(real)", [](Arguments x) { return Value(x[0].scalar() > 0, Kind::integer); });
   library.add("step", "real(real)", [](Arguments x) { return Value(!(x[0].scalar() < 0)); });
-  library.add("if_else", "real(int, real, real)",
-              [](Arguments x) { return Value(select(x[0].scalar() != 0, x[1].scalar(), x[2].scalar())); });
 }
 
 Value fused_multiply_add(Arguments x) { return map(map(x[0], x[1], operator*), x[2], operator+); }

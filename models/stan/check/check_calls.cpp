@@ -332,15 +332,12 @@ void Checker::check_arguments(const Expression& call) {
       std::ranges::any_of(outcome_suffixes, [&](std::string_view s) { return call.name.ends_with(s); });
   if (has_outcome && !call.operands.empty()) mark_observed(call.operands[0]);
   if (call.callee.function == nullptr) return;
-  const auto is_parameter = [](const Symbol& symbol) {
-    return symbol.section == Section::parameters || symbol.section == Section::transformed_parameters;
-  };
+  
   for (std::size_t i = 0; i < call.operands.size(); ++i) {
     const Function::Parameter& parameter = call.callee.function->parameters[i];
     const Expression& argument = call.operands[i];
     if (parameter.observed) mark_observed(argument);
-    if (parameter.data_only && section_ != Section::generated_quantities && argument.op != Op::call &&
-        argument.type.kind != Kind::integer && find_variable(root_of(argument), is_parameter) != nullptr) {
+    if (parameter.data_only && section_ != Section::generated_quantities && depends_on_parameters(argument)) {
       source_.fail(argument.place,
                    fmt::format("the argument '{}' of '{}' must be data, but this depends on a parameter",
                                parameter.name, call.name));

@@ -31,11 +31,6 @@ bool has_integers(const Type& type) {
   return type.kind == Kind::integer || std::ranges::any_of(type.members, has_integers);
 }
 
-bool draws_at_random(const Expression& expression) {
-  return (expression.callee && expression.name.ends_with("_rng")) ||
-         std::ranges::any_of(expression.operands, draws_at_random);
-}
-
 void collect_sizes(const DeclaredType& type, std::vector<const Expression*>& sizes) {
   for (const Expression& size : type.sizes) sizes.push_back(&size);
   for (const DeclaredType& member : type.members) collect_sizes(member, sizes);
@@ -145,8 +140,7 @@ void Checker::top_level_declaration(Statement& item) {
   std::vector<const Expression*> sizes;
   collect_sizes(*item.type, sizes);
   for (const Expression* size : sizes) {
-    if (draws_at_random(*size) ||
-        find_variable(*size, [](const Symbol& symbol) { return symbol.section >= Section::parameters; })) {
+    if (varies_by_draw(*size)) {
       source_.fail(size->place, fmt::format("the sizes of '{}' may depend only on data", item.name));
     }
   }
@@ -167,16 +161,20 @@ void Checker::close_scope(std::size_t names) {
   for (; names_.size() > names; names_.pop_back()) symbols_.erase(names_.back());
 }
 
-const Checker::Symbol* Checker::find_variable(const Expression& expression,
-                                              bool (*matches)(const Symbol&)) const {
+// Integers count as data, as in Stan.
+bool Checker::depends_on_parameters(const Expression& expression) const {
+  if (expression.type.kind == Kind::integer) return false;
   if (expression.op == Op::variable) {
-    const Symbol& symbol = symbols_.at(expression.name);
-    return matches(symbol) ? &symbol : nullptr;
+    const Section section = symbols_.at(expression.name).section;
+    return section == Section::parameters || section == Section::transformed_parameters;
   }
-  for (const Expression& operand : expression.operands) {
-    if (const Symbol* symbol = find_variable(operand, matches)) return symbol;
-  }
-  return nullptr;
+  return std::ranges::any_of(expression.operands, [&](const Expression& x) { return depends_on_parameters(x); });
+}
+
+bool Checker::varies_by_draw(const Expression& expression) const {
+  if (expression.op == Op::variable) return symbols_.at(expression.name).section >= Section::parameters;
+  return (expression.callee && expression.name.ends_with("_rng")) ||
+         std::ranges::any_of(expression.operands, [&](const Expression& x) { return varies_by_draw(x); });
 }
 
 }  // namespace warpfrog::stan

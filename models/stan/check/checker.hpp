@@ -36,7 +36,8 @@ class Checker {
   void top_level_declaration(Statement& declaration);
   int declare(const std::string& name, Place place, Type type, std::string_view fixed_as = "");
   void close_scope(std::size_t names);
-  const Symbol* find_variable(const Expression& expression, bool (*matches)(const Symbol&)) const;
+  bool depends_on_parameters(const Expression& expression) const;
+  bool varies_by_draw(const Expression& expression) const;
   void number(Node& node) { node.id = ++nodes_; }
 
   // check_statements.cpp

@@ -160,7 +160,8 @@ Statement Parser::expression_statement() {
     return result;
   }
   at_ = start;
-  if (peek().form == Token::Form::word && peek(1).form == Token::Form::word) refuse_unknown_type();
+  const bool declares = peek(1).form == Token::Form::word || (sees("<", 1) && sees("=", 3));
+  if (peek().form == Token::Form::word && declares) refuse_unknown_type();
   result = begin(Form::call);
   result.expressions.push_back(expression());
   if (accept("~")) {

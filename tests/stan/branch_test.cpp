@@ -9,7 +9,8 @@
 namespace warpfrog::testing {
 namespace {
 
-const std::vector<Numbers> points = {{-2.3, 0.4}, {-0.6, -1.2}, {0.3, 0.7}, {0.8, -0.1}, {1.4, 2.6}, {3.7, 1.1}};
+const std::vector<Numbers> points = {{-2.3, 0.4}, {-0.6, -1.2}, {0.3, 0.7},
+                                     {0.8, -0.1}, {1.4, 2.6},   {3.7, 1.1}};
 
 Model of_two(const std::string& body, const std::string& functions = "") {
   return model_of("functions {" + functions + "} parameters { real a; real b; } model {" + body + "}");
@@ -24,7 +25,8 @@ TEST(Branches, MergeAssignmentsAndMaskTerms) {
 }
 
 TEST(Branches, NumbersThatAgreeStayKnown) {
-  expect_faithful_density(of_two("int n = 1; if (a > 0) n += 1; else n = 2; for (i in 1:n) target += i * b;"), points);
+  expect_faithful_density(of_two("int n = 1; if (a > 0) n += 1; else n = 2; for (i in 1:n) target += i * b;"),
+                          points);
 }
 
 TEST(Branches, ErrorsRejectOnlyThePointsThatReachThem) {
@@ -38,13 +40,15 @@ TEST(Branches, ErrorsRejectOnlyThePointsThatReachThem) {
 }
 
 TEST(Branches, ShortCircuitsGuardTheirRightSide) {
-  expect_faithful_density(of_two("if (a > 0 && normal_lpdf(b | 0, a) < -1 || b < 0) target += a * b;"), points);
+  expect_faithful_density(of_two("if (a > 0 && normal_lpdf(b | 0, a) < -1 || b < 0) target += a * b;"),
+                          points);
 }
 
 TEST(Branches, UnknownIndexesReadAndWrite) {
-  expect_faithful_density(of_two("int i = 1 + (a > 0) + (a > 3); int j = b > 0 ? 1 : 2; matrix[2, 2] m = [[a, b], [1, a * b]];"
-                                 "m[j, i] += b; m[i] = 2 * m[j]; target += m[i, j] + m[1, 1] + sum(m[, j]);"),
-                          points);
+  expect_faithful_density(
+      of_two("int i = 1 + (a > 0) + (a > 3); int j = b > 0 ? 1 : 2; matrix[2, 2] m = [[a, b], [1, a * b]];"
+             "m[j, i] += b; m[i] = 2 * m[j]; target += m[i, j] + m[1, 1] + sum(m[, j]);"),
+      points);
 }
 
 TEST(Branches, SlicesOfUnknownLengthReduce) {
@@ -54,9 +58,10 @@ TEST(Branches, SlicesOfUnknownLengthReduce) {
 }
 
 TEST(Branches, AnAssignmentCostsItsOwnElements) {
-  const Graph graph =
-      of_two("vector[2000] v = rep_vector(b, 2000); for (n in 1:2000) { if (a < n) break; v[n] = n * a; } target += sum(v);")
-          .trace_log_density();
+  const Graph graph = of_two(
+                          "vector[2000] v = rep_vector(b, 2000); for (n in 1:2000) { if (a < n) break; v[n] "
+                          "= n * a; } target += sum(v);")
+                          .trace_log_density();
   EXPECT_LT(graph.size(), 2000 * 12);
 }
 
@@ -74,7 +79,9 @@ class RandomProgram {
  private:
   int pick(int count) { return static_cast<int>(random_() % count); }
   std::string element() { return "v[" + std::to_string(1 + pick(3)) + "]"; }
-  std::string condition() { return pick(5) == 0 ? "k % 2" : element() + " > 0.0137 * " + std::to_string(pick(90) - 30); }
+  std::string condition() {
+    return pick(5) == 0 ? "k % 2" : element() + " > 0.0137 * " + std::to_string(pick(90) - 30);
+  }
 
   std::string statement(int depth, bool in_loop) {
     const auto inner = [&](bool loops) { return statements(depth - 1, loops); };
@@ -100,8 +107,8 @@ TEST(Branches, RandomProgramsTraceFaithfully) {
   for (unsigned seed = 0; seed < 400; ++seed) {
     const std::string body = RandomProgram(seed).statements(3, false);
     SCOPED_TRACE(body);
-    const std::string function =
-        "real f_lp(real a, real b) { row_vector[3] v = [a, b, a * b]; int k = 0;" + body + "return k * prod(v); }";
+    const std::string function = "real f_lp(real a, real b) { row_vector[3] v = [a, b, a * b]; int k = 0;" +
+                                 body + "return k * prod(v); }";
     expect_faithful_density(of_two("if (a > -2) target += f_lp(a, b);", function), points);
   }
 }
@@ -110,22 +117,27 @@ TEST(Branches, ShapesThatDependOnParametersAreRefused) {
   const std::string start = "parameters { real a; } model { int n = 1 + (a > 0);\n";
   expect_refusal(start + "vector[n] v; }", "2:8: this size depends on a parameter");
   expect_refusal(start + "for (i in 1:n) target += a; }", "the end of this loop depends on a parameter");
-  expect_refusal("functions { real f(real x) { return x > 1 ? f(x / 2) : x; } } parameters { real a; } model { target += f(a); }",
-                 "recursion");
+  expect_refusal(
+      "functions { real f(real x) { return x > 1 ? f(x / 2) : x; } } parameters { real a; } model { target "
+      "+= f(a); }",
+      "recursion");
 }
 
 TEST(Sites, TellCallsApartButNotRoundsOfALoop) {
   const Graph graph =
-      of_two("for (i in 1:2) f_lp(i * a); f_lp(b);", "void f_lp(real x) { target += exp(x); }").trace_log_density();
+      of_two("for (i in 1:2) f_lp(i * a); f_lp(b);", "void f_lp(real x) { target += exp(x); }")
+          .trace_log_density();
   ASSERT_EQ(graph.terms().size(), 3U);
   EXPECT_EQ(graph.terms()[0].site, graph.terms()[1].site);
   EXPECT_NE(graph.terms()[0].site, graph.terms()[2].site);
 }
 
 TEST(Literals, CountersAndTransformedDataAreData) {
-  const Graph graph = model_of("transformed data { real c = 2; } parameters { real a; }"
-                           "model { int n = 2; n += 1; target += n * a; target += c * a; target += (2 + 3) * a; }")
-                          .trace_log_density();
+  const Graph graph =
+      model_of(
+          "transformed data { real c = 2; } parameters { real a; }"
+          "model { int n = 2; n += 1; target += n * a; target += c * a; target += (2 + 3) * a; }")
+          .trace_log_density();
   const auto has_literal = [&](int term) {
     const auto operands = graph.operands(graph.terms()[term].value.id());
     return operands[0].is_literal() || operands[1].is_literal();

@@ -72,8 +72,9 @@ TEST(Errors, NameTheirCause) {
 }
 
 TEST(Errors, KeepTheirClassAndListTheCalls) {
-  const Model model = model_of("functions { real f(real s) {\n return normal_lpdf(0 | 0, s); } }\n"
-                           "parameters { real s; } model { target += f(s); }");
+  const Model model = model_of(
+      "functions { real f(real s) {\n return normal_lpdf(0 | 0, s); } }\n"
+      "parameters { real s; } model { target += f(s); }");
   try {
     model.interpret_log_density(Numbers{-1});
     FAIL();
@@ -91,12 +92,16 @@ TEST(Limits, StopDeepAndEndlessPrograms) {
   expect_refusal("model { target += " + repeated("-", many), "nested more than");
   expect_refusal("model { " + repeated("{", many), "nested more than");
   expect_refusal("model { target += 1" + repeated("+1", many) + "; }", "chains more than");
-  expect_refusal("functions { int f(int n) { return f(n + 1); } } transformed data { int k = f(0); }", "recursion");
-  expect_refusal("functions { int f(int n) { return f(n)" + repeated("+1", 900) + "; } } transformed data { int k = f(0); }", "recursion");
+  expect_refusal("functions { int f(int n) { return f(n + 1); } } transformed data { int k = f(0); }",
+                 "recursion");
+  expect_refusal("functions { int f(int n) { return f(n)" + repeated("+1", 900) +
+                     "; } } transformed data { int k = f(0); }",
+                 "recursion");
   expect_refusal("transformed data {\n while (1) { } }", "2:2: this loop has run");
   expect_refusal("model { matrix[100000, 100000] m; }", "limit");
   EXPECT_EQ(generate("int k = 1" + repeated("+1", 900) + ";"), Numbers{901});
-  EXPECT_EQ(generate("int k = f(900);", "int f(int n) { if (n == 0) return 0; return 1 + f(n - 1); }"), Numbers{900});
+  EXPECT_EQ(generate("int k = f(900);", "int f(int n) { if (n == 0) return 0; return 1 + f(n - 1); }"),
+            Numbers{900});
 }
 
 class Includes : public ::testing::Test {
@@ -114,7 +119,8 @@ class Includes : public ::testing::Test {
     return "";
   }
 
-  const std::filesystem::path folder = std::filesystem::temp_directory_path() / ("warpfrog-includes-" + std::to_string(getpid()));
+  const std::filesystem::path folder =
+      std::filesystem::temp_directory_path() / ("warpfrog-includes-" + std::to_string(getpid()));
 };
 
 TEST_F(Includes, AreExpandedOutsideComments) {

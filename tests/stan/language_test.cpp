@@ -8,12 +8,14 @@ namespace warpfrog::testing {
 namespace {
 
 TEST(Expressions, FollowStansPrecedence) {
-  EXPECT_EQ(generate("array[8] real x = {-2^2, 2^3^2, 2^-1, 2 * 7 %/% 2, 1 - 2 - 3, !0 + 1, 1 || 0 && 0, 0 ? 1 : 0 ? 2 : 3};"),
+  EXPECT_EQ(generate("array[8] real x = {-2^2, 2^3^2, 2^-1, 2 * 7 %/% 2, 1 - 2 - 3, !0 + 1, 1 || 0 && 0, 0 ? "
+                     "1 : 0 ? 2 : 3};"),
             (Numbers{-4, 512, 0.5, 6, -4, 2, 1, 3}));
 }
 
 TEST(Expressions, IntegersRoundTowardZero) {
-  EXPECT_EQ(generate("array[5] real x = {-7 / 2, -7 %/% 2, -7 % 2, 7 / 2.0, 1_000};"), (Numbers{-3, -3, -1, 3.5, 1000}));
+  EXPECT_EQ(generate("array[5] real x = {-7 / 2, -7 %/% 2, -7 % 2, 7 / 2.0, 1_000};"),
+            (Numbers{-3, -3, -1, 3.5, 1000}));
   EXPECT_EQ(generate("real x = 7; x /= 2; int k = 7; k /= 2;"), (Numbers{3.5, 3}));
   EXPECT_EQ(generate("real x = half(7);", "real half(real x) { return x / 2; }"), Numbers{3.5});
 }
@@ -39,8 +41,10 @@ TEST(Syntax, OlderFormsMeanTheSame) {
 }
 
 TEST(Syntax, AStatementMayStartWithAnArray) {
-  EXPECT_NEAR(density(model_of("model { {0, 1} ~ bernoulli(0.5); { } profile(\"p\") { {1} ~ bernoulli(0.5); } }"), {}),
-              3 * std::log(0.5), 1e-12);
+  EXPECT_NEAR(
+      density(model_of("model { {0, 1} ~ bernoulli(0.5); { } profile(\"p\") { {1} ~ bernoulli(0.5); } }"),
+              {}),
+      3 * std::log(0.5), 1e-12);
 }
 
 TEST(Indexing, ReadsSlicesAndLists) {
@@ -66,42 +70,54 @@ TEST(Indexing, AssignsAsIfTheRightSideWereCopied) {
 }
 
 TEST(Tuples, NestUnpackAndSitInArrays) {
-  EXPECT_EQ(generate("int k; real x; (k, x) = pair(3); (k, x) = (k + 1, k);", "tuple(int, real) pair(int n) { return (n, 0.5); }"),
+  EXPECT_EQ(generate("int k; real x; (k, x) = pair(3); (k, x) = (k + 1, k);",
+                     "tuple(int, real) pair(int n) { return (n, 0.5); }"),
             (Numbers{4, 3}));
-  EXPECT_EQ(generate("array[2] tuple(real, tuple(int, row_vector[2])) t = {(1, (2, [3, 4])), (5.5, (6, [7, 8]))};"
-                     "t[2].2.2[1] = t[1].1; t[1].2 = t[2].2; real s = 0; for (e in t[2:2]) s += e.1;"),
-            (Numbers{1, 5.5, 6, 6, 1, 8, 1, 8, 5.5}));
+  EXPECT_EQ(
+      generate("array[2] tuple(real, tuple(int, row_vector[2])) t = {(1, (2, [3, 4])), (5.5, (6, [7, 8]))};"
+               "t[2].2.2[1] = t[1].1; t[1].2 = t[2].2; real s = 0; for (e in t[2:2]) s += e.1;"),
+      (Numbers{1, 5.5, 6, 6, 1, 8, 1, 8, 5.5}));
 }
 
 TEST(Functions, OverloadAndRecurse) {
   EXPECT_EQ(generate("array[4] int x = {f(1), f(1.0), f([1]), even(7)};",
-                     "int odd(int n); int f(real x) { return 2; } int f(int x) { return 1; } int f(row_vector x) { return 3; }"
-                     "int even(int n) { return n == 0 ? 1 : odd(n - 1); } int odd(int n) { return n == 0 ? 0 : even(n - 1); }"),
+                     "int odd(int n); int f(real x) { return 2; } int f(int x) { return 1; } int "
+                     "f(row_vector x) { return 3; }"
+                     "int even(int n) { return n == 0 ? 1 : odd(n - 1); } int odd(int n) { return n == 0 ? 0 "
+                     ": even(n - 1); }"),
             (Numbers{1, 2, 3, 0}));
 }
 
 TEST(Loops, BreakContinueAndVisitMatricesByColumn) {
-  EXPECT_EQ(generate("real s = 0; for (x in [[1, 2], [3, 4]]) s = 10 * s + x;"
-                     "int n = 0; while (1) { n += 1; if (n % 2) continue; if (n > 5) break; } for (i in 2:1) n = 0;"),
-            (Numbers{1324, 6}));
+  EXPECT_EQ(
+      generate(
+          "real s = 0; for (x in [[1, 2], [3, 4]]) s = 10 * s + x;"
+          "int n = 0; while (1) { n += 1; if (n % 2) continue; if (n > 5) break; } for (i in 2:1) n = 0;"),
+      (Numbers{1324, 6}));
 }
 
 TEST(Density, KeepsConstantsAndJacobians) {
   const double normal = -0.5 * std::log(2 * M_PI) - 0.5 * std::exp(0.6);
-  EXPECT_NEAR(density(model_of("parameters { real<lower=0> x; } model { x ~ std_normal(); }"), {0.3}), normal + 0.3, 1e-12);
+  EXPECT_NEAR(density(model_of("parameters { real<lower=0> x; } model { x ~ std_normal(); }"), {0.3}),
+              normal + 0.3, 1e-12);
   EXPECT_NEAR(density(model_of("functions { real up_jacobian(real u) { jacobian += u; return exp(u); }"
-                           "void prior_lp(real x) { target += normal_lupdf(x | 0, 1); } }"
-                           "parameters { real u; } transformed parameters { real x = up_jacobian(u); } model { prior_lp(x); }"),
+                               "void prior_lp(real x) { target += normal_lupdf(x | 0, 1); } }"
+                               "parameters { real u; } transformed parameters { real x = up_jacobian(u); } "
+                               "model { prior_lp(x); }"),
                       {0.3}),
               normal + 0.3, 1e-12);
-  EXPECT_NEAR(density(model_of("parameters { real u; } transformed parameters { real x = lower_bound_jacobian(u, 0); }"
-                           "model { x ~ std_normal(); }"),
-                      {0.3}),
-              normal + 0.3, 1e-12);
+  EXPECT_NEAR(
+      density(
+          model_of("parameters { real u; } transformed parameters { real x = lower_bound_jacobian(u, 0); }"
+                   "model { x ~ std_normal(); }"),
+          {0.3}),
+      normal + 0.3, 1e-12);
 }
 
 TEST(Truncation, NormalizesEachOutcome) {
-  const auto log_density = [](const std::string& statement) { return density(model_of("model {" + statement + "}"), {}); };
+  const auto log_density = [](const std::string& statement) {
+    return density(model_of("model {" + statement + "}"), {});
+  };
   const double peak = -0.5 * std::log(2 * M_PI);
   EXPECT_NEAR(log_density("0 ~ normal(0, 1) T[0, ];"), peak + std::log(2), 1e-12);
   EXPECT_NEAR(log_density("[0, 0] ~ normal(0, 1) T[, 0];"), 2 * (peak + std::log(2)), 1e-12);
@@ -122,11 +138,13 @@ TEST(Truncation, TakesUserDistributionsAndRejectsOutside) {
 }
 
 TEST(SpecialForms, ReduceSumAndMapRectCallTheFunction) {
-  EXPECT_EQ(generate("real s = reduce_sum(part_lupmf, {1, 2, 3}, 1, 10);"
-                     "vector[2] v = map_rect(job, [100]', {[10]', [20]'}, {{1.0}, {2.0}}, {{3}, {4}});",
-                     "real part_lpmf(array[] int k, int first, int last, real c) { return c * sum(k) + last - first; }"
-                     "vector job(vector a, vector b, array[] real x, array[] int k) { return a + b + x[1] * k[1]; }"),
-            (Numbers{62, 113, 128}));
+  EXPECT_EQ(
+      generate(
+          "real s = reduce_sum(part_lupmf, {1, 2, 3}, 1, 10);"
+          "vector[2] v = map_rect(job, [100]', {[10]', [20]'}, {{1.0}, {2.0}}, {{3}, {4}});",
+          "real part_lpmf(array[] int k, int first, int last, real c) { return c * sum(k) + last - first; }"
+          "vector job(vector a, vector b, array[] real x, array[] int k) { return a + b + x[1] * k[1]; }"),
+      (Numbers{62, 113, 128}));
 }
 
 }  // namespace

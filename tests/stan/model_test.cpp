@@ -7,30 +7,36 @@
 namespace warpfrog::testing {
 namespace {
 
-DataVariable given(std::vector<int> dims, Numbers values) { return {std::move(dims), std::move(values), "d.json"}; }
+DataVariable given(std::vector<int> dims, Numbers values) {
+  return {std::move(dims), std::move(values), "d.json"};
+}
 
 TEST(Data, ArrivesByRowsAndLeavesByRows) {
   const Model model = model_of(
       "data { matrix[2, 3] m; array[2] tuple(int, vector[1]) t; vector[0] none; }"
       "generated quantities { real x = m[1, 2]; matrix[3, 2] flipped = m'; real y = t[2].1 + t[1].2[1]; }",
-      {{"m", given({2, 3}, {1, 2, 3, 4, 5, 6})}, {"t.1", given({2}, {10, 20})}, {"t.2", given({2, 1}, {0.5, 0.25})}});
+      {{"m", given({2, 3}, {1, 2, 3, 4, 5, 6})},
+       {"t.1", given({2}, {10, 20})},
+       {"t.2", given({2, 1}, {0.5, 0.25})}});
   EXPECT_EQ(faithful_outputs(model, {}), (Numbers{2, 1, 4, 2, 5, 3, 6, 20.5}));
 }
 
 TEST(Data, FaultsNameTheFileTheElementAndTheValue) {
   const std::string text = "data { array[2, 2] int<lower=0> counts; }";
   const auto counts = [](double x) { return Data{{"counts", given({2, 2}, {1, 1, x, 1})}}; };
-  expect_refusal(text, "d.json: counts[2,1] is 2.5, but must be an integer", counts(2.5));
+  expect_refusal(text, "d.json: counts[2, 1] is 2.5, but must be an integer", counts(2.5));
   expect_refusal(text, "is 4294967301, but must be an integer that fits in 32 bits", counts(4294967301));
-  expect_refusal(text, "d.json: counts[2,1] is -3", counts(-3));
-  expect_refusal(text, "d.json: 'counts' is of size [4], but is declared to be of size [2, 2]", {{"counts", given({4}, {1, 1, 1, 1})}});
+  expect_refusal(text, "d.json: counts[2, 1] is -3", counts(-3));
+  expect_refusal(text, "d.json: 'counts' is of size [4], but is declared to be of size [2, 2]",
+                 {{"counts", given({4}, {1, 1, 1, 1})}});
   expect_refusal(text, "'counts' is missing from d.json; did you mean 'count'?", {{"count", given({}, {1})}});
   expect_refusal(text, "it is text", {{"counts", {{}, {}, "d.json", "it is text"}}});
 }
 
 TEST(Data, IsObservedOnTheLeftOfADistribution) {
   const Model model = model_of(
-      "functions { real f(real c, real v) { return normal_lpdf(v | c, 1); } } data { real x; vector[1] y; real z; }"
+      "functions { real f(real c, real v) { return normal_lpdf(v | c, 1); } } data { real x; vector[1] y; "
+      "real z; }"
       "model { y[1] ~ normal(x, 1); target += f(x, z); }",
       {{"x", given({}, {1})}, {"y", given({1}, {1})}, {"z", given({}, {1})}});
   EXPECT_EQ(model.data_variables()[0].role, Variable::Role::constant_data);
@@ -39,7 +45,9 @@ TEST(Data, IsObservedOnTheLeftOfADistribution) {
 }
 
 TEST(Program, ListsDeclarationsAsWritten) {
-  const auto list = Program::from_text("data { int K; array[K - 1] int<upper=K> g; } parameters { cov_matrix[K] S; }").declarations();
+  const auto list =
+      Program::from_text("data { int K; array[K - 1] int<upper=K> g; } parameters { cov_matrix[K] S; }")
+          .declarations();
   ASSERT_EQ(list.size(), 3U);
   EXPECT_EQ(list[1].sizes, std::vector<std::string>{"K - 1"});
   EXPECT_EQ(list[1].upper, "K");
@@ -90,7 +98,8 @@ TEST(Outputs, LoopsOnRandomNumbersAreLeftToTheInterpreter) {
 }
 
 TEST(Outputs, AFailureSpoilsOnlyGeneratedQuantities) {
-  const Model model = model_of("parameters { real a; } generated quantities { real b = 1; real<lower=0> c = a; }");
+  const Model model =
+      model_of("parameters { real a; } generated quantities { real b = 1; real<lower=0> c = a; }");
   Numbers outputs(3);
   model.interpret_outputs(Numbers{-1}, 1, 1, outputs);
   EXPECT_EQ(outputs[0], -1);
@@ -99,11 +108,12 @@ TEST(Outputs, AFailureSpoilsOnlyGeneratedQuantities) {
 
 TEST(Print, WritesOnceFromTransformedData) {
   ::testing::internal::CaptureStderr();
-  const Model model = model_of("transformed data { print(\"{} \", [[1, 2], [3, 4.5]]); } model { print(1); }");
+  const Model model =
+      model_of("transformed data { print(\"{} \", [[1, 2], [3, 4.5]]); } model { print(1); }");
   model.trace_log_density();
   model.trace_log_density();
   EXPECT_EQ(::testing::internal::GetCapturedStderr(),
-            "{} [[1,2],[3,4.5]]\nmodel.stan:1:66: note: print() writes only while transformed data runs\n");
+            "{} [[1,2],[3,4.5]]\nmodel.stan:1:64: note: print() writes only while transformed data runs\n");
 }
 
 }  // namespace

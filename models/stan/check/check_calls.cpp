@@ -332,7 +332,7 @@ void Checker::check_arguments(const Expression& call) {
       std::ranges::any_of(outcome_suffixes, [&](std::string_view s) { return call.name.ends_with(s); });
   if (has_outcome && !call.operands.empty()) mark_observed(call.operands[0]);
   if (call.callee.function == nullptr) return;
-  
+
   for (std::size_t i = 0; i < call.operands.size(); ++i) {
     const Function::Parameter& parameter = call.callee.function->parameters[i];
     const Expression& argument = call.operands[i];

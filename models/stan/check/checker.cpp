@@ -168,7 +168,8 @@ bool Checker::depends_on_parameters(const Expression& expression) const {
     const Section section = symbols_.at(expression.name).section;
     return section == Section::parameters || section == Section::transformed_parameters;
   }
-  return std::ranges::any_of(expression.operands, [&](const Expression& x) { return depends_on_parameters(x); });
+  return std::ranges::any_of(expression.operands,
+                             [&](const Expression& x) { return depends_on_parameters(x); });
 }
 
 bool Checker::varies_by_draw(const Expression& expression) const {

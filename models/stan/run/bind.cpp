@@ -21,7 +21,7 @@ std::string shape(std::span<const int> dims) {
 std::string element_name(const std::string& name, std::span<const int> dims, std::size_t position) {
   std::string indexes;
   for (auto size = dims.rbegin(); size != dims.rend(); position /= *size++) {
-    indexes = fmt::format("{}{}{}", position % *size + 1, indexes.empty() ? "" : ",", indexes);
+    indexes = fmt::format("{}{}{}", position % *size + 1, indexes.empty() ? "" : ", ", indexes);
   }
   return indexes.empty() ? name : fmt::format("{}[{}]", name, indexes);
 }

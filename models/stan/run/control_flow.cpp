@@ -215,6 +215,8 @@ bool Interpreter::while_loop(const Statement& statement) {
 // Hands the rest of a loop to the graph. Its state is whether it goes on, whether it has returned and what,
 // and then the elements of the variables that it assigns to.
 void Interpreter::iterate_loop(const Statement& loop, Real goes_on) {
+  // Its rounds may draw random numbers, whose calls are numbered while tracing.
+  if (setting_.purpose == Purpose::outputs) throw Untraceable("the length of this loop differs by draw");
   std::vector<Real> state = {goes_on, 0, 0};
 
   std::vector<std::size_t> starts;
@@ -262,7 +264,7 @@ std::vector<Real> Interpreter::trace_round(const Statement& statement, std::opti
   const Override iterating(iterating_, true);
   const Override returned(returned_, {});
   const Override exits(exits_, {});
-  const double random_calls = setting_.random.calls;
+
   const Fork start = fork();
   bool goes_on = attempt(start.condition, [&] { return execute(statement.body[0]); });
   at(statement);
@@ -282,8 +284,7 @@ std::vector<Real> Interpreter::trace_round(const Statement& statement, std::opti
   }
   if (exits_.broken.count > 0) rejoin(start, exits_.broken, goes_on, true);
   set_condition(start.condition);
-  if (setting_.random.calls != random_calls)
-    throw Untraceable("a loop of unknown length draws random numbers");
+
   if (!returned_.value.is_scalar()) {
     throw Untraceable("a loop whose length depends on a parameter returns a container");
   }

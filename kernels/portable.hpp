@@ -12,10 +12,20 @@
 
 #ifdef __CUDACC__
 #define WF_INLINE WF_TARGET __forceinline__
-#define WF_UNROLL _Pragma("unroll")
 #else
 #define WF_INLINE inline __attribute__((always_inline))
+#endif
+
+#ifdef __CUDA_ARCH__
+#define WF_UNROLL _Pragma("unroll")
+// NVRTC would unroll every loop four times, which doubles its own time and costs a quarter more registers.
+#define WF_NO_UNROLL _Pragma("unroll 1")
+#elif defined(__CUDACC__)
+#define WF_UNROLL
+#define WF_NO_UNROLL
+#else
 #define WF_UNROLL _Pragma("GCC unroll 16")
+#define WF_NO_UNROLL
 #endif
 
 #define WF_FUNCTION WF_TARGET inline

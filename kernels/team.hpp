@@ -24,6 +24,7 @@ struct Solo {
 // Each index goes to one thread, and to the same one in every loop of the same team.
 template <class Team, class Body>
 WF_INLINE void for_each(const Team& team, int count, Body body) {
+  WF_NO_UNROLL
   for (int i = team.rank(); i < count; i += team.size()) body(i);
 }
 

@@ -219,7 +219,7 @@ class ConeEmitter {
 
   void finish(Pass& pass, const Statements& statements, const std::string& stores, bool backward) const {
     pass.before = declarations_ + statements.before_loop + pass.before;
-    pass.rows = fmt::format("for ({}) {{\n{}{}}}\n",
+    pass.rows = fmt::format("WF_NO_UNROLL\nfor ({}) {{\n{}{}}}\n",
                             backward && stage_.recurrent
                                 ? "int i = end - 1 - team.rank(); i >= begin; i -= team.size()"
                                 : "int i = begin + team.rank(); i < end; i += team.size()",

@@ -54,10 +54,12 @@ Real poisson_log_mass(Real y, Real rate) {
   return (eta ? y * *eta : weighted_log(y, log(rate))) - rate - lgamma(y + 1);
 }
 
-// `log_odds` is the log of the mean over the shape.
-Real neg_binomial_log_mass(Real y, Real shape, Real log_odds) {
-  return y * log_odds - (y + shape) * log1p_exp(log_odds) + log_rising(shape, y) - lgamma(y + 1);
+// The log mass is the sum of these two. `log_odds` is the log of the mean over the shape.
+Real neg_binomial_kernel(Real y, Real shape, Real log_odds) {
+  return y * log_odds - (y + shape) * log1p_exp(log_odds);
 }
+
+Real neg_binomial_coefficient(Real y, Real shape) { return log_rising(shape, y) - lgamma(y + 1); }
 
 Real neg_binomial_log_tail(Tail tail, Real y, Real shape, Real log_odds) {
   return log_beta_tail(tail, shape, y + 1, -log_odds);
@@ -159,21 +161,24 @@ Univariates count_distributions() {
      .draw = [](Variates& random, Real eta) { return random.poisson(exp(eta)); }},
 
     {.name = "neg_binomial", .outcome = count, .parameters = {{"the shape", positive}, {"the rate", positive}},
-     .log_density = [](Real y, Real alpha, Real beta) { return neg_binomial_log_mass(y, alpha, -log(beta)); },
+     .log_density = [](Real y, Real alpha, Real beta) { return neg_binomial_kernel(y, alpha, -log(beta)); },
+     .common_term = [](Real y, Real alpha, Real) { return neg_binomial_coefficient(y, alpha); },
      .log_tail = [](Tail tail, Real y, Real alpha, Real beta) {
        return neg_binomial_log_tail(tail, y, alpha, -log(beta));
      },
      .draw = [](Variates& random, Real alpha, Real beta) { return neg_binomial_draw(random, alpha, -log(beta)); }},
 
     {.name = "neg_binomial_2", .outcome = count, .parameters = {{"the mean", positive}, precision},
-     .log_density = [](Real y, Real mu, Real phi) { return neg_binomial_log_mass(y, phi, log(mu) - log(phi)); },
+     .log_density = [](Real y, Real mu, Real phi) { return neg_binomial_kernel(y, phi, log(mu) - log(phi)); },
+     .common_term = [](Real y, Real, Real phi) { return neg_binomial_coefficient(y, phi); },
      .log_tail = [](Tail tail, Real y, Real mu, Real phi) {
        return neg_binomial_log_tail(tail, y, phi, log(mu) - log(phi));
      },
      .draw = [](Variates& random, Real mu, Real phi) { return neg_binomial_draw(random, phi, log(mu) - log(phi)); }},
 
     {.name = "neg_binomial_2_log", .outcome = count, .parameters = {{"the log mean", finite}, precision},
-     .log_density = [](Real y, Real eta, Real phi) { return neg_binomial_log_mass(y, phi, eta - log(phi)); },
+     .log_density = [](Real y, Real eta, Real phi) { return neg_binomial_kernel(y, phi, eta - log(phi)); },
+     .common_term = [](Real y, Real, Real phi) { return neg_binomial_coefficient(y, phi); },
      .draw = [](Variates& random, Real eta, Real phi) { return neg_binomial_draw(random, phi, eta - log(phi)); }},
 
     {.name = "beta_neg_binomial", .outcome = count,

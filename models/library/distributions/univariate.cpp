@@ -171,9 +171,14 @@ void add_univariates(Library& library) {
 Real log_density(const Univariate& distribution, std::span<const Value> arguments) {
   const Rows rows(distribution, arguments.data(), arguments.subspan(1));
   require_domain({outcome_name, distribution.outcome}, arguments[0]);
-  return sum(rows.map([&](int i, const Real* parameters) {
-    return log_density_at(distribution, broadcast(arguments[0], i), parameters);
-  }));
+  std::vector<Real> common;
+  std::vector<Real> terms = rows.map([&](int i, const Real* parameters) {
+    const Real y = broadcast(arguments[0], i);
+    if (distribution.common_term) common.push_back(distribution.common_term(y, parameters));
+    return log_density_at(distribution, y, parameters);
+  });
+  terms.insert(terms.end(), common.begin(), common.end());
+  return sum(terms);
 }
 
 Value draw(const Univariate& distribution, std::span<const Value> parameters, Variates& random) {

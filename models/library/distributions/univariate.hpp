@@ -64,6 +64,9 @@ struct Univariate {
   // Where it is narrower than `outcome`. Outside it the log density is minus infinity.
   Formula<Support> support;
   Formula<Real, Real> log_density;
+  // A costly addition to the log density that many rows have in common. As a term of its own it is computed
+  // once for each distinct row.
+  Formula<Real, Real> common_term;
   // Is asked only within the support. This and `draw` may be left out.
   Formula<Real, Tail, Real> log_tail;
   Formula<Real, Variates&> draw;

@@ -24,21 +24,18 @@ WF_INLINE void set_lane(Pack& pack, int lane, double value) {
   }
 }
 
-template <class Pack>
-WF_INLINE double add_lanes(Pack pack) {
-  if constexpr (pack_width<Pack> == 1) {
-    return pack;
-  } else if constexpr (pack_width<Pack> == 2) {
-    return pack[0] + pack[1];
-  } else {
-#ifndef __CUDACC__
-    typedef double Half __attribute__((vector_size(sizeof(Pack) / 2)));  // NOLINT(modernize-use-using)
-    Half halves[2];
-    __builtin_memcpy(halves, &pack, sizeof pack);
-    return add_lanes(halves[0] + halves[1]);
-#endif
-  }
+WF_INLINE double add_lanes(double pack) { return pack; }
+
+#ifdef WF_LANES
+WF_INLINE double add_lanes(math::Lanes pack) {
+  using Pair = double __attribute__((vector_size(16)));
+  Pair pairs[WF_LANES / 2];
+  __builtin_memcpy(pairs, &pack, sizeof pack);
+  WF_UNROLL
+  for (int i = WF_LANES / 2 - 1; i > 0; --i) pairs[i / 2] += pairs[i];
+  return pairs[0][0] + pairs[0][1];
 }
+#endif
 
 // The sum over all dimensions of what each thread has added up in `share`.
 template <class Team, class Pack>

@@ -106,7 +106,7 @@ TEST_F(NutsTest, MomentsAreExactWhereTheDepthIsCapped) {
 
 // A step that never stops adapting breaks detailed balance, and the same measure must see that.
 TEST_F(NutsTest, APlantedBiasIsSeen) {
-  EXPECT_GT(worst_moment_error(diagonal_metric(), 0.6, {10, 0.8, 0.5}), 4);
+  EXPECT_GT(worst_moment_error(diagonal_metric(), 0.6, {10, 0.5, 3}), 4);
 }
 
 TEST_F(NutsTest, RecordsTheDensityAndGradientOfEachDraw) {

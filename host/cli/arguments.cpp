@@ -1,0 +1,193 @@
+#include "host/cli/arguments.hpp"
+
+#include <fmt/core.h>
+
+#include <CLI/CLI.hpp>
+
+#include "host/files/text_file.hpp"
+#include "models/error.hpp"
+
+namespace warpfrog::cli {
+namespace {
+
+constexpr const char* overview = R"(Examples:
+  warpfrog sample coin.stan --data coin.json
+  warpfrog summary coin.nc
+  warpfrog sample --help
+
+Exit status: 0 done, 1 the machine failed, 2 a fault in the program, data or options,
+3 the fit was written but has not converged, 130 interrupted.)";
+
+constexpr const char* sample_examples = R"(Examples:
+  warpfrog sample coin.stan --data coin.json
+  warpfrog sample hierarchical.stan --data farms.csv --ess 4000 --seed 1
+  warpfrog sample regression.stan --data farms.csv --columns y=yield --columns x=rain,farm
+  warpfrog sample mixture.stan --data mixture.json --chains 2048 --draws 100 --json)";
+
+constexpr const char* density_examples = R"(Example:
+  echo '[[0], [1.5]]' > points.json
+  warpfrog density coin.stan --data coin.json --at points.json)";
+
+constexpr const char* summary_examples = R"(Examples:
+  warpfrog summary hierarchical.nc --only level,tau --hdi 0.9
+  warpfrog summary output_1.csv output_2.csv output_3.csv output_4.csv --json)";
+
+// CLI11 would read "010" as eight, and "" as zero.
+template <class Number, class Target>
+CLI::Option* add_number(CLI::App& command, const std::string& name, Target& target, const std::string& help) {
+  const auto convert = [&target, name](const std::string& text) {
+    const double value = parse_number(text).value_or(undefined);
+    using Limits = std::numeric_limits<Number>;
+    if (!std::isfinite(value)) throw UserError(fmt::format("{} needs a number, not {}", name, excerpt(text)));
+    if (Limits::is_integer && (value != std::floor(value) || value < 0 || value > Limits::max())) {
+      throw UserError(fmt::format("{} needs a whole number from 0 to {}, not {}", name, Limits::max(), text));
+    }
+    target = static_cast<Number>(value);
+  };
+  return command.add_option_function<std::string>(name, convert, help)
+      ->option_text(std::is_integral_v<Number> ? "N" : "X");
+}
+
+template <class Target>
+CLI::Option* add_text(CLI::App& command, const std::string& name, const std::string& kind, Target& target,
+                      const std::string& help) {
+  const auto keep = [&target](const std::string& text) { target = text; };
+  return command.add_option_function<std::string>(name, keep, help)->option_text(kind);
+}
+
+// One value each time that it is given, so that it cannot swallow the model's name.
+template <class Target>
+CLI::Option* add_list(CLI::App& command, const std::string& name, const std::string& kind, Target& target,
+                      const std::string& help) {
+  const auto keep = [&target](const std::vector<std::string>& texts) {
+    target.assign(texts.begin(), texts.end());
+  };
+  return command.add_option_function<std::vector<std::string>>(name, keep, help)
+      ->allow_extra_args(false)
+      ->option_text(kind);
+}
+
+void add_model(CLI::App& command, ModelFiles& model) {
+  add_text(command, "MODEL", "FILE", model.program, "The Stan program")->required();
+  add_list(command, "-d,--data", "FILE", model.data.files, "Data as JSON, CSV or an R dump; may be repeated");
+  add_list(command, "--set", "NAME=VALUE", model.data.values, "A data variable, as a number or a JSON array");
+  add_list(command, "--columns", "NAME=COLUMN,...", model.data.columns,
+           "A vector or matrix from CSV columns");
+  add_list(command, "--include-path", "DIR", model.include_paths, "Where #include looks; may be repeated");
+}
+
+void add_common(CLI::App& command, std::string& device, Arguments& arguments) {
+  add_text(command, "--device", "auto|cpu|cuda", device, "Where to compute (auto)");
+  command.add_flag("--json", arguments.json, "Print one JSON object in place of tables");
+}
+
+CLI::App* add_sample(CLI::App& app, SampleJob& job, Arguments& arguments) {
+  CLI::App& command =
+      *app.add_subcommand("sample", "Draw from a model's posterior, write the fit and judge it");
+  SampleOptions& options = job.options;
+  add_model(command, job.model);
+  add_text(command, "-o,--output", "FIT.nc", job.output, "The fit (the model's name, in this folder)");
+  add_common(command, options.device, arguments);
+  add_text(command, "--sampler", "NAME", options.sampler, "The sampler (nuts)");
+  add_number<int>(command, "--chains", options.chains, "Chains (chosen for the device)");
+  add_number<int>(command, "--warmup", options.warmup, "Warm-up iterations per chain (as many as needed)");
+  CLI::Option* draws =
+      add_number<int>(command, "--draws", options.draws, "Draws per chain (as many as --ess needs)");
+  add_number<double>(command, "--ess", options.ess,
+                     fmt::format("Bulk and tail ESS to reach ({})", options.ess))
+      ->excludes(draws);
+  add_number<std::uint32_t>(command, "--seed", options.seed, "The seed (random, and stored in the fit)");
+  add_number<int>(command, "--threads", options.threads, "CPU threads (all cores)");
+  add_text(command, "--init", "RADIUS|FILE", job.init,
+           fmt::format("Starts: uniform within a radius, or values ({})", options.init_radius));
+  add_number<double>(command, "--target-accept", options.target_accept,
+                     "The acceptance rate that warm-up aims at");
+  add_number<int>(command, "--max-depth", options.max_depth,
+                  fmt::format("The deepest NUTS tree ({})", options.max_depth));
+  add_number<double>(command, "--step-size", options.step_size, "A fixed step size (adapted)");
+  add_text(command, "--metric", "KIND|FILE", job.metric,
+           "auto, diag, dense, or a file with inv_metric (auto)");
+  add_number<int>(command, "--thin", options.thin, "Keep one draw in N (1)");
+  add_list(command, "--keep", "NAME,...", options.keep, "The variables to store (all)")->delimiter(',');
+  command.add_flag("--all", arguments.table.all_rows, "Print every row of a long table");
+  return command.footer(sample_examples);
+}
+
+CLI::App* add_density(CLI::App& app, DensityJob& job, Arguments& arguments) {
+  CLI::App& command =
+      *app.add_subcommand("density", "Evaluate the log density and its gradient at given points");
+  add_model(command, job.model);
+  add_text(command, "--at", "POINTS.json", job.points, "A list of unconstrained vectors")->required();
+  add_number<std::uint32_t>(command, "--seed", job.seed, "The seed for transformed data (0)");
+  add_common(command, job.device, arguments);
+  return command.footer(density_examples);
+}
+
+CLI::App* add_summary(CLI::App& app, SummaryJob& job, Arguments& arguments) {
+  CLI::App& command = *app.add_subcommand("summary", "Summarise and judge stored draws");
+  add_list(command, "FIT", "FILE...", job.files, "A fit, an ArviZ file, CmdStan CSV files, or a CSV of draws")
+      ->allow_extra_args()
+      ->required();
+  add_number<double>(command, "--hdi", job.hdi_mass,
+                     fmt::format("The mass of the highest density interval ({})", job.hdi_mass));
+  add_number<int>(command, "--superchains", job.superchains,
+                  "Groups of consecutive chains, for nested R-hat");
+  add_list(command, "--only", "NAME,...", arguments.table.only, "Print these variables, in full")
+      ->delimiter(',');
+  command.add_flag("--all", arguments.table.all_rows, "Print every row of a long table");
+  add_common(command, job.device, arguments);
+  return command.footer(summary_examples);
+}
+
+void refuse_unknown_command(std::string_view word) {
+  if (word.starts_with('-') || word == "sample" || word == "density" || word == "summary") return;
+  for (const char* planned : {"loo", "compare", "prior", "predict", "grid", "report", "export", "resume"}) {
+    if (word == planned) throw UserError(fmt::format("the command {} is not built yet", word));
+  }
+  throw UserError(
+      fmt::format("{} is not a command. The commands are sample, density and summary", excerpt(word)));
+}
+
+}  // namespace
+
+Arguments parse_arguments(int argc, const char* const* argv) {
+  if (argc > 1) refuse_unknown_command(argv[1]);
+  CLI::App app("warpfrog samples the posterior of a Stan program with many chains, on a GPU or a CPU.",
+               "warpfrog");
+  app.get_formatter()->column_width(30);
+  app.set_version_flag("--version", "warpfrog " WARPFROG_VERSION);
+  app.require_subcommand(0, 1);
+  Arguments arguments;
+  SampleJob sample;
+  DensityJob density;
+  SummaryJob summary;
+  sample.options.seed = random_seed();
+  const CLI::App* sample_command = add_sample(app, sample, arguments);
+  const CLI::App* density_command = add_density(app, density, arguments);
+  const CLI::App* summary_command = add_summary(app, summary, arguments);
+  app.footer(overview);
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::CallForVersion& version) {
+    return {std::string(version.what()) + "\n"};
+  } catch (const CLI::CallForHelp&) {
+    return {app.help()};
+  } catch (const CLI::ParseError& error) {
+    const auto commands = app.get_subcommands();
+    throw UserError(fmt::format("{}\nSee `warpfrog {}--help`.", error.what(),
+                                commands.empty() ? "" : commands[0]->get_name() + " "));
+  }
+  if (*sample_command) {
+    if (sample.output.empty()) sample.output = default_output(sample.model);
+    arguments.job = std::move(sample);
+  } else if (*density_command) {
+    arguments.job = std::move(density);
+  } else if (*summary_command) {
+    arguments.job = std::move(summary);
+  } else {
+    throw UserError("a command is needed\n\n" + app.help());
+  }
+  return arguments;
+}
+
+}  // namespace warpfrog::cli

@@ -1,0 +1,22 @@
+// From the command line to a job.
+#pragma once
+
+#include <variant>
+
+#include "host/cli/tables.hpp"
+#include "host/files/model_jobs.hpp"
+#include "host/files/summarize_files.hpp"
+
+namespace warpfrog::cli {
+
+struct Arguments {
+  // A string is the text of --help or --version.
+  std::variant<std::string, SampleJob, DensityJob, SummaryJob> job;
+  bool json = false;
+  TableOptions table;
+};
+
+// Throws UserError for a command line that makes no sense.
+Arguments parse_arguments(int argc, const char* const* argv);
+
+}  // namespace warpfrog::cli

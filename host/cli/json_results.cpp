@@ -1,0 +1,97 @@
+#include "host/cli/json_results.hpp"
+
+#include "host/cli/tables.hpp"
+#include "host/files/json_writer.hpp"
+#include "host/files/text_file.hpp"
+
+namespace warpfrog::cli {
+namespace {
+
+void write_statistic(JsonWriter& json, std::string_view key, double value) {
+  json.member(key, std::isnan(value) ? std::nullopt : std::optional(value));
+}
+
+void write_row(JsonWriter& json, const Row& row) {
+  const Summary& s = row.element->summary;
+  json.object(row.element->name, [&] {
+    if (row.label != row.element->name) json.member("label", row.label);
+    write_statistic(json, "mean", s.mean);
+    write_statistic(json, "sd", s.sd);
+    write_statistic(json, "q5", s.q5);
+    write_statistic(json, "q50", s.q50);
+    write_statistic(json, "q95", s.q95);
+    write_statistic(json, "hdi_low", s.hdi_low);
+    write_statistic(json, "hdi_high", s.hdi_high);
+    write_statistic(json, "mcse_mean", s.mcse_mean);
+    write_statistic(json, "mcse_sd", s.mcse_sd);
+    write_statistic(json, "ess_bulk", s.ess_bulk);
+    write_statistic(json, "ess_tail", s.ess_tail);
+    write_statistic(json, "rhat", s.rhat);
+    write_statistic(json, "rhat_nested", s.rhat_nested);
+  });
+}
+
+void write_judged_draws(JsonWriter& json, const Fit& fit, const std::vector<std::string>& only) {
+  const SampleResult& run = fit.run;
+  const auto if_recorded = [](const auto& stat, std::size_t count) {
+    return stat.empty() ? std::nullopt : std::optional(count);
+  };
+  json.member("chains", run.chains);
+  json.member("draws", run.draws);
+  json.member("converged", run.verdict.converged);
+  json.member("warnings", run.verdict.warnings);
+  json.member("divergences", if_recorded(run.stats.diverging, run.divergences));
+  json.member("max_depth_hits",
+              fit.max_depth > 0 ? if_recorded(run.stats.tree_depth, run.max_depth_hits) : std::nullopt);
+  write_statistic(json, "e_bfmi", run.e_bfmi);
+  json.object("summary", [&] {
+    for (const Row& row : select_rows(fit, only)) write_row(json, row);
+  });
+}
+
+}  // namespace
+
+std::string sample_json(const Fit& fit, const SampleJob& job, double total_seconds) {
+  const SampleResult& run = fit.run;
+  JsonWriter json;
+  json.object([&] {
+    json.member("device", run.device);
+    json.member("output", printable(job.output.string()));
+    json.member("seed", job.options.seed);
+    json.member("warmup", run.warmup);
+    json.member("step_size", run.step_size);
+    json.member("metric_rank", run.metric_rank);
+    json.member("gradients", run.gradients);
+    json.member("restarted_chains", run.restarted_chains);
+    json.object("seconds", [&] {
+      json.member("compile", run.seconds.compile);
+      json.member("warmup", run.seconds.warmup);
+      json.member("sampling", run.seconds.sampling);
+      json.member("total", total_seconds);
+    });
+    write_judged_draws(json, fit, {});
+  });
+  return json.text() + '\n';
+}
+
+std::string summary_json(const Fit& fit, const std::vector<std::string>& only) {
+  JsonWriter json;
+  json.object([&] { write_judged_draws(json, fit, only); });
+  return json.text() + '\n';
+}
+
+std::string density_json(const std::vector<PointDensity>& points) {
+  JsonWriter json;
+  json.object([&] {
+    json.write("points");
+    json.array(points, [&](const PointDensity& point) {
+      json.object([&] {
+        json.member("log_density", point.log_density);
+        json.member("gradient", point.gradient);
+      });
+    });
+  });
+  return json.text() + '\n';
+}
+
+}  // namespace warpfrog::cli

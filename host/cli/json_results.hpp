@@ -1,0 +1,15 @@
+// Results for programs.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "host/files/model_jobs.hpp"
+
+namespace warpfrog::cli {
+
+std::string sample_json(const Fit& fit, const SampleJob& job, double total_seconds);
+std::string summary_json(const Fit& fit, const std::vector<std::string>& only);
+std::string density_json(const std::vector<PointDensity>& points);
+
+}  // namespace warpfrog::cli

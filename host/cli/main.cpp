@@ -1,0 +1,106 @@
+#include <fmt/core.h>
+
+#include <cerrno>
+#include <chrono>
+#include <cstdio>
+#include <system_error>
+
+#include "host/cli/arguments.hpp"
+#include "host/cli/interrupt.hpp"
+#include "host/cli/json_results.hpp"
+#include "host/cli/progress_bar.hpp"
+#include "host/files/text_file.hpp"
+#include "models/error.hpp"
+
+namespace warpfrog::cli {
+namespace {
+
+enum Status { done = 0, machine_fault = 1, user_fault = 2, not_converged = 3 };
+
+void print(const std::string& text) {
+  if (std::fwrite(text.data(), 1, text.size(), stdout) != text.size() || std::fflush(stdout) != 0) {
+    throw std::system_error(errno, std::generic_category(), "cannot write to standard output");
+  }
+}
+
+void tell(std::string_view kind, std::string_view message) {
+  std::fputs(fmt::format("{}: {}\n", kind, message).c_str(), stderr);
+}
+
+void note(const std::string& message) { tell("note", message); }
+
+std::string shape_of(const SampleResult& run) {
+  return fmt::format("{} of {}", counted(run.chains, "chain"), counted(run.draws, "draw"));
+}
+
+Status run(const std::string& text, const Arguments&) {
+  print(text);
+  return done;
+}
+
+Fit sample_with_progress(const SampleJob& job) {
+  ProgressBar bar;
+  return sample_to_file(job, note, [&](const Progress& progress) { bar.show(progress); });
+}
+
+Status run(const SampleJob& job, const Arguments& arguments) {
+  const auto start = std::chrono::steady_clock::now();
+  const Fit fit = sample_with_progress(job);
+  const double seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+  const SampleResult& result = fit.run;
+  if (arguments.json) {
+    print(sample_json(fit, job, seconds));
+    for (const std::string& warning : result.verdict.warnings) tell("warning", warning);
+  } else {
+    const std::string hint = fmt::format("`warpfrog summary {} --all` shows all.", job.output.string());
+    print(
+        fmt::format("{} on {}, after {} of warm-up, with seed {}\n\n{}\n{}\nWrote {} in {:.2f} s, of which "
+                    "{:.2f} s compiling.\n",
+                    shape_of(result), result.device, result.warmup, job.options.seed,
+                    summary_table(fit, arguments.table, std::nullopt, hint), verdict_text(result),
+                    job.output.string(), seconds, result.seconds.compile));
+  }
+  return result.verdict.converged ? done : not_converged;
+}
+
+Status run(const DensityJob& job, const Arguments& arguments) {
+  const std::vector<PointDensity> points = density_at_points(job, note);
+  print(arguments.json ? density_json(points) : density_table(points));
+  return done;
+}
+
+Status run(const SummaryJob& job, const Arguments& arguments) {
+  const Fit fit = summarize_files(job);
+  if (arguments.json) {
+    print(summary_json(fit, arguments.table.only));
+  } else {
+    print(fmt::format("{}\n\n{}\n{}", shape_of(fit.run),
+                      summary_table(fit, arguments.table, job.hdi_mass, "--all or --only NAME shows more."),
+                      verdict_text(fit.run)));
+  }
+  return done;
+}
+
+Status fail(Status status, std::string_view cause) {
+  yield_to_signal();
+  tell("error", cause);
+  return status;
+}
+
+}  // namespace
+}  // namespace warpfrog::cli
+
+int main(int argc, char** argv) {
+  using namespace warpfrog::cli;
+  try {
+    exit_cleanly_on_signals();
+    const Arguments arguments = parse_arguments(argc, argv);
+    return std::visit([&](const auto& job) { return run(job, arguments); }, arguments.job);
+  } catch (const warpfrog::UserError& error) {
+    return fail(user_fault, error.what());
+  } catch (const std::bad_alloc&) {
+    return fail(machine_fault, "out of memory. Fewer chains or draws, --thin or --keep would need less");
+  } catch (const std::exception& error) {
+    return fail(machine_fault, error.what());
+  }
+}

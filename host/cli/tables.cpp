@@ -1,0 +1,205 @@
+#include "host/cli/tables.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+#include <span>
+
+#include "host/files/text_file.hpp"
+#include "models/error.hpp"
+
+namespace warpfrog::cli {
+namespace {
+
+constexpr std::size_t most_rows = 40;
+constexpr std::size_t text_width = 100;
+
+using Cells = std::vector<std::string>;
+
+std::string_view variable_of(std::string_view element) { return element.substr(0, element.find('[')); }
+
+std::size_t width_of(std::string_view text) {
+  return std::ranges::count_if(text, [](char c) { return (c & 0xC0) != 0x80; });
+}
+
+// Pads each number on the right, so that a column's decimal points line up.
+void align_points(std::vector<Cells>& table, std::size_t column) {
+  const auto decimals = [](const std::string& cell) {
+    return cell.size() - std::min(cell.find('.'), cell.size());
+  };
+  std::size_t most = 0;
+  for (const Cells& row : std::span(table).subspan(1)) {
+    if (column < row.size()) most = std::max(most, decimals(row[column]));
+  }
+  for (Cells& row : std::span(table).subspan(1)) {
+    if (column < row.size()) row[column].append(most - decimals(row[column]), ' ');
+  }
+}
+
+// The first row is the header and the first column has names. A row of one cell is a remark.
+std::string lay_out(std::vector<Cells> table) {
+  std::vector<std::size_t> widths(table[0].size());
+  for (std::size_t column = 0; column < widths.size(); ++column) {
+    if (column > 0) align_points(table, column);
+    for (const Cells& row : table) {
+      if (row.size() > 1) widths[column] = std::max(widths[column], width_of(row[column]));
+    }
+  }
+  std::string text;
+  for (const Cells& row : table) {
+    text += row[0];
+    if (row.size() > 1) text.append(widths[0] - width_of(row[0]), ' ');
+    for (std::size_t column = 1; column < row.size(); ++column)
+      text += fmt::format("  {:>{}}", row[column], widths[column]);
+    text.erase(text.find_last_not_of(' ') + 1);
+    text += '\n';
+  }
+  return text;
+}
+
+std::string fixed(double value, int decimals) {
+  return std::isnan(value) ? "-" : fmt::format("{:.{}f}", value, decimals);
+}
+
+// To the place of the last of `digits` significant digits of `scale`: further digits would be noise.
+std::string at_scale(double value, double scale, int digits) {
+  if (!std::isfinite(value)) return fixed(value, 0);
+  if (!(scale > 0) || std::isinf(scale)) return fmt::format("{:.6g}", value);
+  const int decimals = digits - 1 - static_cast<int>(std::floor(std::log10(scale)));
+  const int magnitude = static_cast<int>(std::floor(std::log10(std::max(std::abs(value), scale))));
+  if (magnitude + decimals > 14) return fmt::format("{:.6g}", value);  // a constant, but for rounding
+  if (magnitude < -4 || decimals < -4) return fmt::format("{:.{}e}", value, magnitude + decimals);
+  return fixed(value, std::max(decimals, 0));
+}
+
+Cells header(bool has_nested, std::optional<double> hdi_mass) {
+  Cells cells = {"", "mean", "sd", "5%", "50%", "95%", "mcse", "ess_bulk", "ess_tail", "rhat"};
+  if (hdi_mass)
+    cells.insert(cells.begin() + 6,
+                 {fmt::format("hdi{:g}_low", 100 * *hdi_mass), fmt::format("hdi{:g}_high", 100 * *hdi_mass)});
+  if (has_nested) cells.emplace_back("nested");
+  return cells;
+}
+
+Cells cells_of(const Row& row, bool has_nested, bool has_hdi) {
+  const Summary& s = row.element->summary;
+  // Heavy tails make the sd far wider than the bulk.
+  const double scale = s.q95 > s.q5 ? std::fmin(s.sd, s.q95 - s.q5) : s.sd;
+  Cells cells = {row.label};
+  for (const double value : {s.mean, s.sd, s.q5, s.q50, s.q95}) cells.push_back(at_scale(value, scale, 3));
+  if (has_hdi) cells.insert(cells.end(), {at_scale(s.hdi_low, scale, 3), at_scale(s.hdi_high, scale, 3)});
+  cells.insert(cells.end(), {at_scale(s.mcse_mean, s.mcse_mean, 2), fixed(s.ess_bulk, 0),
+                             fixed(s.ess_tail, 0), fixed(s.rhat, 3)});
+  if (has_nested) cells.push_back(fixed(s.rhat_nested, 3));
+  return cells;
+}
+
+// About 1 where R-hat is 1.01 or the ESS is 400. Draws that are not finite come first, and constants last.
+double trouble(const Row& row) {
+  const Summary& s = row.element->summary;
+  if (!std::isfinite(s.mean)) return HUGE_VAL;
+  return std::fmax(0, std::fmax((s.rhat - 1) / 0.01, 400 / std::fmin(s.ess_bulk, s.ess_tail)));
+}
+
+std::vector<std::span<Row>> group_by_variable(std::vector<Row>& rows) {
+  std::vector<std::span<Row>> groups;
+  for (auto first = rows.begin(); first != rows.end(); first += std::ssize(groups.back())) {
+    const auto is_other = [&](const Row& row) {
+      return variable_of(row.element->name) != variable_of(first->element->name);
+    };
+    groups.emplace_back(first, std::find_if(first, rows.end(), is_other));
+  }
+  return groups;
+}
+
+// The most rows that each variable can have in a short table, so that long ones do not crowd out scalars.
+std::size_t rows_per_variable(const std::vector<std::span<Row>>& groups) {
+  for (std::size_t limit = most_rows; limit > 1; --limit) {
+    std::size_t total = 0;
+    for (const std::span<Row> group : groups) total += std::min(group.size(), limit);
+    if (total <= most_rows) return limit;
+  }
+  return 1;
+}
+
+std::string wrapped(std::string_view text, std::string_view first_indent) {
+  const std::size_t room = text_width - first_indent.size();
+  std::string lines(first_indent);
+  for (std::size_t cut = 0; text.size() > room && (cut = text.rfind(' ', room)) != std::string_view::npos;) {
+    lines += fmt::format("{}\n{:{}}", text.substr(0, cut), "", first_indent.size());
+    text.remove_prefix(cut + 1);
+  }
+  return fmt::format("{}{}\n", lines, text);
+}
+
+}  // namespace
+
+std::vector<Row> select_rows(const Fit& fit, const std::vector<std::string>& only) {
+  for (const std::string& name : only) {
+    if (std::ranges::none_of(fit.run.variables,
+                             [&](const Variable& v) { return variable_of(v.name) == name; })) {
+      throw UserError(fmt::format("--only: there is no variable {} among the draws", excerpt(name)));
+    }
+  }
+  std::vector<Row> rows;
+  const NamedSummary* element = fit.run.summary.data();
+  for (const Variable& variable : fit.run.variables) {
+    const Labels& labels = labels_of(fit.labels, variable.name);
+    const bool is_wanted = only.empty() || std::ranges::count(only, variable_of(variable.name)) > 0;
+    for (std::size_t i = 0, count = element_count(variable.dims); i < count; ++i, ++element) {
+      if (!is_wanted) continue;
+      rows.push_back({element, labels.empty() ? element->name
+                                              : printable(element_name(
+                                                    variable.name, indexes_at(i, variable.dims), labels))});
+    }
+  }
+  return rows;
+}
+
+std::string summary_table(const Fit& fit, const TableOptions& options, std::optional<double> hdi_mass,
+                          const std::string& hint) {
+  std::vector<Row> rows = select_rows(fit, options.only);
+  const bool has_nested = hdi_mass && fit.run.superchains > 1;
+  const std::vector<std::span<Row>> groups = group_by_variable(rows);
+  const std::size_t limit =
+      options.all_rows || !options.only.empty() ? rows.size() : rows_per_variable(groups);
+  std::vector<Cells> table = {header(has_nested, hdi_mass)};
+  std::size_t hidden = 0;
+  for (const std::span<Row> group : groups) {
+    const std::size_t shown = std::min(group.size(), limit);
+    if (shown < group.size()) std::ranges::stable_sort(group, std::greater(), trouble);
+    for (const Row& row : group.first(shown))
+      table.push_back(cells_of(row, has_nested, hdi_mass.has_value()));
+    if (shown == group.size()) continue;
+    table.push_back(
+        {fmt::format("  ... and {} more of {}", group.size() - shown, variable_of(group[0].element->name))});
+    hidden += group.size() - shown;
+  }
+  const std::string text = lay_out(std::move(table));
+  if (hidden == 0) return text;
+  return fmt::format("{}\nLong variables show their worst-mixed elements first. {}\n", text, hint);
+}
+
+std::string verdict_text(const SampleResult& run) {
+  std::string text = run.verdict.converged
+                         ? "Converged: the diagnostics give no reason to distrust these numbers.\n"
+                         : "NOT CONVERGED: do not trust these numbers.\n";
+  for (const std::string& warning : run.verdict.warnings) text += wrapped(warning, "  - ");
+  return text;
+}
+
+std::string density_table(const std::vector<PointDensity>& points) {
+  std::vector<Cells> table = {{""}, {"log density"}};
+  for (std::size_t p = 0; p < points.size(); ++p) {
+    table[0].push_back(fmt::format("point {}", p + 1));
+    table[1].push_back(fmt::format("{:.10g}", points[p].log_density));
+    for (std::size_t i = 0; i < points[p].gradient.size(); ++i) {
+      if (p == 0) table.push_back({fmt::format("gradient[{}]", i + 1)});
+      table.at(i + 2).push_back(fmt::format("{:.10g}", points[p].gradient[i]));
+    }
+  }
+  return lay_out(std::move(table));
+}
+
+}  // namespace warpfrog::cli

@@ -1,0 +1,33 @@
+// Results for people.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "host/files/fit.hpp"
+
+namespace warpfrog::cli {
+
+struct TableOptions {
+  bool all_rows = false;
+  std::vector<std::string> only;  // variables; all if empty
+};
+
+// One element of a variable, in a table or in JSON.
+struct Row {
+  const NamedSummary* element;
+  std::string label;  // its name, with levels in place of indexes
+};
+
+// Throws UserError if `only` has a name that the fit lacks.
+std::vector<Row> select_rows(const Fit& fit, const std::vector<std::string>& only);
+
+// With the HDI and nested R-hat where a mass is given. `hint` says how to see rows that are left out.
+std::string summary_table(const Fit& fit, const TableOptions& options, std::optional<double> hdi_mass,
+                          const std::string& hint);
+
+std::string verdict_text(const SampleResult& run);
+std::string density_table(const std::vector<PointDensity>& points);
+
+}  // namespace warpfrog::cli

@@ -1,0 +1,22 @@
+// Binds the columns of CSV files to a program's data variables.
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "host/files/data_sources.hpp"
+
+namespace warpfrog {
+
+struct CsvSources {
+  std::vector<std::filesystem::path> files;
+  std::map<std::string, std::string> recipes;  // what --columns says of each variable
+  std::vector<std::string> already_set;        // variables that columns of their names must leave alone
+};
+
+// Adds the variables, the sizes that follow from them, and labels for everything that has those sizes.
+void bind_csv(const CsvSources& sources, const std::vector<Declaration>& declarations, LabelledData& data,
+              const Notify& notify);
+
+}  // namespace warpfrog

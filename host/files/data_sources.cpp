@@ -1,0 +1,109 @@
+#include "host/files/data_sources.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "host/files/csv_data.hpp"
+#include "host/files/r_dump.hpp"
+#include "host/files/stan_json.hpp"
+#include "models/error.hpp"
+
+namespace warpfrog {
+namespace {
+
+bool has_extension(const std::filesystem::path& path, std::initializer_list<std::string_view> extensions) {
+  return std::ranges::count(extensions, lower_case(path.extension().string())) > 0;
+}
+
+// Splits each NAME=TEXT.
+std::map<std::string, std::string> assignments(const std::vector<std::string>& words, std::string_view option,
+                                               const std::vector<Declaration>& declarations) {
+  std::vector<std::string> names;
+  for (const Declaration& declaration : declarations) {
+    if (declaration.is_data) names.push_back(declaration.name);
+  }
+  std::map<std::string, std::string> texts;
+  for (const std::string& word : words) {
+    const std::size_t equals = word.find('=');
+    if (equals == std::string::npos)
+      throw UserError(fmt::format("{} needs NAME=..., not {}", option, excerpt(word)));
+    const std::string name(trimmed(word.substr(0, equals)));
+    if (std::ranges::count(names, name) == 0) {
+      throw UserError(fmt::format("{}: the program has no data variable {}. It has {}", option, excerpt(name),
+                                  names.empty() ? "none" : listed(names)));
+    }
+    if (!texts.emplace(name, word.substr(equals + 1)).second) refuse_twice(name, option, option);
+  }
+  return texts;
+}
+
+DataVariable parse_value(const std::string& name, const std::string& spelling) {
+  const std::string source = "--set " + name;
+  if (const std::optional<double> number = parse_number(trimmed(spelling))) return {{}, {*number}, source};
+  if (!trimmed(spelling).starts_with('[')) {
+    throw UserError(fmt::format("{}: {} is not a number or a JSON array", source, excerpt(spelling)));
+  }
+  TextFile text(source, spelling);
+  return read_json_value(text, name)[name];
+}
+
+}  // namespace
+
+void refuse_twice(std::string_view what, std::string_view first, std::string_view second) {
+  throw UserError(fmt::format("{} is given twice: by {} and by {}", what, first, second));
+}
+
+void add_variable(Data& data, const std::string& name, DataVariable variable) {
+  if (const auto found = data.find(name); found != data.end()) {
+    refuse_twice(printable(name), found->second.source, variable.source);
+  }
+  data.emplace(name, std::move(variable));
+}
+
+void override_variable(Data& data, const std::string& name, DataVariable variable, const Notify& notify) {
+  if (const auto found = data.find(name); found != data.end()) {
+    notify(fmt::format("the command line's {} replaces the one in {}", name, found->second.source));
+  }
+  data[name] = std::move(variable);
+}
+
+Data read_values(const std::filesystem::path& path, const Program& program) {
+  TextFile text(path);
+  if (!has_extension(path, {".r", ".rdump", ".dump"})) return read_stan_json(text);
+  Data data = read_r_dump(text);
+  for (const Declaration& declaration : program.declarations()) {
+    const auto found = data.find(declaration.name);
+    if (found == data.end() || found->second.values.size() != 1 || found->second.dims.size() > 1) continue;
+    // R does not tell a number from a vector of one.
+    if (declaration.sizes.size() <= 1) found->second.dims.assign(declaration.sizes.size(), 1);
+  }
+  return data;
+}
+
+LabelledData load_data(const DataSources& sources, const Program& program, const Notify& notify) {
+  const std::vector<Declaration> declarations = program.declarations();
+  CsvSources csv{.recipes = assignments(sources.columns, "--columns", declarations)};
+  LabelledData data;
+  for (const std::filesystem::path& path : sources.files) {
+    if (has_extension(path, {".csv", ".tsv", ".txt"})) {
+      csv.files.push_back(path);
+    } else {
+      for (auto& [name, variable] : read_values(path, program))
+        add_variable(data.values, name, std::move(variable));
+    }
+  }
+  for (const auto& [name, spelling] : assignments(sources.values, "--set", declarations)) {
+    if (csv.recipes.contains(name)) refuse_twice(name, "--set", "--columns");
+    override_variable(data.values, name, parse_value(name, spelling), notify);
+    csv.already_set.push_back(name);
+  }
+  if (!csv.files.empty()) {
+    bind_csv(csv, declarations, data, notify);
+  } else if (!csv.recipes.empty()) {
+    throw UserError("--columns needs a --data file that ends in .csv, .tsv or .txt");
+  }
+  return data;
+}
+
+}  // namespace warpfrog

@@ -1,0 +1,28 @@
+// The elements of an array, named as Stan prints them: `beta[2]`, `L[3,1]`.
+#pragma once
+
+#include <map>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace warpfrog {
+
+// For each dimension, a label for each of its indexes or none at all. Missing dimensions have none.
+using Labels = std::vector<std::vector<std::string>>;
+
+using LabelsByName = std::map<std::string, Labels, std::less<>>;
+
+// None for a name that is not there.
+const Labels& labels_of(const LabelsByName& labels, std::string_view name);
+
+std::size_t element_count(std::span<const int> dims);
+
+// Indexes start at 1. Where one has a label, that stands in its place.
+std::string element_name(std::string name, std::span<const int> indexes, const Labels& labels = {});
+
+// The indexes of the element at `offset`, with the last one running fastest.
+std::vector<int> indexes_at(std::size_t offset, std::span<const int> dims);
+
+}  // namespace warpfrog

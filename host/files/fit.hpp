@@ -1,0 +1,51 @@
+// Draws in files: warpfrog's own fits, ArviZ's files and CSV.
+#pragma once
+
+#include <array>
+#include <filesystem>
+#include <string_view>
+
+#include "host/files/element_names.hpp"
+#include "host/sampling/sample.hpp"
+
+namespace warpfrog {
+
+// Goes up when an older warpfrog would misread a fit. See docs/fit-format.md.
+inline constexpr int fit_format_version = 1;
+
+// What a file does not say stays empty or zero. A column of a CSV file is a scalar, with a name like "x[2]".
+struct Fit {
+  SampleResult run;
+  LabelsByName labels;
+  bool has_verdict = false;
+  int max_depth = 0;
+};
+
+// In the order of MetricKind.
+inline constexpr std::array<std::string_view, 5> metric_names = {"auto", "diag", "dense", "low-rank",
+                                                                 "given"};
+
+// The block that declares a variable, as a fit records it.
+const char* stan_block(Variable::Role role);
+
+// Calls `visit(ArviZ's name, CmdStan's name, values)` for each of the sampler's statistics.
+template <class Stats, class Visit>
+void for_each_sample_stat(Stats& stats, Visit visit) {
+  visit("lp", "lp__", stats.lp);
+  visit("diverging", "divergent__", stats.diverging);
+  visit("energy", "energy__", stats.energy);
+  visit("tree_depth", "treedepth__", stats.tree_depth);
+  visit("n_steps", "n_leapfrog__", stats.n_steps);
+  visit("step_size", "stepsize__", stats.step_size);
+  visit("acceptance_rate", "accept_stat__", stats.acceptance_rate);
+}
+
+// The NetCDF-4 file of a run of `model`, which was made from `data`.
+void write_netcdf_fit(const std::filesystem::path& path, const Fit& fit, const Model& model, const Data& data,
+                      const SampleOptions& options);
+
+// These two leave `run.summary` empty, and throw UserError for a file that is damaged or of another kind.
+Fit read_netcdf_fit(const std::filesystem::path& path);
+Fit read_csv_fit(const std::filesystem::path& path);
+
+}  // namespace warpfrog

@@ -1,0 +1,94 @@
+// The little of HDF5 that NetCDF-4 needs, with handles that close themselves.
+#pragma once
+
+#include <hdf5.h>
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <stdexcept>
+#include <string>
+#include <type_traits>
+#include <utility>
+#include <vector>
+
+namespace warpfrog::hdf5 {
+
+class Error : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+// Throws the innermost cause on HDF5's error stack.
+[[noreturn]] void fail();
+
+template <class Status>
+Status checked(Status status) {
+  if (status < 0) fail();
+  return status;
+}
+
+class Handle {
+ public:
+  explicit Handle(hid_t id) : id_(checked(id)) {}
+  Handle(Handle&& other) noexcept : id_(std::exchange(other.id_, H5I_INVALID_HID)) {}
+  Handle& operator=(Handle&&) = delete;
+  ~Handle() {
+    if (id_ != H5I_INVALID_HID) H5Idec_ref(id_);
+  }
+
+  operator hid_t() const { return id_; }
+
+  // Closing a file writes to it, which can fail.
+  void close() { checked(H5Idec_ref(std::exchange(id_, H5I_INVALID_HID))); }
+
+ private:
+  hid_t id_;
+};
+
+Handle create_file(const std::string& path);
+Handle open_file(const std::string& path);
+Handle create_group(hid_t parent, const std::string& name);
+Handle open(hid_t parent, const std::string& name);
+bool has_member(hid_t group, const std::string& name);
+
+// In the order of their creation where the file knows it, and otherwise by name.
+std::vector<std::string> member_names(hid_t group);
+
+// A scalar where `shape` is empty.
+Handle create_dataset(hid_t group, const std::string& name, hid_t type, std::span<const hsize_t> shape);
+std::vector<hsize_t> shape_of(hid_t dataset);
+
+// The type in memory. HDF5 converts between it and a dataset's own.
+template <class Number>
+hid_t type_of() {
+  if constexpr (std::is_same_v<Number, double>) {
+    return H5T_NATIVE_DOUBLE;
+  } else if constexpr (std::is_same_v<Number, int>) {
+    return H5T_NATIVE_INT;
+  } else {
+    static_assert(sizeof(Number) == 1);
+    return H5T_NATIVE_INT8;
+  }
+}
+
+void write_all(hid_t dataset, hid_t type, const void* values);
+void read_all(hid_t dataset, hid_t type, void* values);
+
+// Rows are counted along the first dimension.
+void write_rows(hid_t dataset, hsize_t first, hsize_t count, hid_t type, const void* values);
+void read_rows(hid_t dataset, hsize_t first, hsize_t count, double* values);
+
+Handle string_type();
+void write_strings(hid_t dataset, std::span<const std::string> strings);
+// Empty if the dataset holds something else.
+std::vector<std::string> read_strings(hid_t dataset);
+
+void set_attribute(hid_t object, const char* name, const std::string& text);
+void set_attribute(hid_t object, const char* name, std::int64_t number);
+void set_attribute(hid_t object, const char* name, double number);
+void set_int32_attribute(hid_t object, const char* name, std::span<const hsize_t> shape, const int* numbers);
+std::optional<std::string> text_attribute(hid_t object, const char* name);
+std::optional<double> number_attribute(hid_t object, const char* name);
+
+}  // namespace warpfrog::hdf5

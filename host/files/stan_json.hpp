@@ -1,0 +1,17 @@
+// Stan's JSON format for data.
+#pragma once
+
+#include <string>
+
+#include "host/files/text_file.hpp"
+#include "models/stan/data.hpp"
+
+namespace warpfrog {
+
+// One object, with a member for each variable.
+Data read_stan_json(TextFile& text);
+
+// One bare value, as if it were the member `name` of such an object.
+Data read_json_value(TextFile& text, const std::string& name);
+
+}  // namespace warpfrog

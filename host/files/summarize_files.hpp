@@ -1,0 +1,23 @@
+// The `summary` command as a function.
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "host/files/fit.hpp"
+
+namespace warpfrog {
+
+struct SummaryJob {
+  std::vector<std::filesystem::path> files;  // their chains are taken together
+  double hdi_mass = SummaryOptions().hdi_mass;
+  std::optional<int> superchains;
+  std::string device = "auto";
+};
+
+// With a summary and a verdict: the one that `sample` stored, or else a new one.
+Fit summarize_files(const SummaryJob& job);
+
+}  // namespace warpfrog

@@ -1,0 +1,137 @@
+#include "host/files/text_file.hpp"
+
+#include <fmt/core.h>
+#include <rapidjson/encodings.h>
+#include <rapidjson/memorystream.h>
+
+#include <algorithm>
+#include <cctype>
+#include <cerrno>
+#include <charconv>
+#include <cmath>
+#include <cstring>
+
+#include "models/error.hpp"
+
+namespace warpfrog {
+namespace {
+
+// The length of the character that starts `text`, or 0 where that is not UTF-8.
+std::size_t character_length(std::string_view text) {
+  rapidjson::MemoryStream stream(text.data(), text.size());
+  unsigned code_point = 0;
+  return rapidjson::UTF8<>::Decode(stream, &code_point) ? stream.Tell() : 0;
+}
+
+}  // namespace
+
+TextFile::TextFile(const std::filesystem::path& path)
+    : name_(path.string()), file_(std::fopen(path.c_str(), "rb")) {
+  if (!file_) throw UserError(fmt::format("cannot read {}: {}", name_, std::strerror(errno)));
+  refill();
+  if (buffer_.starts_with("\xEF\xBB\xBF")) buffer_.erase(0, 3);
+}
+
+TextFile::TextFile(std::string name, std::string text) : name_(std::move(name)), buffer_(std::move(text)) {}
+
+void TextFile::refill() {
+  constexpr std::size_t block = 1 << 16;
+  position_ = 0;
+  if (!file_) return buffer_.clear();
+  buffer_.resize(block);
+  buffer_.resize(std::fread(buffer_.data(), 1, block, file_.get()));
+  if (std::ferror(file_.get()))
+    throw UserError(fmt::format("cannot read {}: {}", name_, std::strerror(errno)));
+  if (buffer_.find('\0') != std::string::npos) {
+    throw UserError(fmt::format(
+        "{} is not UTF-8 text. If it is a workbook, an archive or UTF-16, save it as plain text in UTF-8",
+        name_));
+  }
+}
+
+void TextFile::fail(std::string_view cause, std::size_t line) const {
+  throw UserError(fmt::format("{}, line {}: {}", name_, line ? line : line_, cause));
+}
+
+std::string TextFile::upcoming() const {
+  const std::string_view rest = std::string_view(buffer_).substr(position_);
+  if (rest.empty()) return "the end of the file";
+  const std::string_view on_line = rest.substr(0, rest.find_first_of("\r\n"));
+  return on_line.empty() ? "the end of the line" : excerpt(on_line);
+}
+
+std::optional<double> parse_number(std::string_view text) {
+  if (text.starts_with('+') && !text.starts_with("+-")) text.remove_prefix(1);
+  double value = 0;
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
+  if (text.empty() || end != text.data() + text.size()) return std::nullopt;
+  if (error == std::errc()) return value;
+  // Out of range: too small rounds to zero, as in any arithmetic, but too large is not a number that we hold.
+  value = std::strtod(std::string(text).c_str(), nullptr);
+  return std::isinf(value) ? std::nullopt : std::optional(value);
+}
+
+std::optional<double> parse_logical(std::string_view text) {
+  const std::string lower = lower_case(text);
+  if (lower == "true") return 1;
+  if (lower == "false") return 0;
+  return std::nullopt;
+}
+
+std::string excerpt(std::string_view text) {
+  constexpr std::size_t longest = 40;
+  return fmt::format("\"{}{}\"", printable(text.substr(0, longest)), text.size() > longest ? "..." : "");
+}
+
+std::string listed(const std::vector<std::string>& texts) {
+  constexpr std::size_t most = 12;
+  std::string list;
+  for (std::size_t i = 0; i < std::min(texts.size(), most); ++i)
+    list += (i > 0 ? ", " : "") + excerpt(texts[i]);
+  return texts.size() > most ? fmt::format("{} and {} more", list, texts.size() - most) : list;
+}
+
+std::string counted(std::size_t count, std::string_view noun) {
+  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
+}
+
+std::string_view trimmed(std::string_view text) {
+  constexpr std::string_view no_break_space = "\xC2\xA0";
+  for (;;) {
+    if (text.starts_with(' ') || text.starts_with('\t')) {
+      text.remove_prefix(1);
+    } else if (text.ends_with(' ') || text.ends_with('\t')) {
+      text.remove_suffix(1);
+    } else if (text.starts_with(no_break_space)) {
+      text.remove_prefix(no_break_space.size());
+    } else if (text.ends_with(no_break_space)) {
+      text.remove_suffix(no_break_space.size());
+    } else {
+      return text;
+    }
+  }
+}
+
+std::string lower_case(std::string_view text) {
+  std::string lower(text);
+  for (char& c : lower) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
+  return lower;
+}
+
+bool is_utf8(std::string_view text) {
+  while (const std::size_t length = text.empty() ? 0 : character_length(text)) text.remove_prefix(length);
+  return text.empty();
+}
+
+std::string printable(std::string_view text) {
+  std::string shown;
+  while (!text.empty()) {
+    const std::size_t length = character_length(text);
+    const bool is_safe = length > 0 && !std::iscntrl(static_cast<unsigned char>(text.front()));
+    shown += is_safe ? text.substr(0, length) : "?";
+    text.remove_prefix(std::max<std::size_t>(length, 1));
+  }
+  return shown;
+}
+
+}  // namespace warpfrog

@@ -1,0 +1,189 @@
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <ctime>
+
+#include "host/files/fit.hpp"
+#include "host/files/json_writer.hpp"
+#include "host/files/netcdf_group.hpp"
+
+namespace warpfrog {
+namespace {
+
+std::string utc_now() {
+  const std::time_t now = std::time(nullptr);
+  std::tm parts{};
+  std::array<char, 32> text{};
+  return {text.data(), std::strftime(text.data(), text.size(), "%FT%TZ", gmtime_r(&now, &parts))};
+}
+
+std::string settings_json(const SampleOptions& options) {
+  JsonWriter json;
+  const auto write_values = [&](std::string_view key, const Data& data) {
+    json.object(key, [&] {
+      for (const auto& entry : data) {
+        if (!entry.second.fault.empty()) continue;
+        json.object(entry.first, [&] {
+          json.member("dims", entry.second.dims);
+          json.member("values", entry.second.values);
+        });
+      }
+    });
+  };
+  json.object([&] {
+    json.member("device", options.device);
+    json.member("sampler", options.sampler);
+    json.member("chains", options.chains);
+    json.member("warmup", options.warmup);
+    json.member("draws", options.draws);
+    json.member("ess", options.ess);
+    json.member("seed", options.seed);
+    json.member("init_radius", options.init_radius);
+    write_values("init_values", options.init_values);
+    json.member("target_accept", options.target_accept);
+    json.member("max_depth", options.max_depth);
+    json.member("step_size", options.step_size);
+    json.member("metric", metric_names.at(static_cast<std::size_t>(options.metric)));
+    write_values("metric_values", options.metric_values);
+    json.member("thin", options.thin);
+    json.member("keep", options.keep);
+  });
+  return json.text();
+}
+
+void write_attributes(hid_t file, const SampleResult& run, const Model& model, const SampleOptions& options) {
+  const auto set_count = [&](const char* name, auto count) {
+    hdf5::set_attribute(file, name, static_cast<std::int64_t>(count));
+  };
+  std::string warnings;
+  for (const std::string& warning : run.verdict.warnings) warnings += warning + '\n';
+
+  hdf5::set_attribute(file, "_NCProperties", "version=2,warpfrog=" WARPFROG_VERSION);
+  set_count("warpfrog_format", fit_format_version);
+  hdf5::set_attribute(file, "inference_library", "warpfrog");
+  hdf5::set_attribute(file, "inference_library_version", WARPFROG_VERSION);
+  hdf5::set_attribute(file, "created_at", utc_now());
+  hdf5::set_attribute(file, "program", model.program().text());
+  hdf5::set_attribute(file, "settings", settings_json(options));
+  hdf5::set_attribute(file, "device", run.device);
+  set_count("seed", options.seed);
+  set_count("chains", run.chains);
+  set_count("draws", run.draws);
+  set_count("warmup", run.warmup);
+  set_count("superchains", run.superchains);
+  set_count("max_depth", options.max_depth);
+  set_count("gradients", run.gradients);
+  set_count("restarted_chains", run.restarted_chains);
+  hdf5::set_attribute(file, "ess_target", run.ess_target);
+  set_count("converged", run.verdict.converged);
+  hdf5::set_attribute(file, "warnings", warnings);
+}
+
+// Memory holds [element][chain][draw] and the file [chain][draw][element], so a few chains at a time are
+// turned over in a buffer that stays in the cache.
+template <class Number>
+void write_draws(hid_t dataset, const double* values, std::size_t elements, const SampleResult& run) {
+  constexpr std::size_t buffer_size = 1 << 15;
+  constexpr std::size_t tile = 8;
+  const std::size_t total = run.chains * run.draws;
+  if (elements * total == 0) return;
+  const std::size_t step = std::clamp<std::size_t>(buffer_size / (elements * run.draws), 1, run.chains);
+  std::vector<Number> buffer(step * run.draws * elements);
+  for (std::size_t chain = 0; chain < run.chains; chain += step) {
+    const std::size_t chains = std::min(step, run.chains - chain);
+    const double* first = values + chain * run.draws;
+    for (std::size_t begin = 0; begin < elements; begin += tile) {
+      const std::size_t end = std::min(begin + tile, elements);
+      for (std::size_t row = 0; row < chains * run.draws; ++row) {
+        for (std::size_t e = begin; e < end; ++e)
+          buffer[row * elements + e] = static_cast<Number>(first[e * total + row]);
+      }
+    }
+    hdf5::write_rows(dataset, chain, chains, hdf5::type_of<Number>(), buffer.data());
+  }
+}
+
+class FitWriter {
+ public:
+  FitWriter(hid_t file, const Fit& fit) : file_(file), run_(fit.run), labels_(fit.labels) {}
+
+  void write_posterior() {
+    NetcdfGroup group(file_, "posterior", next_dimension_id_);
+    for (const Variable& variable : run_.variables) group.reserve(variable.name);
+    const auto chain_and_draw = group.add_chain_and_draw(run_.chains, run_.draws);
+    const double* values = run_.values.data();
+    for (const Variable& variable : run_.variables) {
+      const std::size_t elements = element_count(variable.dims);
+      const double* end = values + elements * run_.chains * run_.draws;
+      const bool is_integer =
+          variable.is_integer && std::none_of(values, end, [](double x) { return std::isnan(x); });
+      const hdf5::Handle dataset = add_variable(group, variable, is_integer, chain_and_draw);
+      hdf5::set_attribute(dataset, "stan_block", stan_block(variable.role));
+      (is_integer ? write_draws<int> : write_draws<double>)(dataset, values, elements, run_);
+      values = end;
+    }
+  }
+
+  void write_sample_stats() {
+    NetcdfGroup group(file_, "sample_stats", next_dimension_id_);
+    const auto chain_and_draw = group.add_chain_and_draw(run_.chains, run_.draws);
+    for_each_sample_stat(
+        run_.stats, [&]<class Number>(const char* name, const char*, const std::vector<Number>& values) {
+          if (values.empty()) return;
+          const hdf5::Handle dataset = group.add_variable(name, hdf5::type_of<Number>(), chain_and_draw);
+          // NetCDF has no booleans, and this is how xarray marks them.
+          if (sizeof(Number) == 1) hdf5::set_attribute(dataset, "dtype", "bool");
+          hdf5::write_all(dataset, hdf5::type_of<Number>(), values.data());
+        });
+  }
+
+  void write_data(const std::string& name, Variable::Role role, const Model& model, const Data& data) {
+    NetcdfGroup group(file_, name, next_dimension_id_);
+    for (const Variable& variable : model.data_variables()) group.reserve(variable.name);
+    for (const Variable& variable : model.data_variables()) {
+      if (variable.role != role) continue;
+      const hdf5::Handle dataset = add_variable(group, variable, variable.is_integer, {});
+      if (element_count(variable.dims) == 0) continue;
+      hdf5::write_all(dataset, hdf5::type_of<double>(), data.at(variable.name).values.data());
+    }
+  }
+
+ private:
+  hdf5::Handle add_variable(NetcdfGroup& group, const Variable& variable, bool is_integer,
+                            const NetcdfGroup::Dimensions& leading) const {
+    const auto dimensions =
+        group.add_dimensions(leading, variable.name, variable.dims, labels_of(labels_, variable.name));
+    return group.add_variable(variable.name, is_integer ? hdf5::type_of<int>() : hdf5::type_of<double>(),
+                              dimensions);
+  }
+
+  hid_t file_;
+  const SampleResult& run_;
+  const LabelsByName& labels_;
+  int next_dimension_id_ = 0;
+};
+
+}  // namespace
+
+const char* stan_block(Variable::Role role) {
+  switch (role) {
+    case Variable::Role::parameter: return "parameters";
+    case Variable::Role::transformed_parameter: return "transformed parameters";
+    case Variable::Role::generated_quantity: return "generated quantities";
+    default: return "data";
+  }
+}
+
+void write_netcdf_fit(const std::filesystem::path& path, const Fit& fit, const Model& model, const Data& data,
+                      const SampleOptions& options) {
+  hdf5::Handle file = hdf5::create_file(path);
+  write_attributes(file, fit.run, model, options);
+  FitWriter writer(file, fit);
+  writer.write_posterior();
+  writer.write_sample_stats();
+  writer.write_data("observed_data", Variable::Role::observed_data, model, data);
+  writer.write_data("constant_data", Variable::Role::constant_data, model, data);
+  file.close();
+}
+
+}  // namespace warpfrog

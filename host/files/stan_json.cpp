@@ -16,7 +16,6 @@ namespace {
 constexpr std::size_t deepest_nesting = 64;
 
 // The names of this class's members, and of the handler's, are RapidJSON's.
-// NOLINTBEGIN(readability-identifier-naming)
 struct Stream {
   using Ch = char;
   TextFile& text;
@@ -104,7 +103,6 @@ class Handler : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, Handler> 
     --depth_;
     return true;
   }
-  // NOLINTEND(readability-identifier-naming)
 
   Data finish() {
     Data data;

@@ -57,6 +57,16 @@ TEST(Branches, SlicesOfUnknownLengthReduce) {
                           points);
 }
 
+TEST(Branches, LoopsThatWalkAlongAContainerUnroll) {
+  const Model model = of_two(
+      "vector[300] grid = linspaced_vector(300, -3, 3); int i = 1; while (grid[i] < a) i += 1;"
+      "int j = 1; while (j < 300 && grid[j] < b) { target += b * sum(head(grid, j)); j += 1; } target += a * "
+      "grid[i] + j;");
+  expect_faithful_density(model, points);
+  EXPECT_EQ(density(model, {3.5, 0}), -HUGE_VAL);
+  EXPECT_LT(model.trace_log_density().size(), 300 * 30);
+}
+
 TEST(Branches, AnAssignmentCostsItsOwnElements) {
   const Graph graph = of_two(
                           "vector[2000] v = rep_vector(b, 2000); for (n in 1:2000) { if (a < n) break; v[n] "

@@ -180,7 +180,8 @@ std::string Checker::density_name(const Expression& distribution) const {
   std::string existing;
   for (std::string_view suffix : density_suffixes) {
     std::string name = distribution.name + std::string(suffix);
-    if (!is_function(name)) continue;
+    // `multiply_log` is no density.
+    if (!is_function(name) || (suffix == "_log" && library_.contains(name))) continue;
     const bool fits = find(name, types_of(distribution.operands), distribution.place).has_value();
     // An integer outcome prefers a mass function, where both kinds are defined.
     const bool has_better = suffix == "_lpdf" && distribution.operands[0].type.kind == Kind::integer &&

@@ -15,6 +15,19 @@ Type entry_type(Type type) {
   return type;
 }
 
+void find_cursors(const Expression& expression, bool in_index, Statement& loop) {
+  const bool is_cursor = in_index && expression.op == Op::variable && expression.type == Type{Kind::integer};
+  if (is_cursor && std::ranges::count(loop.carried, expression.slot) > 0)
+    loop.cursors.push_back(expression.slot);
+  const bool is_indexed = expression.op == Op::index || expression.op == Op::element;
+  for (const Expression& operand : expression.operands) find_cursors(operand, in_index || is_indexed, loop);
+}
+
+void find_cursors(const Statement& statement, Statement& loop) {
+  for (const Expression& expression : statement.expressions) find_cursors(expression, false, loop);
+  for (const Statement& item : statement.body) find_cursors(item, loop);
+}
+
 }  // namespace
 
 void Checker::statement(Statement& item) {
@@ -212,6 +225,7 @@ void Checker::while_loop(Statement& loop) {
   while_loops_.push_back(&loop);
   loop_body(loop);
   while_loops_.pop_back();
+  find_cursors(loop, loop);
 }
 
 void Checker::loop_body(Statement& loop) {

@@ -31,6 +31,11 @@ bool has_integers(const Type& type) {
   return type.kind == Kind::integer || std::ranges::any_of(type.members, has_integers);
 }
 
+bool has_only_integers(const Type& type) {
+  return type.kind == Kind::tuple ? std::ranges::all_of(type.members, has_only_integers)
+                                  : type.kind == Kind::integer;
+}
+
 void collect_sizes(const DeclaredType& type, std::vector<const Expression*>& sizes) {
   for (const Expression& size : type.sizes) sizes.push_back(&size);
   for (const DeclaredType& member : type.members) collect_sizes(member, sizes);
@@ -83,7 +88,7 @@ void Checker::function(Function& function) {
     if (function.result != Type{Kind::real} || function.parameters.empty()) {
       source_.fail(function.place, "a density takes its outcome as the first argument, and returns a real");
     }
-    if ((function.parameters[0].type.kind == Kind::integer) != within("_lpmf")) {
+    if (has_only_integers(function.parameters[0].type) != within("_lpmf")) {
       source_.fail(function.place,
                    "the name of a density ends in _lpmf for integer outcomes, and _lpdf for others");
     }

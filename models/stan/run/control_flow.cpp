@@ -2,6 +2,7 @@
 // condition, and the paths are merged where they meet.
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <list>
 
 #include "models/graph/solvers.hpp"
@@ -14,6 +15,8 @@ namespace {
 constexpr long max_while_rounds = 20'000'000;
 // A `while` loop that some paths have left is unrolled this far, in case it ends on a known count.
 constexpr int max_unrolled_rounds = 128;
+// One that walks along a container is unrolled further, since an unknown index would cost every element.
+constexpr int max_walking_rounds = 1 << 14;
 constexpr std::size_t max_loop_state = 4096;
 
 [[noreturn]] void refuse_all_paths() { throw DomainError("every way through this branch is rejected"); }
@@ -205,10 +208,20 @@ bool Interpreter::while_loop(const Statement& statement) {
     if (goes_on.is_known() && goes_on.value() == 0) return false;
     if (++rounds > max_while_rounds)
       exceed_limit(fmt::format("this loop has run {} times", max_while_rounds));
-    uncertain_rounds += !identical(condition(), outer);
-    if (goes_on.is_known() && uncertain_rounds <= (test.constant ? 0 : max_unrolled_rounds)) return true;
-    iterate_loop(statement, goes_on);
-    return false;
+    if (goes_on.is_known() && identical(condition(), outer)) return true;
+    const bool walks =
+        std::ranges::any_of(statement.cursors, [&](int slot) { return frame_[slot].value.is_known(); });
+    const bool counts = goes_on.is_known() && !test.constant;
+    if (++uncertain_rounds > (walks ? max_walking_rounds : counts ? max_unrolled_rounds : 0)) {
+      iterate_loop(statement, goes_on);
+      return false;
+    }
+    if (goes_on.is_known()) return true;
+    const Real arrived = condition();
+    set_condition(arrived && !goes_on);
+    leave(exits_.broken);
+    set_condition(arrived && goes_on);
+    return true;
   });
 }
 

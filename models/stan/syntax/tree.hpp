@@ -150,6 +150,8 @@ struct Statement : Node {
   std::shared_ptr<Truncation> truncation;
   // The slots of the variables that a `while` loop assigns to and that outlive it.
   std::vector<int> carried;
+  // Those of them that it uses in an index.
+  std::vector<int> cursors;
 };
 
 struct Function {

@@ -26,7 +26,8 @@ add_folder_tests(diagnostics warpfrog_diagnostics)
 
 add_folder_tests(toolchain warpfrog_toolchain)
 
-add_folder_tests(backends warpfrog_backends)
+add_folder_tests(backends warpfrog_backends warpfrog_stan)
+file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/backends/models ${PROJECT_BINARY_DIR}/test-models SYMBOLIC)
 # Where NVIDIA's headers are installed, a test compares the project's own declarations with them.
 find_package(CUDAToolkit QUIET)
 target_include_directories(backends_tests SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})

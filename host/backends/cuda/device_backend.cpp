@@ -71,7 +71,8 @@ class DeviceBackend : public Backend {
   DrawsView stage(const DrawsView& draws) override {
     staged_ = {};
     const size_t size = draws.variables * draws.chains * draws.draws;
-    if (!device_->is_cuda() || size * sizeof(double) > plan_.workspace_bytes) return draws;
+    const bool fits = size * sizeof(double) <= plan_.workspace_bytes;
+    if (!fits || !device_->is_cuda() || !can_summarize_on_device()) return draws;
     staged_ = DeviceArray<double>(*device_, {draws.data, size});
     DrawsView view = draws;
     view.data = staged_.data();

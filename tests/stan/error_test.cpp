@@ -62,6 +62,7 @@ TEST(Errors, NameTheirCause) {
       {"model { target += laplace_marginal(f, 1); }", "Laplace"},
       {"model { vector[2] v;\n target += v[3]; }", "2:13: v: index 3 is out of range"},
       {"model { vector[2] v = [1, 2, 3]'; }", "size [2], but the right side has size [3]"},
+      {"generated quantities { vector[0] v; v = [1]'; }", "size [0], but the right side has size [1]"},
       {"model { vector[1 - 2] v; }", "1 - 2 is -1"},
       {"model { int k = 0;\n target += 1 %/% k; }", "2:14: operator %/%"},
       {"transformed data { int k = 65536; k *= k; }", "32-bit"},
@@ -97,7 +98,9 @@ TEST(Limits, StopDeepAndEndlessPrograms) {
   expect_refusal("functions { int f(int n) { return f(n)" + repeated("+1", 900) +
                      "; } } transformed data { int k = f(0); }",
                  "recursion");
-  expect_refusal("transformed data {\n while (1) { } }", "2:2: this loop has run");
+  expect_refusal("transformed data { int i = 1; int k;\n while (i < 3) k = i; }",
+                 "2:2: this loop never ends");
+  expect_refusal("transformed data { int i = 1;\n while (i) i = 1; }", "2:2: this loop has run");
   expect_refusal("model { matrix[100000, 100000] m; }", "limit");
   EXPECT_EQ(generate("int k = 1" + repeated("+1", 900) + ";"), Numbers{901});
   EXPECT_EQ(generate("int k = f(900);", "int f(int n) { if (n == 0) return 0; return 1 + f(n - 1); }"),

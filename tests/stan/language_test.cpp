@@ -69,6 +69,10 @@ TEST(Indexing, AssignsAsIfTheRightSideWereCopied) {
             (Numbers{-2, -2, 9, 5}));
 }
 
+TEST(Assignment, AnEmptyLocalTakesAnySize) {
+  EXPECT_EQ(generate("real s; { vector[0] u = [1, 2]'; vector[0] v; v = u; s = sum(v); }"), Numbers{3});
+}
+
 TEST(Tuples, NestUnpackAndSitInArrays) {
   EXPECT_EQ(generate("int k; real x; (k, x) = pair(3); (k, x) = (k + 1, k);",
                      "tuple(int, real) pair(int n) { return (n, 0.5); }"),

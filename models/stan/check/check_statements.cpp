@@ -28,6 +28,19 @@ void find_cursors(const Statement& statement, Statement& loop) {
   for (const Statement& item : statement.body) find_cursors(item, loop);
 }
 
+bool changes_in(const Expression& expression, const Statement& loop) {
+  if (expression.op == Op::variable) return std::ranges::count(loop.carried, expression.slot) > 0;
+  return expression.op == Op::target || expression.name.ends_with("_rng") ||
+         expression.name.ends_with("_lp") ||
+         std::ranges::any_of(expression.operands, [&](const Expression& x) { return changes_in(x, loop); });
+}
+
+bool may_leave(const Statement& statement) {
+  return statement.form == Form::break_loop || statement.form == Form::return_value ||
+         statement.form == Form::reject || statement.form == Form::fatal_error ||
+         std::ranges::any_of(statement.body, may_leave);
+}
+
 }  // namespace
 
 void Checker::statement(Statement& item) {
@@ -76,6 +89,7 @@ void Checker::declaration(Statement& declaration) {
     expect(value, type, fmt::format("the value of '{}'", declaration.name));
   }
   declaration.slot = declare(declaration.name, declaration.place, type);
+  declaration.may_resize = type.kind != Kind::tuple;
 }
 
 void Checker::declared_type(DeclaredType& type) {
@@ -109,6 +123,8 @@ void Checker::assignment(Statement& assignment) {
   expression(target);
   assignable(target);
   const std::string& name = root_of(target).name;
+  assignment.may_resize =
+      target.op == Op::variable && target.type.kind != Kind::tuple && !symbols_.at(name).is_output;
   expect(value, target.type,
          name.empty()
              ? "the assigned value"
@@ -226,6 +242,7 @@ void Checker::while_loop(Statement& loop) {
   loop_body(loop);
   while_loops_.pop_back();
   find_cursors(loop, loop);
+  loop.is_endless = !changes_in(loop.expressions[0], loop) && !may_leave(loop);
 }
 
 void Checker::loop_body(Statement& loop) {

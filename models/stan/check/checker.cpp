@@ -142,6 +142,8 @@ void Checker::top_level_declaration(Statement& item) {
     }
   }
   if (section_ < Section::parameters) return;
+  symbols_.at(item.name).is_output = true;
+  item.may_resize = false;
   std::vector<const Expression*> sizes;
   collect_sizes(*item.type, sizes);
   for (const Expression* size : sizes) {

@@ -21,6 +21,7 @@ class Checker {
     Section section;
     // Why it cannot be assigned to, or empty.
     std::string_view fixed_as;
+    bool is_output = false;
   };
 
   struct Resolved {

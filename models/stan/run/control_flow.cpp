@@ -31,6 +31,8 @@ bool Interpreter::attempt(Real outer, Path path) {
     return path();
   } catch (const Untraceable&) {
     throw;
+  } catch (const FatalError&) {
+    throw;
   } catch (const UserError&) {
     if (is_certain() || identical(condition(), outer)) throw;
     graph_->add_requirement(0);
@@ -206,6 +208,7 @@ bool Interpreter::while_loop(const Statement& statement) {
     const Real goes_on = truth(test);
     at(statement);
     if (goes_on.is_known() && goes_on.value() == 0) return false;
+    if (statement.is_endless) throw UserError("this loop never ends: nothing in it changes its condition");
     if (++rounds > max_while_rounds)
       exceed_limit(fmt::format("this loop has run {} times", max_while_rounds));
     if (goes_on.is_known() && identical(condition(), outer)) return true;

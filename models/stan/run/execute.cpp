@@ -60,7 +60,7 @@ void Interpreter::declare(const Statement& declaration) {
   evaluate_sizes(type, dims);
   Value initial = value(declaration.expressions[0]);
   at(declaration);
-  require_assignable(dims, initial);
+  if (!declaration.may_resize || element_count(dims) > 0) require_assignable(dims, initial);
   if (type.kind != Kind::tuple && initial.size() > 0) return journal_.declare(slot, std::move(initial));
   journal_.declare(slot, blank(type));
   overwrite(slot.value, std::move(initial));
@@ -71,6 +71,10 @@ void Interpreter::assign(const Statement& assignment) {
   const Expression& source = assignment.expressions[1];
   if (target.op == Op::variable && target.type.is_scalar())
     return store(frame_[target.slot], 0, scalar(source));
+  if (assignment.may_resize && frame_[target.slot].value.size() == 0 && is_certain() && !iterating_) {
+    frame_[target.slot].value = value(source);
+    return;
+  }
   if (target.op != Op::element || target.operands[0].op != Op::variable) return assign(target, value(source));
 
   const Real element = scalar(source);

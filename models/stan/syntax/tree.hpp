@@ -152,6 +152,11 @@ struct Statement : Node {
   std::vector<int> carried;
   // Those of them that it uses in an index.
   std::vector<int> cursors;
+  // A `while` loop that cannot end once it has begun.
+  bool is_endless = false;
+  // A declaration of, or an assignment to, a whole variable that takes any size while it is empty, as in
+  // Stan. Outputs keep their declared sizes.
+  bool may_resize = false;
 };
 
 struct Function {

@@ -18,7 +18,8 @@ add_folder_tests(codegen warpfrog_codegen warpfrog_toolchain)
 add_folder_tests(library warpfrog_library warpfrog_codegen warpfrog_toolchain)
 target_sources(library_tests PRIVATE codegen/compiled.cpp)
 
-add_folder_tests(distributions warpfrog_library)
+add_folder_tests(distributions warpfrog_library warpfrog_codegen warpfrog_toolchain)
+target_sources(distributions_tests PRIVATE codegen/compiled.cpp library/support.cpp)
 
 add_folder_tests(stan warpfrog_stan)
 

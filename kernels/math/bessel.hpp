@@ -12,11 +12,11 @@ extern "C" double yn(int, double) noexcept;
 namespace warpfrog::math {
 
 // These two take time in proportion to the order.
-WF_FUNCTION double bessel_j(double order, double x) {
+WF_OUTLINE double bessel_j(double order, double x) {
   return abs(order) < max_terms ? ::jn(static_cast<int>(order), x) : not_a_number();
 }
 
-WF_FUNCTION double bessel_y(double order, double x) {
+WF_OUTLINE double bessel_y(double order, double x) {
   if (!(abs(order) < max_terms)) return not_a_number();
   const int n = static_cast<int>(abs(order));
   return order < 0 && n % 2 == 1 ? -::yn(n, x) : ::yn(n, x);
@@ -24,7 +24,7 @@ WF_FUNCTION double bessel_y(double order, double x) {
 
 // log I_v(x) - x: DLMF 10.40.1 for large x, and otherwise 10.25.2, summed outwards from its largest term.
 template <class Number>
-WF_FUNCTION Number log_scaled_bessel_series(Number v, double x) {
+WF_OUTLINE Number log_scaled_bessel_series(Number v, double x) {
   const double order = value_of(v);
   if (x == 0) return times_or_zero(order, -infinity());
   if (x > 30 && x > order * order) {
@@ -40,25 +40,26 @@ WF_FUNCTION Number log_scaled_bessel_series(Number v, double x) {
   return (2 * peak + v) * log(0.5 * x) - log_gamma(peak + 1) - log_gamma(peak + 1 + v) - x + log(total);
 }
 
-WF_FUNCTION double log_scaled_bessel_i(double v, double x) { return log_scaled_bessel_series(v, x); }
+WF_OUTLINE double log_scaled_bessel_i(double v, double x) { return log_scaled_bessel_series(v, x); }
 
-WF_FUNCTION double log_scaled_bessel_i_by_order(double v, double x) {
+WF_OUTLINE double log_scaled_bessel_i_by_order(double v, double x) {
   return log_scaled_bessel_series(Dual(v, 1), x).slope;
 }
 
 // For a whole order.
-WF_FUNCTION double bessel_i(double order, double x) {
+WF_OUTLINE double bessel_i(double order, double x) {
   const double size = exp(log_scaled_bessel_i(abs(order), abs(x)) + abs(x));
   return x < 0 && floor(0.5 * order) != 0.5 * order ? -size : size;
 }
 
 // The trapezoid rule converges geometrically on DLMF 10.32.9, given a step that resolves its peak.
-WF_FUNCTION double bessel_k(double order, double x) {
+WF_OUTLINE double bessel_k(double order, double x) {
   if (!(x > 0)) return x == 0 ? infinity() : not_a_number();
   if (x == infinity()) return 0;
   const double v = abs(order);
   const double step = 0.2 / sqrt(1 + (v + x) / 8);
   double total = 0.5 * exp(-x);
+  WF_KEEP_LOOP
   for (int k = 1; k < max_terms; ++k) {
     const double t = k * step;
     const double decay = x * WF_LIBM(cosh)(t);
@@ -71,7 +72,7 @@ WF_FUNCTION double bessel_k(double order, double x) {
 
 // The log of the integral of exp(kappa (cos t - 1)) from `from` to pi.
 template <class Number>
-WF_FUNCTION Number log_von_mises_integral(Number kappa, double from) {
+WF_OUTLINE Number log_von_mises_integral(Number kappa, double from) {
   const double drop = WF_LIBM(sin)(0.5 * from) * WF_LIBM(sin)(0.5 * from);
   const double to = 2 * WF_LIBM(asin)(sqrt(fmin(1.0, drop + 0.5 * negligible_log_ratio / value_of(kappa))));
   const auto integrand = [&](double u) {
@@ -82,16 +83,16 @@ WF_FUNCTION Number log_von_mises_integral(Number kappa, double from) {
 
 // For an angle within pi of the mean.
 template <class Number>
-WF_FUNCTION Number log_von_mises_share(Number kappa, double angle) {
+WF_OUTLINE Number log_von_mises_share(Number kappa, double angle) {
   if (abs(angle) >= pi) return angle < 0 ? -infinity() : 0;
   const Number beyond =
       log_von_mises_integral(kappa, abs(angle)) - log_von_mises_integral(kappa, 0) - log_two;
   return angle < 0 ? beyond : log_complement(beyond);
 }
 
-WF_FUNCTION double log_von_mises_cdf(double kappa, double angle) { return log_von_mises_share(kappa, angle); }
+WF_OUTLINE double log_von_mises_cdf(double kappa, double angle) { return log_von_mises_share(kappa, angle); }
 
-WF_FUNCTION double log_von_mises_cdf_by_concentration(double kappa, double angle) {
+WF_OUTLINE double log_von_mises_cdf_by_concentration(double kappa, double angle) {
   return log_von_mises_share(Dual(kappa, 1), angle).slope;
 }
 

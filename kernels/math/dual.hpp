@@ -37,16 +37,16 @@ WF_INLINE Dual expm1(Dual x) { return {expm1(x.value), exp(x.value) * x.slope}; 
 WF_INLINE Dual log(Dual x) { return {log(x.value), x.slope / x.value}; }
 WF_INLINE Dual log1p(Dual x) { return {log1p(x.value), x.slope / (1 + x.value)}; }
 WF_INLINE Dual log1p_exp(Dual x) { return {log1p_exp(x.value), inv_logit(x.value) * x.slope}; }
-WF_FUNCTION Dual log_gamma(Dual x) { return {log_gamma(x.value), digamma(x.value) * x.slope}; }
+WF_OUTLINE Dual log_gamma(Dual x) { return {log_gamma(x.value), digamma(x.value) * x.slope}; }
 
-WF_FUNCTION Dual log_beta(Dual a, Dual b) {
+WF_OUTLINE Dual log_beta(Dual a, Dual b) {
   return {log_beta(a.value, b.value),
           -digamma_difference(a.value, b.value) * a.slope - digamma_difference(b.value, a.value) * b.slope};
 }
 
 // log(1 - p), given log p.
 template <class Number>
-WF_FUNCTION Number log_complement(Number log_p) {
+WF_OUTLINE Number log_complement(Number log_p) {
   return value_of(log_p) > -log_two ? log(-expm1(log_p)) : log1p(-exp(log_p));
 }
 
@@ -65,6 +65,7 @@ template <class Number, class Ratio>
 WF_FUNCTION Number sum_series(Ratio ratio) {
   Number term = 1;
   Number total = 1;
+  WF_KEEP_LOOP
   for (int k = 0; k < max_terms; ++k) {
     term = term * ratio(static_cast<double>(k));
     total = total + term;
@@ -79,6 +80,7 @@ WF_FUNCTION Number continued_fraction(Numerator a, Denominator b) {
   Number ratio = 1.0 / b(1.0);
   Number step = a(1.0) * ratio;
   Number total = b(0.0) + step;
+  WF_KEEP_LOOP
   for (int k = 2; k < max_terms; ++k) {
     if (negligible(step, total)) return total;
     const Number carried = a(static_cast<double>(k)) * ratio;

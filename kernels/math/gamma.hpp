@@ -3,6 +3,7 @@
 #pragma once
 
 #include "kernels/math/elementary.hpp"
+#include "kernels/math/outline.hpp"
 
 namespace warpfrog::math {
 
@@ -58,11 +59,11 @@ WF_INLINE T digamma_of_positive(T x) {
 // pi x, less the nearest multiple of pi.
 WF_INLINE double reduced_angle(double x) { return pi * (x - floor(x + 0.5)); }
 
-WF_FUNCTION double reflected_log_gamma(double x) {
+WF_OUTLINE double reflected_log_gamma(double x) {
   return log(pi / abs(WF_LIBM(sin)(reduced_angle(x)))) - log_gamma_of_positive(1 - x);
 }
 
-WF_FUNCTION double reflected_digamma(double x) {
+WF_OUTLINE double reflected_digamma(double x) {
   if (x == floor(x)) return not_a_number();
   return digamma_of_positive(1 - x) - pi / WF_LIBM(tan)(reduced_angle(x));
 }

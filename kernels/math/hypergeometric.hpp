@@ -7,7 +7,7 @@ namespace warpfrog::math {
 
 // Up to four upper and three lower parameters. One that is infinite is absent, as in a confluent limit.
 template <class Number>
-WF_FUNCTION Number hypergeometric_series(double z, const Number (&upper)[4], const Number (&lower)[3]) {
+WF_OUTLINE Number hypergeometric_series(double z, const Number (&upper)[4], const Number (&lower)[3]) {
   const auto factor = [](Number a, double k) { return value_of(a) == infinity() ? Number(1) : a + k; };
   return sum_series<Number>([&](double k) {
     Number ratio = z / (k + 1);
@@ -18,26 +18,26 @@ WF_FUNCTION Number hypergeometric_series(double z, const Number (&upper)[4], con
   });
 }
 
-WF_FUNCTION double hypergeometric(double z, double a1, double a2, double a3, double a4, double b1, double b2,
-                                  double b3) {
+WF_OUTLINE double hypergeometric(double z, double a1, double a2, double a3, double a4, double b1, double b2,
+                                 double b3) {
   return hypergeometric_series<double>(z, {a1, a2, a3, a4}, {b1, b2, b3});
 }
 
 // The derivatives by a1 and by b1. The others follow by symmetry.
-WF_FUNCTION double hypergeometric_by_upper(double z, double a1, double a2, double a3, double a4, double b1,
-                                           double b2, double b3) {
+WF_OUTLINE double hypergeometric_by_upper(double z, double a1, double a2, double a3, double a4, double b1,
+                                          double b2, double b3) {
   return hypergeometric_series<Dual>(z, {Dual(a1, 1), a2, a3, a4}, {b1, b2, b3}).slope;
 }
 
-WF_FUNCTION double hypergeometric_by_lower(double z, double a1, double a2, double a3, double a4, double b1,
-                                           double b2, double b3) {
+WF_OUTLINE double hypergeometric_by_lower(double z, double a1, double a2, double a3, double a4, double b1,
+                                          double b2, double b3) {
   return hypergeometric_series<Dual>(z, {a1, a2, a3, a4}, {Dual(b1, 1), b2, b3}).slope;
 }
 
 // The log of the sum of (a)_k (b)_k / ((c)_k (d)_k) for k from 0 to `last`, whose terms must be positive.
 // If `last` is infinite they must also fall, and the sum stops at `max_terms`.
 template <class Number>
-WF_FUNCTION Number log_ratio_series(Number a, Number b, Number c, Number d, double last) {
+WF_OUTLINE Number log_ratio_series(Number a, Number b, Number c, Number d, double last) {
   constexpr double too_large = 1e100;
   const bool endless = last == infinity();
   if (!endless && last > max_terms) return not_a_number();
@@ -57,11 +57,11 @@ WF_FUNCTION Number log_ratio_series(Number a, Number b, Number c, Number d, doub
   return log(total) + log_scale;
 }
 
-WF_FUNCTION double log_ratio_sum(double a, double b, double c, double d, double last) {
+WF_OUTLINE double log_ratio_sum(double a, double b, double c, double d, double last) {
   return log_ratio_series(a, b, c, d, last);
 }
 
-WF_FUNCTION double log_ratio_sum_slope(double a, double b, double c, double d, double last, double by) {
+WF_OUTLINE double log_ratio_sum_slope(double a, double b, double c, double d, double last, double by) {
   return log_ratio_series(argument(a, 0, by), argument(b, 1, by), argument(c, 2, by), argument(d, 3, by),
                           last)
       .slope;

@@ -8,7 +8,7 @@ namespace warpfrog::math {
 
 // log(x^a y^b / B(a, b)), where y = 1 - x. Near its peak the large terms are cancelled by hand.
 template <class Number>
-WF_FUNCTION Number log_beta_weight(Number a, Number b, Number t) {
+WF_OUTLINE Number log_beta_weight(Number a, Number b, Number t) {
   const Number log_x = -log1p_exp(-t);
   const Number log_y = -log1p_exp(t);
   const Number deficit = a * exp(log_y) - b * exp(log_x);
@@ -23,7 +23,7 @@ WF_FUNCTION Number log_beta_weight(Number a, Number b, Number t) {
 // For x below about the mean. The even part of DLMF 8.17.22, arranged as by DiDonato and Morris (1992) so
 // that nothing cancels when one shape is huge.
 template <class Number>
-WF_FUNCTION Number log_beta_below_mean(Number a, Number b, Number t) {
+WF_OUTLINE Number log_beta_below_mean(Number a, Number b, Number t) {
   const Number x = exp(-log1p_exp(-t));
   const Number offset = a * exp(-log1p_exp(t)) - b * x + 1.0;
   const auto numerator = [&](double m) {
@@ -38,29 +38,30 @@ WF_FUNCTION Number log_beta_below_mean(Number a, Number b, Number t) {
 }
 
 template <class Number>
-WF_FUNCTION Number log_incomplete_beta(Number a, Number b, Number t) {
+WF_OUTLINE Number log_incomplete_beta(Number a, Number b, Number t) {
   if (!(value_of(a) > 0 && value_of(b) > 0)) return not_a_number();
   if (abs(value_of(t)) == infinity()) return fmin(value_of(t), 0.0);
   if (value_of(t) < log((value_of(a) + 1) / (value_of(b) + 1))) return log_beta_below_mean(a, b, t);
   return log_complement(log_beta_below_mean(b, a, -t));
 }
 
-WF_FUNCTION double log_beta_cdf(double a, double b, double t) { return log_incomplete_beta(a, b, t); }
+WF_OUTLINE double log_beta_cdf(double a, double b, double t) { return log_incomplete_beta(a, b, t); }
 
-WF_FUNCTION double log_beta_cdf_by_shape(double a, double b, double t, double by) {
+WF_OUTLINE double log_beta_cdf_by_shape(double a, double b, double t, double by) {
   return log_incomplete_beta(argument(a, 0, by), argument(b, 1, by), Dual(t)).slope;
 }
 
 // The log density of t.
-WF_FUNCTION double log_beta_density(double a, double b, double t) { return log_beta_weight(a, b, t); }
+WF_OUTLINE double log_beta_density(double a, double b, double t) { return log_beta_weight(a, b, t); }
 
 // The t at which I_x(a, b) is p. The log CDF is concave in t, so Newton's method converges from anywhere.
-WF_FUNCTION double beta_logit_quantile(double a, double b, double p) {
+WF_OUTLINE double beta_logit_quantile(double a, double b, double p) {
   const bool mirrored = p > 0.5;
   const double target = log(mirrored ? 1 - p : p);
   const double first = mirrored ? b : a;
   const double second = mirrored ? a : b;
   double t = target > -infinity() ? log(first / second) : target;
+  WF_KEEP_LOOP
   for (int i = 0; i < 100 && t > -infinity(); ++i) {
     const double reached = log_beta_cdf(first, second, t);
     const double step = (target - reached) * exp(reached - log_beta_density(first, second, t));
@@ -71,15 +72,15 @@ WF_FUNCTION double beta_logit_quantile(double a, double b, double p) {
 }
 
 template <class Number>
-WF_FUNCTION Number log_student_integral(Number nu, double z) {
+WF_OUTLINE Number log_student_integral(Number nu, double z) {
   if (z == 0) return -log_two;
   const Number beyond = log_incomplete_beta(0.5 * nu, Number(0.5), log(nu) - 2 * log(abs(z))) - log_two;
   return z < 0 ? beyond : log_complement(beyond);
 }
 
-WF_FUNCTION double log_student_cdf(double nu, double z) { return log_student_integral(nu, z); }
+WF_OUTLINE double log_student_cdf(double nu, double z) { return log_student_integral(nu, z); }
 
-WF_FUNCTION double log_student_cdf_by_degrees(double nu, double z) {
+WF_OUTLINE double log_student_cdf_by_degrees(double nu, double z) {
   return log_student_integral(Dual(nu, 1), z).slope;
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "kernels/math/elementary.hpp"
+#include "kernels/math/outline.hpp"
 
 namespace warpfrog::math {
 
@@ -15,24 +16,25 @@ WF_INLINE double normal_cdf(double z) { return 0.5 * erfc(-sqrt_half * z); }
 constexpr double far_normal_tail = -20;
 
 // The density over the CDF, which is the slope of the log CDF. Far out it is Laplace's continued fraction.
-WF_FUNCTION double inverse_mills_ratio(double z) {
+WF_OUTLINE double inverse_mills_ratio(double z) {
   if (z > far_normal_tail) return normal_pdf(z) / normal_cdf(z);
   double fraction = -z;
   for (int k = 10; k > 0; --k) fraction = k / fraction - z;
   return fraction;
 }
 
-WF_FUNCTION double log_normal_cdf(double z) {
+WF_OUTLINE double log_normal_cdf(double z) {
   if (z > 0) return log1p(-normal_cdf(-z));
   if (z > far_normal_tail) return log(normal_cdf(z));
   return -0.5 * z * z - half_log_two_pi - log(inverse_mills_ratio(z));
 }
 
 // For p up to a half: Abramowitz and Stegun's 26.2.22, then Halley's method on the log CDF.
-WF_FUNCTION double lower_normal_quantile(double log_p) {
+WF_OUTLINE double lower_normal_quantile(double log_p) {
   const double t = sqrt(-2 * log_p);
   if (t > 1e10) return -t;
   double z = (2.30753 + 0.27061 * t) / (1 + t * (0.99229 + 0.04481 * t)) - t;
+  WF_KEEP_LOOP
   for (int i = 0; i < 2; ++i) {
     const double slope = inverse_mills_ratio(z);
     const double step = (log_normal_cdf(z) - log_p) / slope;
@@ -41,11 +43,11 @@ WF_FUNCTION double lower_normal_quantile(double log_p) {
   return z;
 }
 
-WF_FUNCTION double normal_log_quantile(double log_p) {
+WF_OUTLINE double normal_log_quantile(double log_p) {
   return log_p < -log_two ? lower_normal_quantile(log_p) : -lower_normal_quantile(log(-expm1(log_p)));
 }
 
-WF_FUNCTION double normal_quantile(double p) {
+WF_OUTLINE double normal_quantile(double p) {
   if (p == 0.5) return 0;
   const double z = p < 0.5 ? lower_normal_quantile(log(p)) : -lower_normal_quantile(log(1 - p));
   // Near the median the logarithm has lost the relative accuracy that one step on erf restores.

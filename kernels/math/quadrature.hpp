@@ -1,5 +1,6 @@
 #pragma once
 
+#include "kernels/math/outline.hpp"
 #include "kernels/math/scalar.hpp"
 
 namespace warpfrog::math {
@@ -13,6 +14,7 @@ WF_FUNCTION auto integrate(Function function, double width) {
   constexpr double step = 1.0 / 32;
   constexpr int points_each_side = 102;
   auto total = 0.5 * function(0.5 * width);
+  WF_KEEP_LOOP
   for (int k = 1; k <= points_each_side; ++k) {
     const double growth = exp(k * step);
     const double margin = 1 / (1 + exp(0.5 * pi * (growth - 1 / growth)));

@@ -2,6 +2,7 @@
 // Parameters outside their domain give NaN.
 #pragma once
 
+#include "kernels/math/outline.hpp"
 #include "kernels/random/philox.hpp"
 
 namespace warpfrog::math {
@@ -14,21 +15,22 @@ WF_INLINE RandomStream stream_of_call(double seed, double stream, double call) {
           static_cast<u32>(static_cast<i64>(call))};
 }
 
-WF_FUNCTION double draw_uniform(double seed, double stream, double call) {
+WF_OUTLINE double draw_uniform(double seed, double stream, double call) {
   return stream_of_call(seed, stream, call).uniform();
 }
 
-WF_FUNCTION double draw_normal(double seed, double stream, double call) {
+WF_OUTLINE double draw_normal(double seed, double stream, double call) {
   return stream_of_call(seed, stream, call).normal();
 }
 
 // The log of a gamma variate, which stays finite for tiny shapes. Marsaglia and Tsang (2000).
-WF_FUNCTION double draw_log_gamma(double seed, double stream, double call, double shape) {
+WF_OUTLINE double draw_log_gamma(double seed, double stream, double call, double shape) {
   if (!(shape > 0 && shape < infinity())) return not_a_number();
   RandomStream random = stream_of_call(seed, stream, call);
   const double log_shrink = shape < 1 ? log(random.uniform()) / shape : 0;
   const double d = (shape < 1 ? shape + 1 : shape) - 1.0 / 3;
   const double c = 1 / sqrt(9 * d);
+  WF_KEEP_LOOP
   for (int i = 0; i < max_proposals; ++i) {
     const double z = random.normal();
     if (c * z <= -1) continue;
@@ -40,8 +42,9 @@ WF_FUNCTION double draw_log_gamma(double seed, double stream, double call, doubl
 
 // An angle about 0. Since sin(t / 2) >= t / pi, a normal curve covers the density; a flat line does better
 // for small kappa.
-WF_FUNCTION double draw_von_mises(double seed, double stream, double call, double kappa) {
+WF_OUTLINE double draw_von_mises(double seed, double stream, double call, double kappa) {
   RandomStream random = stream_of_call(seed, stream, call);
+  WF_KEEP_LOOP
   for (int i = 0; i < max_proposals && kappa >= 0; ++i) {
     const double z = kappa < 1 ? 0 : random.normal();
     const double angle = kappa < 1 ? pi * (2 * random.uniform() - 1) : 0.5 * pi * z / sqrt(kappa);

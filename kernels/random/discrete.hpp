@@ -33,6 +33,7 @@ struct Hat {
 template <class LogMass>
 WF_FUNCTION double transformed_rejection(RandomStream& random, const Hat& hat, double largest,
                                          LogMass log_mass) {
+  WF_KEEP_LOOP
   for (int i = 0; i < max_proposals; ++i) {
     const RandomBits bits = random.bits();
     const double u = to_unit_interval(bits.low) - 0.5;
@@ -46,7 +47,7 @@ WF_FUNCTION double transformed_rejection(RandomStream& random, const Hat& hat, d
   return not_a_number();
 }
 
-WF_FUNCTION double draw_poisson(double seed, double stream, double call, double rate) {
+WF_OUTLINE double draw_poisson(double seed, double stream, double call, double rate) {
   if (!(rate >= 0 && rate < infinity())) return not_a_number();
   RandomStream random = stream_of_call(seed, stream, call);
   if (rate < small_mean) {
@@ -63,7 +64,7 @@ WF_FUNCTION double draw_poisson(double seed, double stream, double call, double 
 }
 
 // For p up to a half.
-WF_FUNCTION double rare_successes(RandomStream random, double trials, double p) {
+WF_OUTLINE double rare_successes(RandomStream random, double trials, double p) {
   const double odds = p / (1 - p);
   if (trials * p < small_mean) {
     return invert_from_zero(random.uniform(), exp(trials * log1p(-p)),
@@ -79,15 +80,15 @@ WF_FUNCTION double rare_successes(RandomStream random, double trials, double p) 
   });
 }
 
-WF_FUNCTION double draw_binomial(double seed, double stream, double call, double trials, double p) {
+WF_OUTLINE double draw_binomial(double seed, double stream, double call, double trials, double p) {
   if (!(trials >= 0 && trials < infinity() && p >= 0 && p <= 1)) return not_a_number();
   const double rare = rare_successes(stream_of_call(seed, stream, call), trials, p > 0.5 ? 1 - p : p);
   return p > 0.5 ? trials - rare : rare;
 }
 
 // The successes among `draws` from an urn: inversion, outwards from the mode.
-WF_FUNCTION double draw_hypergeometric(double seed, double stream, double call, double draws, double good,
-                                       double bad) {
+WF_OUTLINE double draw_hypergeometric(double seed, double stream, double call, double draws, double good,
+                                      double bad) {
   if (!(draws >= 0 && good >= 0 && bad >= 0 && draws <= good + bad && good + bad < 1e10))
     return not_a_number();
   const auto log_choose = [](double n, double k) { return log_rising(n - k + 1, k) - log_gamma(k + 1); };

@@ -10,9 +10,9 @@ constexpr double negligible_log_ratio = 40;
 
 // The integral of a smooth, bounded function from 0 to `width`: Takahasi and Mori's tanh-sinh rule.
 template <class Function>
-WF_FUNCTION auto integrate(Function function, double width) {
-  constexpr double step = 1.0 / 32;
-  constexpr int points_each_side = 102;
+WF_FUNCTION auto integrate(Function function, double width, int steps_per_unit = 32) {
+  const double step = 1.0 / steps_per_unit;
+  const int points_each_side = 16 * steps_per_unit / 5;
   auto total = 0.5 * function(0.5 * width);
   WF_KEEP_LOOP
   for (int k = 1; k <= points_each_side; ++k) {

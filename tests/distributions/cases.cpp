@@ -52,7 +52,7 @@ Numbers Case::sorted_draws(int count) const {
 }
 
 Numbers Case::outcomes() const {
-  if (!distribution->draw) return is_discrete() ? Numbers{0, 3} : Numbers{4.5, 9};
+  if (!distribution->draw) return {0, 3};
   const Numbers draws = sorted_draws(21);
   return {draws[1], draws[10], draws[19]};
 }

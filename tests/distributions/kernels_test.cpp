@@ -27,6 +27,11 @@ void add_special_functions(Graph& graph, Real z, Real a, Real b) {
   }
 }
 
+void add_wiener(Graph& graph, Real z, Real a) {
+  graph.add_term(
+      call("wiener_lpdf", {real(1), 1 + a, real(0.2), real(0.4), z, real(0), real(0.1), real(0)}).scalar());
+}
+
 void add_variates(Graph& graph, Real z, Real a, Real b) {
   RandomSource source{Real::data(7), floor(100 * a)};
   Variates random({{}, &source});
@@ -40,6 +45,7 @@ void add_variates(Graph& graph, Real z, Real a, Real b) {
 Graph every_primitive() {
   return trace(3, [](Graph& graph, const std::vector<Real>& x) {
     add_special_functions(graph, x[0], exp(x[1]), exp(x[2]));
+    add_wiener(graph, x[0], exp(x[1]));
     add_variates(graph, x[0], exp(x[1]), exp(x[2]));
   });
 }

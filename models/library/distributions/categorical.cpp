@@ -42,7 +42,9 @@ Real log_mass_of_categories(Reals y, Reals weights, Option option) {
 }
 
 Reals checked_chances(const Value& chances) {
-  require_form(Form::simplex, chances, "the vector of chances");
+  constexpr std::string_view name = "the vector of chances";
+  require_elements(chances, name);
+  require_form(Form::simplex, chances, name);
   return chances.elements();
 }
 

@@ -49,9 +49,11 @@ Real beta_binomial_log_cdf(Real y, Real n, Real a, Real b) {
   return fmin(beta_binomial_log_mass(0, n, a, b) + log_mass_ratios(y, -n, a, 1 - n - b), 0);
 }
 
+Real poisson_log_log_mass(Real y, Real eta) { return y * eta - exp(eta) - lgamma(y + 1); }
+
 Real poisson_log_mass(Real y, Real rate) {
-  const auto eta = argument_of("exp", rate);
-  return (eta ? y * *eta : weighted_log(y, log(rate))) - rate - lgamma(y + 1);
+  if (const auto eta = argument_of("exp", rate)) return poisson_log_log_mass(y, *eta);
+  return weighted_log(y, log(rate)) - rate - lgamma(y + 1);
 }
 
 // The log mass is the sum of these two. `log_odds` is the log of the mean over the shape.
@@ -157,7 +159,7 @@ Univariates count_distributions() {
      .draw = [](Variates& random, Real rate) { return random.poisson(rate); }},
 
     {.name = "poisson_log", .outcome = count, .parameters = {{"the log rate", number}},
-     .log_density = [](Real y, Real eta) { return poisson_log_mass(y, exp(eta)); },
+     .log_density = poisson_log_log_mass,
      .draw = [](Variates& random, Real eta) { return random.poisson(exp(eta)); }},
 
     {.name = "neg_binomial", .outcome = count, .parameters = {{"the shape", positive}, {"the rate", positive}},

@@ -5,6 +5,7 @@ namespace warpfrog {
 void add_distributions(Library& library) {
   add_special_functions(library);
   add_univariates(library);
+  add_wiener(library);
   add_regressions(library);
   add_categorical_distributions(library);
   add_multivariate_normals(library);

@@ -7,6 +7,7 @@ namespace warpfrog {
 
 void add_special_functions(Library& library);
 void add_univariates(Library& library);
+void add_wiener(Library& library);
 void add_regressions(Library& library);
 void add_categorical_distributions(Library& library);
 void add_multivariate_normals(Library& library);

@@ -35,6 +35,7 @@ class ForwardFilter {
  public:
   // From the log densities by state and time, the transition matrix and the initial chances.
   explicit ForwardFilter(Arguments x) : transition_(x[1]), states_(x[0].rows()), steps_(x[0].cols()) {
+    require_elements(transition_, "the transition matrix");
     require_square(transition_, "the transition matrix");
     require_same_size("the size of the transition matrix", transition_.rows(), "the number of states",
                       states_);

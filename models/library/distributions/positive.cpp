@@ -28,34 +28,6 @@ Real inv_gamma_log_tail(Tail tail, Real y, Real alpha, Real beta) {
 // alpha log(y / sigma), from which power laws follow with no pow().
 Real log_power(Real y, Real alpha, Real sigma) { return alpha * (log(y) - log(sigma)); }
 
-// The log density of the time u to the lower of two boundaries 1 apart, from a start at w, with no drift.
-// Navarro and Fuss (2009): on its side of u = 1/2, each series is exact to rounding with these few terms.
-Real first_passage_log_density(Real u, Real w) {
-  Real images = 0;
-  for (int k = -3; k <= 3; ++k) images += (w + 2 * k) * exp(-2 * k * (w + k) * inv(u));
-  const Real early = log(images) - 0.5 * square(w) * inv(u) - 1.5 * log(u) - math::half_log_two_pi;
-  const Real decay = -0.5 * math::pi * math::pi * u;
-  Real waves = 0;
-  for (int k = 1; k <= 4; ++k) waves += k * exp((k * k - 1) * decay) * sin(k * math::pi * w);
-  return select(u < 0.5, early, log(math::pi * waves) + decay);
-}
-
-// For the upper boundary, with a drift that is normal across trials.
-Real wiener_log_density(Real y, Real alpha, Real tau, Real beta, Real delta, Real drift_sd) {
-  require_value(y > tau, "the outcome", y, "greater than the non-decision time");
-  const Real time = y - tau;
-  const Real distance = alpha * (1 - beta);
-  const Real spread = 1 + square(drift_sd) * time;
-  const Real drift = (square(drift_sd * distance) + delta * (2 * distance - delta * time)) / spread;
-  return 0.5 * (drift - log(spread)) - 2 * log(alpha) +
-         first_passage_log_density(time / square(alpha), 1 - beta);
-}
-
-constexpr Parameter separation{"the boundary separation", domains::positive};
-constexpr Parameter delay{"the non-decision time", domains::finite_non_negative};
-constexpr Parameter bias{"the bias", domains::proportion};
-constexpr Parameter drift_rate{"the drift rate", domains::finite};
-
 }  // namespace
 
 Univariates positive_distributions() {
@@ -173,15 +145,6 @@ Univariates positive_distributions() {
      .draw = [](Variates& random, Real mu, Real lambda, Real alpha) {
        return mu + lambda * expm1(random.exponential() / alpha);
      }},
-
-    {.name = "wiener", .outcome = positive, .parameters = {separation, delay, bias, drift_rate},
-     .log_density = [](Real y, Real alpha, Real tau, Real beta, Real delta) {
-       return wiener_log_density(y, alpha, tau, beta, delta, 0);
-     }},
-
-    {.name = "wiener", .outcome = positive,
-     .parameters = {separation, delay, bias, drift_rate, {"the spread of the drift rate", domains::finite_non_negative}},
-     .log_density = wiener_log_density},
   };
   // clang-format on
 }

@@ -50,7 +50,9 @@ Real checked_lchoose(Real n, Real k) {
 }
 
 Real checked_lmgamma(Real dimension, Real x) {
-  return lmgamma(first({"between 0 and 1000000", 0, 1e6}, dimension), x);
+  constexpr Domain dimensions{"between 0 and 1000000", 0, 1e6};
+  // In a branch that may not be taken, tracing goes on after a failed check.
+  return lmgamma(fmin(first(dimensions, dimension), dimensions.upper), x);
 }
 
 void add_gamma_functions(Library& library) {

@@ -44,7 +44,7 @@ class Rows {
   }
 
  private:
-  static constexpr int max_parameters = 5;
+  static constexpr int max_parameters = 7;
 
   void include(std::string_view name, const Value& x) {
     if (x.is_scalar()) return;
@@ -184,7 +184,7 @@ Real log_density(const Univariate& distribution, std::span<const Value> argument
 Value draw(const Univariate& distribution, std::span<const Value> parameters, Variates& random) {
   const Rows rows(distribution, nullptr, parameters);
   std::vector<Real> draws = rows.map([&](int, const Real* row) { return distribution.draw(random, row); });
-  if (is_discrete(distribution)) {
+  if (is_discrete(distribution) && distribution.outcome.upper == positive_infinity) {
     for (const Real count : draws) require_int_range("the draw", count);
   }
   if (rows.is_scalar()) return {draws[0], distribution.outcome.kind};

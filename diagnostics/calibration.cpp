@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "diagnostics/normal.hpp"
+#include "kernels/math/normal.hpp"
 
 namespace warpfrog::diagnostics {
 namespace {
@@ -27,9 +27,9 @@ double reduced_chi_squared(double degrees, double sigmas) {
 Calibration::Calibration(std::size_t variables, std::size_t chains, std::size_t draws)
     : chains_(static_cast<double>(chains)), half_length_(std::floor(static_cast<double>(draws) / 2)) {
   const double rate = false_alarm_rate / (2 * static_cast<double>(variables));  // for location and for scale
-  variance_ratio_ = reduced_chi_squared(2 * chains_ - 1, -normal_quantile(rate));
-  outlier_sigmas_ = -normal_quantile(rate / (2 * chains_));
-  drift_sigmas_ = -normal_quantile(rate / 2);
+  variance_ratio_ = reduced_chi_squared(2 * chains_ - 1, -math::normal_quantile(rate));
+  outlier_sigmas_ = -math::normal_quantile(rate / (2 * chains_));
+  drift_sigmas_ = -math::normal_quantile(rate / 2);
 }
 
 // An antithetic chain gets no credit: a time near zero is too noisy to divide by.

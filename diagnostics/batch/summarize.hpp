@@ -9,7 +9,7 @@
 #include "diagnostics/batch/moments.hpp"
 #include "diagnostics/batch/order.hpp"
 #include "diagnostics/batch/series.hpp"
-#include "diagnostics/normal.hpp"
+#include "diagnostics/normal_scores.hpp"
 
 namespace warpfrog::diagnostics {
 

@@ -5,7 +5,7 @@
 #include <functional>
 #include <numeric>
 
-#include "diagnostics/normal.hpp"
+#include "kernels/math/normal.hpp"
 
 namespace warpfrog {
 namespace {
@@ -69,7 +69,7 @@ Chains rank_normalize(const Chains& chains) {
   return map(chains, [&](double x) {
     const auto ties = std::equal_range(all.begin(), all.end(), x);
     const double rank = static_cast<double>((ties.first - all.begin()) + (ties.second - all.begin()) + 1) / 2;
-    return diagnostics::normal_quantile((rank - 0.375) / (count(all) + 0.25));
+    return math::normal_quantile((rank - 0.375) / (count(all) + 0.25));
   });
 }
 

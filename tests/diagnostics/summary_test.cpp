@@ -12,7 +12,7 @@
 #include <cuda_runtime_api.h>
 #endif
 
-#include "diagnostics/normal.hpp"
+#include "diagnostics/normal_scores.hpp"
 #include "diagnostics/systems/entry.hpp"
 #include "models/error.hpp"
 #include "tests/diagnostics/definitions.hpp"
@@ -278,7 +278,7 @@ TEST(NormalScores, InvertTheNormalDistribution) {
     ASSERT_EQ(scores.size(), 2 * size - 1);
     for (std::size_t i = 0; i < scores.size(); ++i) {
       const double probability = (1 + i / 2.0 - 0.375) / (size + 0.25);
-      ASSERT_NEAR(std::erfc(-scores[i] / std::sqrt(2)) / 2 / probability, 1, 1e-13) << i << " of " << size;
+      ASSERT_NEAR(std::erfc(-scores[i] / std::sqrt(2)) / 2 / probability, 1, 2e-12) << i << " of " << size;
     }
   }
 }

@@ -18,7 +18,8 @@ inline void expect_gradient(const std::function<Real(std::span<const Real>)>& fu
   const Evaluation result = differentiate(function, point);
   for (std::size_t i = 0; i < point.size(); ++i) {
     EXPECT_NEAR(result.total, at(i, 0), 1e-12 * (1 + std::abs(result.total)));
-    const double slope = (at(i, step) - at(i, -step)) / (2 * step);
+    const double slope =
+        (at(i, step) - at(i, -step) - (at(i, 2 * step) - at(i, -2 * step)) / 8) / (1.5 * step);
     EXPECT_NEAR(result.gradient[i], slope, 1e-6 * (1 + std::abs(slope))) << "argument " << i;
   }
 }

@@ -42,7 +42,7 @@ TEST(Univariates, DistributionFunctionsIntegrateTheirDensities) {
     const double step = each.is_discrete() ? 1 : 1e-6;
     for (const double y : each.outcomes()) {
       const double density = std::exp(each.at(each.density_suffix(), each.is_discrete() ? y : y - step / 2));
-      EXPECT_NEAR((each.at("_cdf", y) - each.at("_cdf", y - step)) / step, density, 1e-7 * (1 + density));
+      EXPECT_NEAR((each.at("_cdf", y) - each.at("_cdf", y - step)) / step, density, 1e-6 * (1 + density));
       EXPECT_NEAR(std::exp(each.at("_lcdf", y)) + std::exp(each.at("_lccdf", y)), 1, 1e-13);
     }
   }

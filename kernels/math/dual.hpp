@@ -32,11 +32,11 @@ WF_INLINE Dual operator/(Dual a, Dual b) {
   return {ratio, (a.slope - ratio * b.slope) / b.value};
 }
 
-WF_INLINE Dual exp(Dual x) { return {exp(x.value), exp(x.value) * x.slope}; }
-WF_INLINE Dual expm1(Dual x) { return {expm1(x.value), exp(x.value) * x.slope}; }
-WF_INLINE Dual log(Dual x) { return {log(x.value), x.slope / x.value}; }
-WF_INLINE Dual log1p(Dual x) { return {log1p(x.value), x.slope / (1 + x.value)}; }
-WF_INLINE Dual log1p_exp(Dual x) { return {log1p_exp(x.value), inv_logit(x.value) * x.slope}; }
+WF_OUTLINE Dual exp(Dual x) { return {exp(x.value), exp(x.value) * x.slope}; }
+WF_OUTLINE Dual expm1(Dual x) { return {expm1(x.value), exp(x.value) * x.slope}; }
+WF_OUTLINE Dual log(Dual x) { return {log(x.value), x.slope / x.value}; }
+WF_OUTLINE Dual log1p(Dual x) { return {log1p(x.value), x.slope / (1 + x.value)}; }
+WF_OUTLINE Dual log1p_exp(Dual x) { return {log1p_exp(x.value), inv_logit(x.value) * x.slope}; }
 WF_OUTLINE Dual log_gamma(Dual x) { return {log_gamma(x.value), digamma(x.value) * x.slope}; }
 
 WF_OUTLINE Dual log_beta(Dual a, Dual b) {

@@ -8,6 +8,7 @@
 
 #include "host/files/text_file.hpp"
 #include "models/error.hpp"
+#include "models/library/value.hpp"
 
 namespace warpfrog::cli {
 namespace {

@@ -8,12 +8,6 @@ const Labels& labels_of(const LabelsByName& labels, std::string_view name) {
   return found == labels.end() ? none : found->second;
 }
 
-std::size_t element_count(std::span<const int> dims) {
-  std::size_t count = 1;
-  for (const int size : dims) count *= size;
-  return count;
-}
-
 std::string element_name(std::string name, std::span<const int> indexes, const Labels& labels) {
   for (std::size_t d = 0; d < indexes.size(); ++d) {
     name += d == 0 ? '[' : ',';

@@ -17,8 +17,6 @@ using LabelsByName = std::map<std::string, Labels, std::less<>>;
 // None for a name that is not there.
 const Labels& labels_of(const LabelsByName& labels, std::string_view name);
 
-std::size_t element_count(std::span<const int> dims);
-
 // Indexes start at 1. Where one has a label, that stands in its place.
 std::string element_name(std::string name, std::span<const int> indexes, const Labels& labels = {});
 

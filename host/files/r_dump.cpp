@@ -8,6 +8,7 @@
 #include <cmath>
 
 #include "host/files/element_names.hpp"
+#include "models/library/value.hpp"
 
 namespace warpfrog {
 namespace {
@@ -167,7 +168,7 @@ class Parser {
       if (!argument.value.fault.empty() || !std::ranges::all_of(sizes, is_size))
         text_.fail("dim must hold sizes");
       result.dims.assign(sizes.begin(), sizes.end());
-      if (element_count(result.dims) == result.numbers.size()) continue;
+      if (element_count(result.dims) == std::ssize(result.numbers)) continue;
       result.fault = fmt::format("(line {}) has {} numbers, but its dim asks for {}", text_.line(),
                                  result.numbers.size(), element_count(result.dims));
       result.fault_offset.reset();

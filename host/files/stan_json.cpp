@@ -9,6 +9,7 @@
 #include <set>
 
 #include "host/files/element_names.hpp"
+#include "models/library/value.hpp"
 
 namespace warpfrog {
 namespace {
@@ -113,7 +114,7 @@ class Handler : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, Handler> 
         variable.dims.insert(variable.dims.begin(), level->dims.begin(), level->dims.end());
         if (!level->fault.empty()) variable.fault = level->fault;
       }
-      if (variable.fault.empty() && variable.values.size() != element_count(variable.dims)) {
+      if (variable.fault.empty() && std::ssize(variable.values) != element_count(variable.dims)) {
         variable.fault = fmt::format("only some of the tuples have the member {}", printable(name));
       }
       data.emplace(name, std::move(variable));

@@ -6,7 +6,6 @@
 #include <cmath>
 #include <fstream>
 
-#include "host/backends/cuda/driver.hpp"
 #include "models/error.hpp"
 
 namespace warpfrog {
@@ -83,20 +82,6 @@ Fit read_fits(const std::vector<std::filesystem::path>& files) {
   return parts.size() == 1 ? std::move(parts[0]) : join_chains(parts);
 }
 
-// `auto` stays on the host, where the draws already are.
-std::vector<Summary> summarize_on(std::string_view device, const SampleResult& run,
-                                  const SummaryOptions& options) {
-  const auto view = [&](const double* values, Memory memory) {
-    return DrawsView::dense(values, run.summary.size(), run.chains, run.draws, memory);
-  };
-  if (device != "cuda") return summarize(view(run.values.data(), Memory::host), options);
-  const std::shared_ptr<Device> gpu = open_cuda_device();
-  if (!can_summarize_on_device())
-    throw std::runtime_error("this warpfrog was built without nvcc, so summary needs --device cpu");
-  const DeviceArray<double> values(*gpu, run.values);
-  return summarize(view(values.data(), Memory::device), options);
-}
-
 RunEvidence gather_evidence(const Fit& fit, const SummaryOptions& options) {
   const SampleResult& run = fit.run;
   const auto view = [&](const std::vector<double>& stat) {
@@ -120,14 +105,17 @@ Fit summarize_files(const SummaryJob& job) {
   Fit fit = read_fits(job.files);
   SampleResult& run = fit.run;
   if (job.superchains) run.superchains = *job.superchains;
-  const SummaryOptions options{job.hdi_mass, run.superchains};
+  // `auto` stays on the host, where the draws already are.
+  const SummaryOptions options{
+      .hdi_mass = job.hdi_mass, .superchains = run.superchains, .use_device = job.device == "cuda"};
 
   for (const Variable& variable : run.variables) {
     for (std::string& name : element_names(variable)) {
       run.summary.push_back({std::move(name), variable.role == Variable::Role::parameter});
     }
   }
-  const std::vector<Summary> summaries = summarize_on(job.device, run, options);
+  const std::vector<Summary> summaries =
+      summarize(DrawsView::dense(run.values.data(), run.summary.size(), run.chains, run.draws), options);
   for (std::size_t i = 0; i < summaries.size(); ++i) {
     run.summary[i].summary = summaries[i];
     // Other tools do not say which variables are parameters, and a constant or a NaN would fail one.

@@ -6,6 +6,7 @@
 #include "host/files/fit.hpp"
 #include "host/files/json_writer.hpp"
 #include "host/files/netcdf_group.hpp"
+#include "models/library/value.hpp"
 
 namespace warpfrog {
 namespace {

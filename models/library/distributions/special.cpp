@@ -27,7 +27,7 @@ constexpr std::string_view bessel_header = "kernels/math/bessel.hpp";
 constexpr std::string_view lambert_header = "kernels/math/lambert.hpp";
 constexpr std::string_view hypergeometric_header = "kernels/math/hypergeometric.hpp";
 
-constexpr int stirling_cost = 80;
+constexpr int lanes_cost = 80;
 constexpr int libm_cost = 150;
 constexpr int series_cost = 2000;
 constexpr int integral_cost = 30000;
@@ -38,7 +38,7 @@ Real digamma_difference(Real from, Real steps) {
   constexpr auto partial = [](int i, const Real* x, Real) {
     return trigamma(x[0] + x[1]) - (i == 0 ? trigamma(x[0]) : 0);
   };
-  return WF_CALL_LANES(digamma_difference, gamma_header, stirling_cost, partial, from, steps);
+  return WF_CALL_LANES(digamma_difference, gamma_header, lanes_cost, partial, from, steps);
 }
 
 Real log_gamma_tail_partial(int i, const Real* x, Real result) {
@@ -77,7 +77,7 @@ Real log_student_cdf_partial(int i, const Real* x, Real result) {
 
 Real inverse_mills_ratio(Real z) {
   constexpr auto partial = [](int, const Real* x, Real result) { return -result * (x[0] + result); };
-  return WF_CALL_SCALAR(inverse_mills_ratio, normal_header, libm_cost, partial, z);
+  return WF_CALL_LANES(inverse_mills_ratio, normal_header, lanes_cost, partial, z);
 }
 
 // The log of the derivative of Owen's T(h, a) by a.
@@ -130,7 +130,7 @@ Real log_ratio_sum_partial(int i, const Real* x, Real /*result*/) {
 
 Real lgamma(Real z) {
   constexpr auto partial = [](int, const Real* x, Real) { return digamma(x[0]); };
-  return WF_CALL_LANES(log_gamma, gamma_header, stirling_cost, partial, z);
+  return WF_CALL_LANES(log_gamma, gamma_header, lanes_cost, partial, z);
 }
 
 Real tgamma(Real z) {
@@ -140,7 +140,7 @@ Real tgamma(Real z) {
 
 Real digamma(Real z) {
   constexpr auto partial = [](int, const Real* x, Real) { return trigamma(x[0]); };
-  return WF_CALL_LANES(digamma, gamma_header, stirling_cost, partial, z);
+  return WF_CALL_LANES(digamma, gamma_header, lanes_cost, partial, z);
 }
 
 Real trigamma(Real z) {
@@ -152,7 +152,7 @@ Real trigamma(Real z) {
 
 Real lbeta(Real a, Real b) {
   constexpr auto partial = [](int i, const Real* x, Real) { return -digamma_difference(x[i], x[1 - i]); };
-  return WF_CALL_LANES(log_beta, gamma_header, 2 * stirling_cost, partial, a, b);
+  return WF_CALL_LANES(log_beta, gamma_header, 2 * lanes_cost, partial, a, b);
 }
 
 Real lchoose(Real n, Real k) {
@@ -170,7 +170,7 @@ Real log_rising(Real from, Real steps) {
   constexpr auto partial = [](int i, const Real* x, Real) {
     return i == 0 ? digamma_difference(x[0], x[1]) : digamma(x[0] + x[1]);
   };
-  return WF_CALL_LANES(log_rising, gamma_header, 2 * stirling_cost, partial, from, steps);
+  return WF_CALL_LANES(log_rising, gamma_header, 2 * lanes_cost, partial, from, steps);
 }
 
 Real rising_factorial(Real from, Real steps) {
@@ -220,12 +220,12 @@ Real log_normal_density(Real z) { return -0.5 * square(z) - math::half_log_two_p
 
 Real log_normal_cdf(Real z) {
   constexpr auto partial = [](int, const Real* x, Real) { return inverse_mills_ratio(x[0]); };
-  return WF_CALL_SCALAR(log_normal_cdf, normal_header, libm_cost, partial, z);
+  return WF_CALL_LANES(log_normal_cdf, normal_header, lanes_cost, partial, z);
 }
 
 Real normal_cdf(Real z) {
   constexpr auto partial = [](int, const Real* x, Real) { return exp(log_normal_density(x[0])); };
-  return WF_CALL_SCALAR(normal_cdf, normal_header, libm_cost, partial, z);
+  return WF_CALL_LANES(normal_cdf, normal_header, lanes_cost, partial, z);
 }
 
 Real normal_quantile(Real p) {

@@ -8,22 +8,66 @@
 #include "kernels/blocks/calls.hpp"
 #include "models/codegen/loop_code.hpp"
 #include "models/graph/block.hpp"
+#include "models/graph/operations.hpp"
 
 namespace warpfrog::codegen {
 namespace {
 
+// Inlining a small body lets a solver keep its state in registers.
+constexpr NodeId max_inlined_nodes = 200;
+
+std::string define_routine(Context& context, const std::string& prefix, const Block& block,
+                           bool with_backward);
+
+// A block inside a body works on local arrays.
+void call_inner_block(Context& context, const Graph& body, NodeId id, const std::string& name,
+                      Statements& statements) {
+  const Block& block = body.block(id);
+  std::vector<std::string> arguments;
+  for (const Real x : body.operands(id)) arguments.push_back(statements.number(x));
+  statements.in_loop += fmt::format(
+      "T results{0}[{1}];\n{{\nconst int sizes[] = {{{2}}};\nT arguments[] = {{{3}}}, scratch[{4}];\n"
+      "{5}::forward<T>(Solo{{}}, sizes, +arguments, +results{0}, +scratch);\n}}\n",
+      id, block.results, fmt::join(block.sizes, ", "), fmt::join(arguments, ", "), std::max(block.scratch, 1),
+      define_routine(context, fmt::format("{}_{}", name, id), block, false));
+  for (int k = 0; k < block.results; ++k) statements.load(id + 1 + k, fmt::format("results{}[{}]", id, k));
+  context.headers.emplace("kernels/blocks/pull_back.hpp");
+}
+
+void define_body(Context& context, const Graph& body, const std::string& name) {
+  Statements statements(body, "n", context.headers);
+  bool inlined = body.size() <= max_inlined_nodes;
+  for (NodeId id = 0; id < body.size(); ++id) {
+    if (id < body.inputs()) statements.load(id, fmt::format("in[{}]", id));
+    if (body.node(id).primitive != &operations::block) continue;
+    call_inner_block(context, body, id, name, statements);
+    inlined = false;
+  }
+  std::string stores, zeros;
+  for (const Real output : body.outputs()) {
+    stores += fmt::format("out[{}] = {};\n", zeros.size(), statements.number(output));
+    zeros += output.is_literal(0) ? '0' : 'x';
+  }
+  context.definitions += fmt::format(
+      "struct {} {{\nstatic constexpr int inputs = {}, outputs = {};\n"
+      "static WF_INLINE bool is_zero(int output) {{ return \"{}\"[output] == '0'; }}\n"
+      "template <class T>\nstatic {} void evaluate(const T* in, T* out) {{\n{}{}{}}}\n}};\n\n",
+      name, body.inputs(), zeros.size(), zeros, inlined ? "WF_INLINE" : "WF_TARGET __attribute__((noinline))",
+      statements.before_loop, statements.in_loop, stores);
+}
+
 // Defines the block's bodies, and returns the type of its routine.
-std::string define_routine(Context& context, int loop, const Block& block) {
+std::string define_routine(Context& context, const std::string& prefix, const Block& block,
+                           bool with_backward) {
   fmt::dynamic_format_arg_store<fmt::format_context> names;
   for (std::size_t k = 0; k < block.bodies.size(); ++k) {
-    const std::string name =
-        fmt::format("{}Body{}_{}", context.with_gradient ? "Density" : "Output", loop, k);
-    context.definitions += emit_body(block.bodies[k], name, context.headers);
+    const std::string name = fmt::format("{}_{}", prefix, k);
+    define_body(context, block.bodies[k], name);
     names.push_back(name);
   }
   context.headers.emplace(block.header);
-  context.headers.emplace("kernels/blocks/calls.hpp");
-  return fmt::vformat(block.routine, names);
+  return fmt::vformat(with_backward || block.value_routine.empty() ? block.routine : block.value_routine,
+                      names);
 }
 
 }  // namespace
@@ -59,9 +103,12 @@ LoopCode emit_blocks(Context& context, int loop) {
     code.row_work = std::max(code.row_work, block.cooperative ? block.work / 32 : block.work);
   }
   const Block& first = dag.graph().block(calls.rows[0]);
+  const std::string prefix = fmt::format("{}Body{}", context.with_gradient ? "Density" : "Output", loop);
+  context.headers.emplace("kernels/blocks/calls.hpp");
   const std::string runner =
-      fmt::format("blocks::Calls<{}, {}>{{indexes, {}}}", define_routine(context, loop, first),
-                  first.cooperative, layout.indexes(table));
+      fmt::format("blocks::Calls<{}, {}>{{indexes, {}}}",
+                  define_routine(context, prefix, first, context.needs_backward(calls)), first.cooperative,
+                  layout.indexes(table));
   code.forward.rows = runner + ".forward<T>(team, begin, end, value);\n";
   code.backward.rows = fmt::format("{}.backward<T, {}>(team, begin, end, value, adjoint);\n", runner,
                                    context.sharing == Sharing::solo);

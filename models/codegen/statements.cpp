@@ -92,17 +92,4 @@ void Statements::write(NodeId id) {
   }
 }
 
-std::string emit_body(const Graph& graph, const std::string& name, Headers& headers) {
-  Statements statements(graph, "n", headers);
-  for (NodeId id = 0; id < graph.inputs(); ++id) statements.load(id, fmt::format("in[{}]", id));
-  std::string stores;
-  for (std::size_t k = 0; k < graph.outputs().size(); ++k) {
-    stores += fmt::format("out[{}] = {};\n", k, statements.number(graph.outputs()[k]));
-  }
-  return fmt::format(
-      "struct {} {{\nstatic constexpr int inputs = {}, outputs = {};\n"
-      "template <class T>\nstatic WF_TARGET void evaluate(const T* in, T* out) {{\n{}{}{}}}\n}};\n\n",
-      name, graph.inputs(), graph.outputs().size(), statements.before_loop, statements.in_loop, stores);
-}
-
 }  // namespace warpfrog::codegen

@@ -44,7 +44,4 @@ class Statements {
   std::vector<Entry> entries_;
 };
 
-// A struct whose `evaluate` computes the graph's outputs, as models/graph/block.hpp describes.
-std::string emit_body(const Graph& graph, const std::string& name, Headers& headers);
-
 }  // namespace warpfrog::codegen

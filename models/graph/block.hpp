@@ -25,11 +25,14 @@ namespace warpfrog {
 struct Block {
   // The routine's type, in which {0}, {1} and so on stand for the types of `bodies`.
   std::string routine;
+  // Where it is not empty, a cheaper routine for calls that need no `backward`.
+  std::string value_routine = {};
   std::string_view header;
-  // Each is emitted as straight-line code, with its known numbers written out, and may hold no block:
+  // Each is emitted as straight-line code, with its known numbers written out:
   //   struct Body {
   //     static constexpr int inputs, outputs;
   //     template <class T> static void evaluate(const T* inputs, T* outputs);
+  //     static bool is_zero(int output);  // Whether it is a literal 0.
   //   };
   std::vector<Graph> bodies = {};
   std::vector<int> sizes = {};
@@ -49,5 +52,9 @@ struct Block {
 
 // Known numbers if all arguments are known, and otherwise nodes of the current graph.
 std::vector<Real> apply_block(Block block, std::span<const Real> arguments);
+
+// Nodes for the adjoints of a block's arguments, given those of its results. They have no derivative
+// themselves.
+std::vector<Real> pull_back(const Block& block, std::span<const Real> arguments, std::span<const Real> seeds);
 
 }  // namespace warpfrog

@@ -3,6 +3,9 @@
 #include <algorithm>
 #include <cmath>
 
+#include "models/graph/block.hpp"
+#include "models/graph/operations.hpp"
+
 namespace warpfrog {
 namespace {
 
@@ -11,7 +14,7 @@ std::vector<bool> find_active(const Graph& graph, NodeId last, const std::vector
   for (NodeId id = 0; id <= last; ++id) {
     const auto operands = graph.operands(id);
     active[id] = id < graph.inputs() ? roles[id] == InputRole::active
-                                     : graph.node(id).primitive->partial != nullptr &&
+                                     : operations::is_differentiable(*graph.node(id).primitive) &&
                                            std::any_of(operands.begin(), operands.end(), [&](Real x) {
                                              return !x.is_known() && active[x.id()];
                                            });
@@ -23,6 +26,20 @@ bool is_finite(const Graph& graph, Real x, const std::vector<InputRole>& roles) 
   if (x.is_known()) return std::isfinite(x.value());
   if (x.id() < graph.inputs()) return roles[x.id()] == InputRole::finite_constant;
   return graph.node(x.id()).primitive->gives_mask;
+}
+
+void pass_through_block(Graph& graph, NodeId id, const std::vector<bool>& active,
+                        std::vector<Real>& adjoints) {
+  const Block& block = graph.block(id);
+  std::vector<Real> seeds(block.results);
+  std::copy_n(adjoints.begin() + id + 1, std::min<NodeId>(block.results, std::ssize(adjoints) - id - 1),
+              seeds.begin());
+  if (std::all_of(seeds.begin(), seeds.end(), [](Real seed) { return seed.is_literal(0); })) return;
+  const std::vector<Real> x(graph.operands(id).begin(), graph.operands(id).end());
+  const std::vector<Real> pulled = pull_back(block, x, seeds);
+  for (std::size_t i = 0; i < x.size(); ++i) {
+    if (!x[i].is_known() && active[x[i].id()]) adjoints[x[i].id()] += pulled[i];
+  }
 }
 
 }  // namespace
@@ -42,8 +59,9 @@ std::vector<Real> differentiate(Graph& graph, Real result, const std::vector<Inp
 
   for (NodeId id = result.id(); id >= graph.inputs(); --id) {
     const Real adjoint = adjoints[id];
-    if (adjoint.is_literal(0)) continue;
     const Primitive& primitive = *graph.node(id).primitive;
+    if (&primitive == &operations::block) pass_through_block(graph, id, active, adjoints);
+    if (adjoint.is_literal(0) || &primitive == &operations::block_result) continue;
     const std::vector<Real> x(graph.operands(id).begin(),
                               graph.operands(id).end());  // The graph grows below.
     for (int i = 0; i < std::ssize(x); ++i) {

@@ -16,7 +16,6 @@ enum class InputRole {
 
 // Adds nodes to `graph` that give `seed` times the derivative of `result` by each input: a literal 0 where
 // there is none. With `seed_may_vanish`, a seed of 0 gives 0 even where the derivative is not finite.
-// The graph may hold no block.
 std::vector<Real> differentiate(Graph& graph, Real result, const std::vector<InputRole>& roles, Real seed = 1,
                                 bool seed_may_vanish = false);
 

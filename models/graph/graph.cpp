@@ -36,6 +36,11 @@ void Graph::add_requirement(Real holds) {
   if (requirements_.empty() || !identical(requirements_.back(), holds)) requirements_.push_back(holds);
 }
 
+void Graph::truncate(std::size_t terms, std::size_t requirements) {
+  terms_.resize(terms);
+  requirements_.resize(requirements);
+}
+
 Real Graph::total() {
   const Scope scope(*this);
   std::vector<Real> counted;

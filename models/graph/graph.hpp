@@ -70,6 +70,9 @@ class Graph {
   void add_requirement(Real holds);
   void add_output(Real value) { outputs_.push_back(value); }
 
+  // Keeps only so many of the first terms and requirements.
+  void truncate(std::size_t terms, std::size_t requirements);
+
   // The sum of the terms so far.
   Real total();
 

@@ -15,6 +15,11 @@ extern const Primitive sum, dot;
 // The operands of a `block` node are its arguments, and the nodes after it are its results.
 extern const Primitive block, block_result;
 
+// Whether an adjoint can pass from such a node to its operands.
+inline bool is_differentiable(const Primitive& primitive) {
+  return primitive.partial != nullptr || &primitive == &block || &primitive == &block_result;
+}
+
 double evaluate(const Primitive& primitive, std::span<const double> x);
 
 }  // namespace warpfrog::operations

@@ -21,7 +21,7 @@ struct OdeOptions {
 
 using OdeSystem = std::function<std::vector<Real>(Real time, std::span<const Real> state)>;
 
-// The state at each of `times` in turn.
+// The state at each of `times` in turn, which must be in order and after the initial time.
 std::vector<Real> solve_ode(const OdeSystem& system, std::span<const Real> initial_state, Real initial_time,
                             std::span<const Real> times, const OdeOptions& options);
 

@@ -115,6 +115,9 @@ void describe_block(const Block& block, Shape& shape) {
     for (NodeId id = 0; id < body.size(); ++id) {
       shape.push_back(std::bit_cast<std::uint64_t>(body.node(id).primitive));
       describe_operands(body.operands(id), shape);
+      if (body.node(id).primitive != &op::block) continue;
+      shape.insert(shape.end(), body.block(id).sizes.begin(), body.block(id).sizes.end());
+      describe_block(body.block(id), shape);
     }
     describe_operands(body.outputs(), shape);
   }

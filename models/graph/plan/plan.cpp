@@ -10,15 +10,10 @@
 namespace warpfrog::plan {
 namespace {
 
-bool is_block_part(const Primitive* primitive) {
-  return primitive == &operations::block || primitive == &operations::block_result;
-}
-
 // The operands that an adjoint can pass to.
 std::span<const Real> differentiable_operands(const Dag::Node& node) {
   if (node.primitive == &term) return node.operands.first(1);
-  return node.primitive->partial != nullptr || is_block_part(node.primitive) ? node.operands
-                                                                             : node.operands.first(0);
+  return operations::is_differentiable(*node.primitive) ? node.operands : node.operands.first(0);
 }
 
 void trace_adjoints(Plan& plan) {
@@ -36,8 +31,7 @@ void trace_adjoints(Plan& plan) {
     const Primitive* primitive = dag[id].primitive;
     if (primitive == &term) plan.needs_adjoint[id] = plan.always_counts[id] = active[id];
     if (!plan.needs_adjoint[id]) continue;
-    const bool passes = plan.always_counts[id] &&
-                        (primitive == &term || is_block_part(primitive) || always_passes_adjoint(*primitive));
+    const bool passes = plan.always_counts[id] && (primitive == &term || always_passes_adjoint(*primitive));
     for (const Real x : differentiable_operands(dag[id])) {
       if (x.is_known() || !active[x.id()]) continue;
       plan.needs_adjoint[x.id()] = true;

@@ -1,0 +1,51 @@
+#pragma once
+
+#include "kernels/solvers/dormand_prince.hpp"
+#include "kernels/solvers/radau.hpp"
+
+namespace warpfrog::solvers {
+
+// Results: the state at each time in turn, and NaN from where the solver failed.
+template <bool Stiff>
+struct Ode {
+  static constexpr bool has_limits = true;
+
+  template <class T, class SolverCall>
+  static WF_INLINE void solve(SolverCall& call) {
+    for (int r = 0; r < call.sizes[field::results]; ++r)
+      call.results[r] = math::splat<T>(math::not_a_number());
+    const InitialValueProblem<T, SolverCall> problem{call};
+    if constexpr (Stiff) {
+      solve_stiff(problem, T{} == 0.0);
+    } else {
+      // Warm-up visits rates that would hold an explicit method, and every lane with it, for millions of
+      // steps.
+      const auto stiff = DormandPrince<T, SolverCall>{problem}.solve();
+      if (math::any(stiff)) solve_stiff(problem, stiff);
+    }
+  }
+
+  template <class T, class SolverCall, class Mask>
+  static WF_TARGET void solve_stiff(const InitialValueProblem<T, SolverCall>& problem, Mask lanes) {
+    Radau<T, SolverCall>{problem}.solve(lanes);
+  }
+
+  template <class T, class SolverCall, class Span>
+  static WF_TARGET void set_limit_adjoints(SolverCall& call, Span result_adjoints, Span own_adjoints) {
+    const InitialValueProblem<T, SolverCall> problem{call};
+    const int states = call.f.values;
+    auto state = local<T>(call.f.values);
+    auto out = local<T>(call.f.outputs);
+    for (int output = 0; output < problem.times(); ++output) {
+      for (int i = 0; i < states; ++i) state[i] = call.results[output * states + i];
+      call.extra_input(0) = problem.time(output);
+      call.evaluate(state, 1, out);
+      T total{};
+      for (int i = 0; i < states; ++i)
+        total += math::times_or_zero<T>(result_adjoints[output * states + i], out[i]);
+      own_adjoints[ode::initial_state + states + output] = total;
+    }
+  }
+};
+
+}  // namespace warpfrog::solvers

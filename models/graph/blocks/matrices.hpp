@@ -1,0 +1,42 @@
+// Dense linear algebra as block nodes. Matrices are stored column by column, and sizes are not checked.
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "models/graph/real.hpp"
+
+namespace warpfrog::dense {
+
+struct Matrix {
+  int rows, columns;
+  std::span<const Real> elements;
+
+  Real operator()(int i, int j) const { return elements[i + static_cast<std::size_t>(j) * rows]; }
+};
+
+// Results that the literal zeros of the arguments make zero are literal zeros.
+std::vector<Real> multiply(Matrix a, Matrix b);
+// a' * a
+std::vector<Real> cross_product(Matrix a);
+
+// These read only the lower triangle of their first argument.
+// The lower factor. Its last element is NaN unless the matrix is positive definite.
+std::vector<Real> cholesky(Matrix symmetric);
+std::vector<Real> solve_lower(Matrix lower, Matrix b);
+std::vector<Real> solve_lower_transposed(Matrix lower, Matrix b);
+
+// The values ascend, and the first component of each vector that is not negligible is positive.
+struct Eigenpairs {
+  std::vector<Real> values, vectors;
+};
+Eigenpairs eigendecompose(Matrix symmetric);
+
+std::vector<Real> solve(Matrix a, Matrix b);
+// Of the absolute value.
+Real log_determinant(Matrix a);
+
+// The multiply-adds in a * b that involve no literal zero.
+double count_products(Matrix a, Matrix b);
+
+}  // namespace warpfrog::dense

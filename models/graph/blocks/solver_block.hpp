@@ -1,0 +1,75 @@
+// Makes a block node of a method of kernels/solvers and the body that it runs.
+#pragma once
+
+#include <algorithm>
+#include <string_view>
+#include <vector>
+
+#include "kernels/solvers/function.hpp"
+#include "models/graph/block.hpp"
+#include "models/graph/blocks/callback.hpp"
+#include "models/graph/evaluate.hpp"
+
+namespace warpfrog {
+
+template <class T>
+struct solvers::Local<T, int> {
+  std::vector<T> data;
+
+  explicit Local(int size) : data(size) {}
+  operator T*() { return data.data(); }  // NOLINT(google-explicit-constructor)
+};
+
+// Stands for solvers::CompiledFunction on known numbers.
+struct InterpretedFunction {
+  int inputs, outputs, values, variables, parameters, captured, width;
+  const Graph* body = nullptr;
+
+  void evaluate(const double* in, double* out) const {
+    const std::vector<double> numbers =
+        warpfrog::evaluate(*body, {in, static_cast<std::size_t>(inputs)}).outputs;
+    std::copy(numbers.begin(), numbers.end(), out);
+  }
+
+  bool is_zero(int output) const { return body->outputs()[output].is_literal(0); }
+
+  template <class Step>
+  static void repeat(int count, Step step) {
+    for (int i = 0; i < count; ++i) step(i);
+  }
+};
+
+struct SolverCall {
+  // The method's type in namespace solvers, and where it is defined.
+  std::string_view method, header;
+  // The solver's own arguments, and the indexes of those that get a tangent if they have a derivative.
+  std::vector<Real> arguments;
+  std::vector<int> followed = {};
+  bool limit_is_unknown = false;
+  int results = 0;
+  // A guess at how often one call evaluates the body.
+  double evaluations = 0;
+  // What the method keeps on its stack: extended vectors, and matrices as large as the Jacobian.
+  int vectors = 0, matrices = 0;
+};
+
+using SolverRoutine = void (*)(const InterpretedFunction&, const int* sizes, Block::Numbers);
+
+std::vector<Real> apply_solver(TracedCallback::Body body, const SolverCall& call, SolverRoutine forward,
+                               SolverRoutine backward);
+
+template <class Method>
+std::vector<Real> apply_solver(TracedCallback::Body body, const SolverCall& call) {
+  using Routine = solvers::Solver<Method>;
+  return apply_solver(
+      std::move(body), call,
+      [](const InterpretedFunction& f, const int* sizes, Block::Numbers x) {
+        Routine::template forward<double>(f, sizes, x.arguments, x.results, x.scratch);
+      },
+      [](const InterpretedFunction& f, const int* sizes, Block::Numbers x) {
+        Routine::template backward<double>(f, sizes, x.arguments, x.results, x.scratch, x.result_adjoints,
+                                           x.argument_adjoints);
+      });
+}
+
+}  // namespace warpfrog

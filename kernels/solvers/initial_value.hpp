@@ -96,9 +96,10 @@ struct Stepper {
     const T ideal = 0.9 * math::exp(math::log(squared_error) * (-0.5 / order));
     const T factor =
         math::select(ideal > 0.2, math::select(ideal < max_growth, ideal, max_growth), math::splat<T>(0.2));
-    // A step that was cut short to meet a time says nothing against the longer one.
-    const auto keeps = !running || (factor >= 1.0 && tried * factor < h);
-    h = math::select(keeps, h, tried * factor);
+    // Rounding can stretch a trial, and rejections must still end. One that was cut short to meet a time says
+    // nothing against the longer step.
+    const T proposed = factor * math::select(tried < h, tried, h);
+    h = math::select(!running || (factor >= 1.0 && proposed < h), h, proposed);
     max_growth = math::select(running, 1.0 + 9.0 * count<T>(accepted), max_growth);
     steps += count<T>(accepted);
     undefined_trials += count<T>(running && math::is_nan(squared_error));

@@ -29,7 +29,7 @@ WF_TARGET void solve_upper(const Team& team, int size, int columns, Upper upper,
   const int last = size - 1;
   solve_lower<T, Size>(
       team, size, columns, [=](int i, int j) -> T { return upper(last - i, last - j); },
-      [=](int i) -> T { return scale(last - i); }, [=](int i, int j) -> T& { return x(last - i, j); });
+      [=](int i) { return scale(last - i); }, [=](int i, int j) -> T& { return x(last - i, j); });
 }
 
 // sizes: the rows and columns of B. Arguments: a packed L, then B. Results: X, where L X = B, or L' X = B if

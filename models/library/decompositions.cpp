@@ -92,7 +92,10 @@ Qr qr(const Value& matrix, int columns) {
 Eigendecomposition eigendecompose_symmetric(const Value& matrix) {
   require_symmetric(matrix, "the matrix");
   if (matrix.size() == 0) return {matrix, Value::vector({})};
-  return known_eigendecomposition(matrix);
+  if (matrix.is_known()) return known_eigendecomposition(matrix);
+  dense::Eigenpairs pairs = dense::eigendecompose(as_dense(matrix));
+  return {make_matrix(Kind::matrix, matrix.rows(), matrix.rows(), std::move(pairs.vectors)),
+          Value::vector(std::move(pairs.values))};
 }
 
 Svd svd(const Value& matrix) {

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "models/graph/graph.hpp"
 #include "models/library/checks.hpp"
 #include "models/library/decompositions.hpp"
@@ -10,6 +12,30 @@
 
 namespace warpfrog {
 namespace {
+
+// Below this many multiply-adds, a block node's copies and loops cost more than it saves.
+constexpr double min_block_work = 200;
+// A block gains by using each number that it loads several times.
+constexpr int min_block_side = 4;
+constexpr int min_factored_size = 8, min_pivoted_size = 5;
+
+// Whether work like that of a * b belongs in a block node. Sparse matrices, and products of data with
+// parameters, are faster as plain sums.
+bool suits_block(const Value& a, const Value& b) {
+  if (std::min({a.rows(), a.cols(), b.cols()}) < min_block_side || a.is_known() != b.is_known()) return false;
+  const double work = dense::count_products(as_dense(a), as_dense(b));
+  return work >= min_block_work && 8 * work >= 1.0 * a.size() * b.cols();
+}
+
+// The same for factoring a square matrix, which takes a fraction of the work of squaring it.
+bool suits_block(const Value& square) {
+  return square.rows() >= min_factored_size && suits_block(square, square);
+}
+
+// Whatever `b` is, the solution for a triangle of parameters is unknown and nearly full.
+bool suits_block_solve(const Value& lower, const Value& b) {
+  return b.cols() >= min_block_side && (b.is_known() || !lower.is_known()) && suits_block(lower);
+}
 
 Kind product_kind(Kind a, Kind b) {
   if (a == Kind::row_vector) return b == Kind::vector ? Kind::real : Kind::row_vector;
@@ -23,7 +49,6 @@ void require_solvable(const Value& a, const Value& b) {
 
 // Solves triangle' * x = b, so that each step reads one column of `triangle`.
 Value substitute(const Value& triangle, bool upper, const Value& b) {
-  require_solvable(triangle, b);
   const int size = b.rows();
   std::vector<Real> inverse_diagonal = diagonal(triangle);
   for (Real& element : inverse_diagonal) element = inv(element);
@@ -51,6 +76,8 @@ Value make_matrix(Kind kind, int rows, int cols, std::vector<Real> elements) {
   if (kind == Kind::matrix) return {kind, {rows, cols}, std::move(elements)};
   return kind == Kind::real ? Value(elements.at(0)) : Value::vector(std::move(elements), kind);
 }
+
+dense::Matrix as_dense(const Value& matrix) { return {matrix.rows(), matrix.cols(), matrix.elements()}; }
 
 std::span<const Real> column(const Value& matrix, int index) {
   const std::size_t rows = matrix.rows();
@@ -85,6 +112,7 @@ Value multiply(const Value& a, const Value& b) {
   require_same_size("the columns on the left", a.cols(), "the rows on the right", b.rows());
   const int rows = a.rows();
   const int cols = b.cols();
+  if (suits_block(a, b)) return {Kind::matrix, {rows, cols}, dense::multiply(as_dense(a), as_dense(b))};
   std::vector<Real> result(element_count({{rows, cols}}));
   // One row at a time, since a transposed copy of a large data matrix would double its memory.
   std::vector<Real> row(a.cols());
@@ -96,6 +124,8 @@ Value multiply(const Value& a, const Value& b) {
 }
 
 Value crossprod(const Value& a) {
+  if (suits_block(transpose(a), a))
+    return {Kind::matrix, {a.cols(), a.cols()}, dense::cross_product(as_dense(a))};
   return tabulate_symmetric(a.cols(), [&](int i, int j) { return dot(column(a, i), column(a, j)); });
 }
 
@@ -104,13 +134,19 @@ Value tcrossprod(const Value& a) { return crossprod(transpose(a)); }
 Value cholesky(const Value& matrix, std::string_view what) {
   require_symmetric(matrix, what);
   const int size = matrix.rows();
+  const auto describe = [&] { return fmt::format("{} must be positive definite", what); };
+  if (suits_block(matrix)) {
+    Value lower(Kind::matrix, {size, size}, dense::cholesky(as_dense(matrix)));
+    require(lower(size - 1, size - 1) > 0, describe);
+    return lower;
+  }
   // Built as its transpose, in which the factor's rows are contiguous.
   Value upper = Value::filled(Kind::matrix, {size, size}, 0);
   const std::span<Real> elements = upper.mutable_elements();
   for (int j = 0; j < size; ++j) {
     const auto pivot_row = column(upper, j).first(j);
     const Real pivot = matrix(j, j) - dot_self(pivot_row);
-    require(pivot > 0, [&] { return fmt::format("{} must be positive definite", what); });
+    require(pivot > 0, describe);
     elements[j + j * size] = sqrt(pivot);
     const Real scale = inv(elements[j + j * size]);
     for (int i = j + 1; i < size; ++i) {
@@ -120,20 +156,30 @@ Value cholesky(const Value& matrix, std::string_view what) {
   return transpose(upper);
 }
 
-Value solve_lower(const Value& lower, const Value& b) { return substitute(transpose(lower), true, b); }
+Value solve_lower(const Value& lower, const Value& b) {
+  require_solvable(lower, b);
+  if (!suits_block_solve(lower, b)) return substitute(transpose(lower), true, b);
+  return {Kind::matrix, {b.rows(), b.cols()}, dense::solve_lower(as_dense(lower), as_dense(b))};
+}
 
-Value solve_lower_transposed(const Value& lower, const Value& b) { return substitute(lower, false, b); }
+Value solve_lower_transposed(const Value& lower, const Value& b) {
+  require_solvable(lower, b);
+  if (!suits_block_solve(lower, b)) return substitute(lower, false, b);
+  return {Kind::matrix, {b.rows(), b.cols()}, dense::solve_lower_transposed(as_dense(lower), as_dense(b))};
+}
 
 Value solve_cholesky(const Value& lower, const Value& b) {
   return solve_lower_transposed(lower, solve_lower(lower, b));
 }
 
-// An unknown matrix is factored by reflections, which are stable without a search for pivots.
+// A small unknown matrix is factored by reflections, which are stable without a search for pivots.
 Value solve(const Value& a, const Value& b) {
   require_solvable(a, b);
   if (a.is_known()) {
     return b.is_known() ? known_solve(a, b) : multiply(known_solve(a, identity_matrix(a.rows())), b);
   }
+  if (a.rows() >= min_pivoted_size)
+    return make_matrix(b.kind(), b.rows(), b.cols(), dense::solve(as_dense(a), as_dense(b)));
   const Householder factors(a);
   return solve_lower_transposed(transpose(factors.upper()), factors.transposed_times(b));
 }
@@ -154,6 +200,8 @@ Real determinant(const Value& matrix) {
 
 Real log_determinant(const Value& matrix) {
   require_square(matrix, "the matrix");
+  if (matrix.rows() >= min_pivoted_size && !matrix.is_known())
+    return dense::log_determinant(as_dense(matrix));
   std::vector<Real> pivots = matrix.is_known() ? known_pivots(matrix) : diagonal(Householder(matrix).upper());
   for (Real& pivot : pivots) pivot = abs(pivot);
   return sum(logs_of(std::move(pivots)));

@@ -5,6 +5,7 @@
 #include <string_view>
 #include <vector>
 
+#include "models/graph/blocks/matrices.hpp"
 #include "models/library/value.hpp"
 
 namespace warpfrog {
@@ -33,7 +34,8 @@ Value tabulate_symmetric(int size, Function element) {
   return make_matrix(Kind::matrix, size, size, std::move(elements));
 }
 
-// A view into `matrix`. For rows, transpose once.
+// Views into `matrix`. For rows, transpose once.
+dense::Matrix as_dense(const Value& matrix);
 std::span<const Real> column(const Value& matrix, int index);
 std::vector<Real> diagonal(const Value& matrix);
 

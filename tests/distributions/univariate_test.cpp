@@ -90,6 +90,10 @@ TEST(Univariates, DrawsHoldForExtremeParameters) {
   }
 }
 
+TEST(Univariates, DrawnAnglesCentreOnALocationWithinOneTurn) {
+  EXPECT_NEAR(named("von_mises", {-1, 1e12}).sorted_draws(1)[0], 2 * std::acos(-1) - 1, 1e-5);
+}
+
 TEST(Univariates, ParametersOutsideTheirDomainsAreRejected) {
   for (const Case& valid : ordinary_cases(1)) {
     const std::string name = std::string(valid.distribution->name) + valid.density_suffix();

@@ -44,7 +44,7 @@ Univariates bounded_distributions() {
        return inv_logit(random.beta_logit(mu * kappa, (1 - mu) * kappa));
      }},
 
-    // As in Stan, the distribution function starts opposite the location.
+    // As in Stan, the distribution function starts opposite the location, and draws centre on it modulo 2 pi.
     {.name = "von_mises", .outcome = finite,
      .parameters = {{"the location", finite}, {"the concentration", domains::finite_non_negative}},
      .log_density = [](Real y, Real mu, Real kappa) { return log_von_mises_density(kappa, y - mu); },
@@ -52,7 +52,9 @@ Univariates bounded_distributions() {
        const Real angle = select(abs(y - mu) <= math::pi, y - mu, wrapped(y - mu));
        return log_von_mises_cdf(kappa, mirrored(tail, angle));
      },
-     .draw = [](Variates& random, Real mu, Real kappa) { return mu + random.von_mises(kappa); }},
+     .draw = [](Variates& random, Real mu, Real kappa) {
+       return wrapped(mu - math::pi) + math::pi + random.von_mises(kappa);
+     }},
   };
   // clang-format on
 }

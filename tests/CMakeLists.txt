@@ -27,7 +27,8 @@ add_folder_tests(diagnostics warpfrog_diagnostics)
 
 add_folder_tests(toolchain warpfrog_toolchain)
 
-add_folder_tests(backends warpfrog_backends warpfrog_stan)
+add_folder_tests(backends warpfrog_backends warpfrog_stan warpfrog_files)
+file(CREATE_LINK ${PROJECT_SOURCE_DIR}/models/examples ${PROJECT_BINARY_DIR}/examples SYMBOLIC)
 file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/backends/models ${PROJECT_BINARY_DIR}/test-models SYMBOLIC)
 # Where NVIDIA's headers are installed, a test compares the project's own declarations with them.
 find_package(CUDAToolkit QUIET)

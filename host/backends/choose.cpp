@@ -59,9 +59,11 @@ Placement choose_backend(const Graph& log_density, const SamplerKind& sampler, s
   if (device == "auto" && cpu_time > gpu_start_seconds) gpu = gpu_if_usable();
 
   if (gpu) {
+    // Without a run to plan for, take the kernel that an ordinary run would.
+    if (length.transitions == 0) length = {};
     const GpuPlan plan = plan_for(model, gpu->card(), length, chains, forced_team_size());
     if (device != "auto" || gpu_start_seconds + plan.seconds < cpu_time) {
-      if (plan.team_size > 1) kernel = emit_log_density(log_density, Sharing::team);
+      if (sharing_for(plan.team_size) == Sharing::team) kernel = emit_log_density(log_density, Sharing::team);
       return {make_device_backend(gpu, std::move(kernel), sampler, plan),
               gpu->is_cuda() ? "cuda" : "emulated", plan.chains};
     }

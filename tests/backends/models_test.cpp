@@ -1,12 +1,13 @@
 // Stan programs through the emitter and the CUDA path, against the interpreter and the CPU back end.
 #include <cmath>
-#include <numeric>
 #include <random>
+#include <utility>
 
 #include "host/backends/cpu/cpu_backend.hpp"
 #include "host/backends/cuda/device_backend.hpp"
 #include "host/backends/cuda/device_outputs.hpp"
 #include "host/backends/cuda/source.hpp"
+#include "host/files/data_sources.hpp"
 #include "tests/backends/chain_run.hpp"
 #include "tests/backends/devices.hpp"
 #include "tests/backends/test_models.hpp"
@@ -50,17 +51,30 @@ bool agree(double a, double b) {
   return std::isfinite(b) ? std::abs(a - b) <= 1e-10 * (1 + std::abs(b)) : !std::isfinite(a);
 }
 
-class EachModel : public testing::TestWithParam<const char*> {};
-INSTANTIATE_TEST_SUITE_P(, EachModel, testing::ValuesIn(test_models),
-                         [](const auto& test) { return test.param; });
+std::vector<Model> simulated_models() {
+  std::vector<Model> models;
+  for (const char* name : test_models) models.push_back(load_test_model(name));
+  return models;
+}
 
-TEST_P(EachModel, CompilesToCubins) {
+std::vector<Model> all_models() {
+  std::vector<Model> models = simulated_models();
+  for (const std::string name : {"coin", "hierarchical", "mixture", "regression"}) {
+    const Program program = Program::from_file(beside_executable("examples/" + name + ".stan"));
+    models.emplace_back(program, read_values(beside_executable("examples/" + name + ".json"), program), 1);
+  }
+  return models;
+}
+
+TEST(Nvrtc, CompilesEveryModelInBothRegimes) {
   SKIP_FOR(why_no_nvrtc(90));
-  const Model model = load_test_model(GetParam());
-  for (const std::string& source : {chains_source(emit_for(model, 1), nuts_sampler(), 1, false),
-                                    chains_source(emit_for(model, 64), nuts_sampler(), 64, true),
-                                    outputs_source(emit_outputs(model.trace_outputs().value()))}) {
-    EXPECT_NE(compile_to_cubin(source, 90).find(kernel_name), std::string::npos);
+  for (const Model& model : all_models()) {
+    SCOPED_TRACE(model.program().text());
+    for (const std::string& source : {chains_source(emit_for(model, 1), nuts_sampler(), 1, false),
+                                      chains_source(emit_for(model, 64), nuts_sampler(), 64, true),
+                                      outputs_source(emit_outputs(model.trace_outputs().value()))}) {
+      EXPECT_NE(compile_to_cubin(source, 90).find(kernel_name), std::string::npos);
+    }
   }
 }
 
@@ -68,11 +82,11 @@ TEST_P(EachModel, CompilesToCubins) {
 class Models : public OnDevice {
  protected:
   template <class Check>
-  void for_each_regime(Check check) {
-    for (size_t i = 0; i < test_models.size(); ++i) {
-      const Model model = load_test_model(test_models[i]);
+  void for_each_regime(const std::vector<Model>& models, Check check) {
+    for (size_t i = 0; i < models.size(); ++i) {
+      const Model& model = models[i];
       for (const int team_size : {1, i % 2 == 0 ? 64 : 32}) {
-        SCOPED_TRACE(test_models[i] + (" in teams of " + std::to_string(team_size)));
+        SCOPED_TRACE(model.program().text() + "in teams of " + std::to_string(team_size));
         check(model, *on_device(device_, model, team_size));
       }
     }
@@ -81,7 +95,7 @@ class Models : public OnDevice {
 RUN_ON_EACH_DEVICE(Models);
 
 TEST_P(Models, DensitiesAgreeWithTheInterpreter) {
-  for_each_regime([](const Model& model, Backend& backend) {
+  for_each_regime(all_models(), [](const Model& model, Backend& backend) {
     constexpr int count = 7;
     constexpr double step = 1e-6;
     const size_t dimension = model.dimension();
@@ -105,7 +119,7 @@ TEST_P(Models, DensitiesAgreeWithTheInterpreter) {
 
 TEST_P(Models, GradientsAgreeWithTheCpu) {
   SKIP_FOR(why_no_host_compiler());
-  for_each_regime([](const Model& model, Backend& backend) {
+  for_each_regime(all_models(), [](const Model& model, Backend& backend) {
     const auto cpu = on_cpu(model);
     for (const int count : awkward_counts) {
       const std::vector<double> points = random_points(count, model.dimension());
@@ -146,7 +160,7 @@ std::vector<Summary> posterior(Backend& backend, int dimension, int chains, int 
 
 TEST_P(Models, PosteriorsAgreeWithTheCpu) {
   SKIP_FOR(why_no_host_compiler());
-  for_each_regime([](const Model& model, Backend& backend) {
+  for_each_regime(simulated_models(), [](const Model& model, Backend& backend) {
     const std::vector<Summary> expected = posterior(*on_cpu(model), model.dimension(), 16, 500);
     for (const int chains : awkward_counts) {
       const std::vector<Summary> actual = posterior(backend, model.dimension(), chains, 16 + 600 / chains);

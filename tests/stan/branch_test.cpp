@@ -12,10 +12,6 @@ namespace {
 const std::vector<Numbers> points = {{-2.3, 0.4}, {-0.6, -1.2}, {0.3, 0.7},
                                      {0.8, -0.1}, {1.4, 2.6},   {3.7, 1.1}};
 
-Model of_two(const std::string& body, const std::string& functions = "") {
-  return model_of("functions {" + functions + "} parameters { real a; real b; } model {" + body + "}");
-}
-
 TEST(Branches, MergeAssignmentsAndMaskTerms) {
   expect_faithful_density(of_two("vector[3] v = [1, 2, 3]'; tuple(real, vector[3]) t = (0, v); int n = 1;"
                                  "if (a > 0.5) { n = 2; v[1:n] = [a, b]'; target += sqrt(a); t.2[3] = a; }"
@@ -93,6 +89,14 @@ class RandomProgram {
     return pick(5) == 0 ? "k % 2" : element() + " > 0.0137 * " + std::to_string(pick(90) - 30);
   }
 
+  // Its counter indexes a vector in some loops, which then unroll.
+  std::string while_loop(int depth) {
+    const std::string counter = "w" + std::to_string(depth);
+    return "{ int " + counter + " = 0; while (" + counter + " < 3 && " + condition() + ") {" + counter +
+           " += 1;" + (pick(3) == 0 ? "target += v[" + counter + "];" : "") + statements(depth - 1, true) +
+           "} }";
+  }
+
   std::string statement(int depth, bool in_loop) {
     const auto inner = [&](bool loops) { return statements(depth - 1, loops); };
     switch (pick(depth > 0 ? 12 : 7)) {
@@ -103,7 +107,7 @@ class RandomProgram {
       case 4: return pick(3) ? "" : "if (" + condition() + (pick(3) ? ") return sum(v);" : ") reject(k);");
       case 5:
       case 6: return element() + " = sin(2 * " + element() + " + k);";
-      case 7:
+      case 7: return while_loop(depth);
       case 8: return "for (i" + std::to_string(depth) + " in 1:3) " + inner(true);
       case 9: return "if (" + condition() + ") {" + inner(in_loop) + (in_loop && pick(2) ? "break;}" : "}");
       default: return "if (" + condition() + ") " + inner(in_loop) + " else " + inner(in_loop);
@@ -114,7 +118,7 @@ class RandomProgram {
 };
 
 TEST(Branches, RandomProgramsTraceFaithfully) {
-  for (unsigned seed = 0; seed < 400; ++seed) {
+  for (unsigned seed = 0; seed < 1000; ++seed) {
     const std::string body = RandomProgram(seed).statements(3, false);
     SCOPED_TRACE(body);
     const std::string function = "real f_lp(real a, real b) { row_vector[3] v = [a, b, a * b]; int k = 0;" +

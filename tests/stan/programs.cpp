@@ -23,6 +23,10 @@ double interpreted(const Model& model, const Numbers& point) {
 
 Model model_of(const std::string& text, const Data& data) { return {Program::from_text(text), data, seed}; }
 
+Model of_two(const std::string& body, const std::string& functions) {
+  return model_of("functions {" + functions + "} parameters { real a; real b; } model {" + body + "}");
+}
+
 Numbers generate(const std::string& body, const std::string& functions) {
   return faithful_outputs(model_of("functions {" + functions + "} generated quantities {" + body + "}"), {});
 }

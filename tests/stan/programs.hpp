@@ -12,6 +12,9 @@ using Numbers = std::vector<double>;
 
 Model model_of(const std::string& text, const Data& data = {});
 
+// A model block over the parameters `a` and `b`.
+Model of_two(const std::string& body, const std::string& functions = "");
+
 // The elements of the generated quantities that `body` declares. `functions` are defined before it.
 Numbers generate(const std::string& body, const std::string& functions = "");
 

@@ -1,12 +1,13 @@
 find_package(HDF5 REQUIRED COMPONENTS C HL)
 find_path(RAPIDJSON_INCLUDE_DIR rapidjson/reader.h REQUIRED)
+find_library(UTF8PROC_LIBRARY NAMES libutf8proc.a utf8proc REQUIRED)
 
 # Debian's shared HDF5 loads curl and its thirty libraries, which would take longer than a small run.
 # From the archives the linker takes only what is used.
 set(hdf5_libraries ${HDF5_HL_LIBRARIES} ${HDF5_C_LIBRARIES})
 list(TRANSFORM hdf5_libraries REPLACE "(libhdf5[a-z_]*|libz)\\.so$" "\\1.a")
 
-add_folder_library(files . warpfrog_sampling ${hdf5_libraries})
+add_folder_library(files . warpfrog_sampling ${hdf5_libraries} ${UTF8PROC_LIBRARY})
 target_include_directories(warpfrog_files SYSTEM PUBLIC ${HDF5_INCLUDE_DIRS} ${RAPIDJSON_INCLUDE_DIR})
 target_compile_definitions(warpfrog_files PUBLIC WARPFROG_VERSION="${PROJECT_VERSION}")
 target_link_options(warpfrog_files INTERFACE LINKER:--as-needed)

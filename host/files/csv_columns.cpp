@@ -58,7 +58,7 @@ class ColumnBuilder {
       blame(column_.first_text, "is {}, not a number");
       const auto [level, is_new] =
           codes_.try_emplace(std::string(field.text), static_cast<double>(codes_.size()));
-      if (is_new) column_.levels.push_back(level->first);
+      if (is_new) column_.levels.push_back(composed(level->first));
       column_.values.back() = level->second;
     }
   }
@@ -77,6 +77,37 @@ class ColumnBuilder {
   std::map<std::string, double> codes_;
   bool has_numbers_ = false;
 };
+
+// What a spreadsheet's row of totals calls itself, if this could be one.
+std::optional<std::string> total_label(const CsvReader& csv) {
+  constexpr std::array<std::string_view, 6> labels = {"total", "totals",  "grand total",
+                                                      "sum",   "average", "mean"};
+  std::size_t column = 0;
+  while (column + 1 < csv.names().size() && csv[column].text.empty()) ++column;
+  std::string label = lower_case(csv[column].text);
+  if (label.ends_with(':')) label.pop_back();
+  return std::ranges::count(labels, label) > 0 ? std::optional<std::string>(csv[column].text) : std::nullopt;
+}
+
+void read_rows(CsvReader& csv, const TextFile& text, std::vector<ColumnBuilder>& builders) {
+  std::size_t last_line = 0;
+  std::size_t rows_like_totals = 0;
+  std::optional<std::string> label;
+  while (csv.next_row()) {
+    for (ColumnBuilder& builder : builders) builder.add(csv);
+    last_line = csv.line();
+    label = total_label(csv);
+    rows_like_totals += label.has_value();
+  }
+  if (last_line == 0) throw UserError(fmt::format("{} has a header but no rows", text.name()));
+  if (label && rows_like_totals == 1) {
+    text.fail(fmt::format("the last row starts with {}, like a row of totals. Remove it, or move it up if it "
+                          "is an observation",
+                          excerpt(*label)),
+              last_line);
+  }
+  for (ColumnBuilder& builder : builders) builder.finish();
+}
 
 void report_skipped_rows(const CsvReader& csv, const TextFile& text, const Notify& notify) {
   const std::vector<std::size_t>& empty = csv.empty_lines();
@@ -109,7 +140,7 @@ CsvColumns read_csv_columns(const std::filesystem::path& path, const std::set<Co
         "{} has no column with one of the names {}. {}", text.name(), listed({names.begin(), names.end()}),
         rows.empty() ? "It is empty"
                      : fmt::format("It starts with {}. --columns NAME=COLUMN binds a column to a variable",
-                                   excerpt(rows[0]))));
+                                   excerpt(rows[0], 300))));
   }
   CsvColumns columns{csv.names(), {}};
   std::vector<ColumnBuilder> builders;
@@ -117,12 +148,7 @@ CsvColumns read_csv_columns(const std::filesystem::path& path, const std::set<Co
     const std::optional<std::size_t> index = csv.find_column(request.name);
     if (index) builders.emplace_back(*index, request.as_levels, columns.found[request] = {text.name()});
   }
-  bool has_rows = false;
-  for (; csv.next_row(); has_rows = true) {
-    for (ColumnBuilder& builder : builders) builder.add(csv);
-  }
-  if (!has_rows) throw UserError(fmt::format("{} has a header but no rows", text.name()));
-  for (ColumnBuilder& builder : builders) builder.finish();
+  read_rows(csv, text, builders);
   report_skipped_rows(csv, text, notify);
   return columns;
 }

@@ -5,58 +5,18 @@
 #include <algorithm>
 #include <cctype>
 
-#include "host/files/csv.hpp"
-#include "host/files/csv_columns.hpp"
+#include "host/files/csv_terms.hpp"
+#include "host/files/text_file.hpp"
 #include "models/error.hpp"
 
 namespace warpfrog {
 namespace {
-
-// Indicators for a column of names or ids would make a square matrix, which is never what was meant.
-constexpr std::size_t most_indicators = 1000;
-
-// COLUMN, factor(COLUMN), COLUMN=LEVEL or 1.
-struct Term {
-  ColumnRequest request;
-  std::optional<std::string> level;
-  bool is_intercept = false;
-  const Column* column = nullptr;
-};
 
 struct Binding {
   const Declaration* declaration;
   std::vector<Term> terms;
   bool is_explicit;
 };
-
-// One column of a matrix: a column's numbers, the indicator of one of its levels, or ones.
-struct Predictor {
-  std::string label;
-  const Column* column = nullptr;
-  std::optional<double> level;
-
-  double at(std::size_t row) const {
-    return !column ? 1 : level ? column->values[row] == *level : column->values[row];
-  }
-};
-
-std::vector<Term> parse_recipe(std::string recipe) {
-  constexpr std::string_view factor = "factor(";
-  std::vector<CsvField> fields;
-  split_record(recipe, ',', fields);
-  std::vector<Term> terms;
-  for (const auto& [text, is_quoted] : fields) {
-    Term& term = terms.emplace_back(Term{{std::string(text)}});
-    if (is_quoted) continue;
-    if (text.starts_with(factor) && text.ends_with(')')) {
-      term.request = {std::string(text.substr(factor.size(), text.size() - factor.size() - 1)), true};
-    } else if (const std::size_t equals = text.find('='); equals != std::string_view::npos) {
-      term = {{std::string(text.substr(0, equals)), true}, std::string(text.substr(equals + 1))};
-    }
-    term.is_intercept = text == "1";
-  }
-  return terms;
-}
 
 bool mentions(std::string_view expression, std::string_view name) {
   const auto is_in_word = [&](std::size_t at) {
@@ -75,34 +35,6 @@ void require_no_fault(const Column::Fault& fault, const Term& term, const Declar
   throw UserError(fmt::format("{}, line {}: the value for {}[{}] in column {} {}{}", term.column->file,
                               fault.line, variable.name, fault.row, excerpt(term.request.name),
                               fault.complaint, advice));
-}
-
-double position_of(const std::string& level, const Term& term) {
-  const std::vector<std::string>& levels = term.column->levels;
-  const auto found = std::ranges::find(levels, level);
-  if (found != levels.end()) return static_cast<double>(found - levels.begin());
-  throw UserError(fmt::format("{}: column {} has no level {}. Its levels are {}", term.column->file,
-                              excerpt(term.request.name), excerpt(level), listed(sorted_levels(levels))));
-}
-
-// Levels give an indicator each, but for the first, which is the baseline.
-std::vector<Predictor> predictors_of(const Term& term) {
-  if (term.is_intercept) return {{"intercept"}};
-  const std::string& name = term.request.name;
-  if (term.column->levels.empty()) return {{printable(name), term.column}};
-  std::vector<std::string> levels =
-      term.level ? std::vector{*term.level} : sorted_levels(term.column->levels);
-  if (!term.level) levels.erase(levels.begin());
-  if (levels.empty() || levels.size() > most_indicators) {
-    throw UserError(fmt::format("{}: column {} has {}, and indicator columns need from 2 to {}",
-                                term.column->file, excerpt(name), counted(levels.size() + 1, "level"),
-                                most_indicators + 1));
-  }
-  std::vector<Predictor> predictors;
-  for (const std::string& level : levels) {
-    predictors.push_back({printable(name + "=" + level), term.column, position_of(level, term)});
-  }
-  return predictors;
 }
 
 bool is_coded(const Binding& binding) {
@@ -142,9 +74,10 @@ class Binder {
       if (!declaration.is_data || std::ranges::count(sources.already_set, declaration.name) > 0) continue;
       const auto recipe = sources.recipes.find(declaration.name);
       const bool is_explicit = recipe != sources.recipes.end();
-      bindings_.push_back({&declaration,
-                           is_explicit ? parse_recipe(recipe->second) : std::vector{Term{{declaration.name}}},
-                           is_explicit});
+      bindings_.push_back(
+          {&declaration,
+           is_explicit ? parse_recipe(recipe->second, sources.files) : std::vector{Term{{declaration.name}}},
+           is_explicit});
     }
   }
 
@@ -161,8 +94,13 @@ class Binder {
       for (const CsvColumns& file : files_) {
         const auto found = file.found.find(term.request);
         if (found == file.found.end()) continue;
-        if (term.column)
-          refuse_twice("the column " + excerpt(term.request.name), term.column->file, found->second.file);
+        term.levels.insert(term.levels.end(), found->second.levels.begin(), found->second.levels.end());
+        if (!term.file.empty() && term.file != found->second.file) continue;
+        if (term.column) {
+          throw UserError(fmt::format(
+              "{0} and {1} both have a column {2}. --columns {3}={0}:COLUMN chooses the file",
+              term.column->file, found->second.file, excerpt(term.request.name), binding.declaration->name));
+        }
         term.column = &found->second;
       }
       if (term.column) {
@@ -182,9 +120,7 @@ class Binder {
     for (const Binding& other : bindings_) {
       const bool shares =
           &other == &binding || (is_count(upper) && other.declaration->upper == upper && is_coded(other));
-      if (shares)
-        levels.insert(levels.end(), other.terms[0].column->levels.begin(),
-                      other.terms[0].column->levels.end());
+      if (shares) levels.insert(levels.end(), other.terms[0].levels.begin(), other.terms[0].levels.end());
     }
     return sorted_levels(std::move(levels));
   }
@@ -197,6 +133,7 @@ class Binder {
                        ". Levels become codes only in an array of int");
     }
     const std::vector<std::string> levels = shared_levels(binding);
+    require_distinct(levels, term);
     std::map<std::string_view, double> code_of_level;
     for (const std::string& level : levels)
       code_of_level.emplace(level, static_cast<double>(code_of_level.size() + 1));
@@ -231,7 +168,7 @@ class Binder {
     if (declaration.sizes.size() == 2) {
       std::vector<std::string> labels;
       for (const Predictor& predictor : predictors) labels.push_back(predictor.label);
-      if (std::ranges::any_of(predictors, [](const Predictor& p) { return p.level.has_value(); })) {
+      if (std::ranges::any_of(predictors, [](const Predictor& p) { return !p.indicator.empty(); })) {
         notify_(fmt::format("{} has the columns {}", declaration.name, listed(labels)));
       }
       // Two matrices may have one size and different columns, and then neither may lend its labels.
@@ -299,7 +236,9 @@ class Binder {
     double largest = 0;
     for (const Binding& other : bindings_) {
       if (other.declaration->upper != upper) continue;
-      largest = std::max(largest, std::ranges::max(data_.values.at(other.declaration->name).values));
+      largest = std::max(largest, is_coded(other)
+                                      ? static_cast<double>(shared_levels(other).size())
+                                      : std::ranges::max(data_.values.at(other.declaration->name).values));
     }
     if (infer(upper, largest, data_.values.at(binding.declaration->name)) && !is_coded(binding)) {
       notify_(fmt::format("{} is {}, the largest value of {}. --set {}=N gives another", upper, largest,

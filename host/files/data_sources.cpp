@@ -16,6 +16,10 @@ bool has_extension(const std::filesystem::path& path, std::initializer_list<std:
   return std::ranges::count(extensions, lower_case(path.extension().string())) > 0;
 }
 
+[[noreturn]] void refuse_twice(std::string_view what, std::string_view first, std::string_view second) {
+  throw UserError(fmt::format("{} is given twice: by {} and by {}", what, first, second));
+}
+
 // Splits each NAME=TEXT.
 std::map<std::string, std::string> assignments(const std::vector<std::string>& words, std::string_view option,
                                                const std::vector<Declaration>& declarations) {
@@ -49,10 +53,6 @@ DataVariable parse_value(const std::string& name, const std::string& spelling) {
 }
 
 }  // namespace
-
-void refuse_twice(std::string_view what, std::string_view first, std::string_view second) {
-  throw UserError(fmt::format("{} is given twice: by {} and by {}", what, first, second));
-}
 
 void add_variable(Data& data, const std::string& name, DataVariable variable) {
   if (const auto found = data.find(name); found != data.end()) {

@@ -32,7 +32,6 @@ LabelledData load_data(const DataSources& sources, const Program& program, const
 Data read_values(const std::filesystem::path& path, const Program& program);
 
 // For the readers: a file may not repeat a name, and the command line wins over a file.
-[[noreturn]] void refuse_twice(std::string_view what, std::string_view first, std::string_view second);
 void add_variable(Data& data, const std::string& name, DataVariable variable);
 void override_variable(Data& data, const std::string& name, DataVariable variable, const Notify& notify);
 

@@ -1,14 +1,14 @@
 #include "host/files/text_file.hpp"
 
 #include <fmt/core.h>
-#include <rapidjson/encodings.h>
-#include <rapidjson/memorystream.h>
+#include <utf8proc.h>
 
 #include <algorithm>
 #include <cctype>
 #include <cerrno>
 #include <charconv>
 #include <cmath>
+#include <cstdlib>
 #include <cstring>
 
 #include "models/error.hpp"
@@ -16,11 +16,21 @@
 namespace warpfrog {
 namespace {
 
+const utf8proc_uint8_t* bytes_of(std::string_view text) {
+  return reinterpret_cast<const utf8proc_uint8_t*>(text.data());
+}
+
+std::string adopt(utf8proc_uint8_t* allocated) {
+  if (!allocated) throw std::bad_alloc();
+  std::string text(reinterpret_cast<const char*>(allocated));
+  std::free(allocated);
+  return text;
+}
+
 // The length of the character that starts `text`, or 0 where that is not UTF-8.
 std::size_t character_length(std::string_view text) {
-  rapidjson::MemoryStream stream(text.data(), text.size());
-  unsigned code_point = 0;
-  return rapidjson::UTF8<>::Decode(stream, &code_point) ? stream.Tell() : 0;
+  utf8proc_int32_t code_point = 0;
+  return std::max<utf8proc_ssize_t>(0, utf8proc_iterate(bytes_of(text), std::ssize(text), &code_point));
 }
 
 }  // namespace
@@ -78,8 +88,7 @@ std::optional<double> parse_logical(std::string_view text) {
   return std::nullopt;
 }
 
-std::string excerpt(std::string_view text) {
-  constexpr std::size_t longest = 40;
+std::string excerpt(std::string_view text, std::size_t longest) {
   return fmt::format("\"{}{}\"", printable(text.substr(0, longest)), text.size() > longest ? "..." : "");
 }
 
@@ -122,6 +131,9 @@ bool is_utf8(std::string_view text) {
   while (const std::size_t length = text.empty() ? 0 : character_length(text)) text.remove_prefix(length);
   return text.empty();
 }
+
+std::string composed(const std::string& text) { return adopt(utf8proc_NFC(bytes_of(text))); }
+std::string folded(const std::string& text) { return adopt(utf8proc_NFKC_Casefold(bytes_of(text))); }
 
 std::string printable(std::string_view text) {
   std::string shown;

@@ -59,7 +59,7 @@ std::optional<double> parse_number(std::string_view text);
 std::optional<double> parse_logical(std::string_view text);
 
 // In quotes and cut to a length that suits a message.
-std::string excerpt(std::string_view text);
+std::string excerpt(std::string_view text, std::size_t longest = 40);
 
 // The first few, each as an excerpt.
 std::string listed(const std::vector<std::string>& texts);
@@ -70,6 +70,10 @@ std::string counted(std::size_t count, std::string_view noun);
 std::string_view trimmed(std::string_view text);
 std::string lower_case(std::string_view text);
 bool is_utf8(std::string_view text);
+
+// For UTF-8 text. Unicode's composed form, and one that also ignores case and the width of letters.
+std::string composed(const std::string& text);
+std::string folded(const std::string& text);
 
 // Control characters and bytes that are not UTF-8 become '?', so the text is safe in a terminal and in JSON.
 std::string printable(std::string_view text);

@@ -115,6 +115,37 @@ TEST_F(DataFiles, BuildsAMatrixWithIndicators) {
   EXPECT_TRUE(mentions(csv_refusal(one_vector, "u,v\n1,2\n", {"y=u,v"}), {"2 columns"}));
 }
 
+TEST_F(DataFiles, DoesNotSplitALevelByItsSpelling) {
+  EXPECT_EQ(from_csv(grouped, "g\nZu\u0308rich\nZ\u00FCrich \nBern\n").values["g"].values,
+            (Numbers{2, 2, 1}));
+  for (const std::string twin : {"OLD ASH", "Old Ash.", "Old  Ash", "\uFF2Fld Ash"}) {
+    EXPECT_TRUE(mentions(csv_refusal(grouped, "g\nOld Ash\n" + twin), {"\"Old Ash\"", twin, "factor(g)"}));
+  }
+  EXPECT_TRUE(mentions(csv_refusal(design, "g\na\nA\n", {"x=g"}), {"factor(g)"}));
+  EXPECT_EQ(from_csv(grouped, "g\nAa\nAA\n", {"g=factor(g)"}).values["J"].values, Numbers{2});
+}
+
+TEST_F(DataFiles, RefusesARowOfTotals) {
+  EXPECT_TRUE(mentions(csv_refusal(one_vector, "name,y\na,1\nb,2\nTotal,3\n"), {"line 4", "Total"}));
+  EXPECT_EQ(from_csv(one_vector, "kind,y\ntotal,1\nfree,2\ntotal,3\n").values["N"].values, Numbers{3});
+}
+
+TEST_F(DataFiles, GivesTwoFilesTheSameLevels) {
+  const std::string program =
+      "data { int N, M, K, J; matrix[N, K] x; matrix[M, K] x_new; array[N] int<upper=J> h; }";
+  const std::string old_rows = file("old.csv", "u,g\n1,a\n2,b\n"), new_rows = file("new.csv", "u,g\n3,c\n");
+  DataSources sources{{old_rows, new_rows},
+                      {},
+                      {"x=" + old_rows + ":u,g", "x_new=" + new_rows + ":u,g", "h=" + old_rows + ":g"}};
+  Data data = load(program, sources).values;
+  EXPECT_EQ(data["x"].values, (Numbers{1, 0, 0, 2, 1, 0}));
+  EXPECT_EQ(data["x_new"].values, (Numbers{3, 0, 1}));
+  EXPECT_EQ(data["J"].values, Numbers{3});
+  sources.columns[0] = "x=u,g";
+  EXPECT_TRUE(
+      mentions(refusal([&] { load(program, sources); }), {"both have a column \"u\"", "--columns x="}));
+}
+
 TEST_F(DataFiles, RefusesANameFromTwoFilesButLetsTheCommandLineWin) {
   const auto json = file("a.json", R"({"N": 1, "y": [1]})");
   EXPECT_TRUE(mentions(refusal([&] {

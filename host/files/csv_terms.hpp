@@ -1,0 +1,46 @@
+// What --columns says of a variable, and the columns of a matrix that follow from it.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "host/files/csv_columns.hpp"
+
+namespace warpfrog {
+
+// COLUMN, factor(COLUMN), COLUMN=LEVEL or 1.
+struct Term {
+  ColumnRequest request;
+  std::optional<std::string> level;
+  bool is_intercept = false;
+  std::string file;  // any, if empty
+
+  // Known once the files are read. The levels come from every file that has the column, so that old and new
+  // rows are coded alike.
+  const Column* column = nullptr;
+  std::vector<std::string> levels;
+};
+
+// [FILE:]TERM,TERM... where FILE is one of `files`.
+std::vector<Term> parse_recipe(std::string recipe, const std::vector<std::filesystem::path>& files);
+
+// Refuses levels that look like slips for each other, such as "Ash" and "ash.", unless they were asked for.
+void require_distinct(const std::vector<std::string>& levels, const Term& term);
+
+// One column of a matrix.
+struct Predictor {
+  std::string label;
+  const Column* column = nullptr;  // all ones without it
+  std::vector<double> indicator;   // for each of the column's levels, if it has any
+
+  double at(std::size_t row) const {
+    if (!column) return 1;
+    return indicator.empty() ? column->values[row] : indicator[static_cast<std::size_t>(column->values[row])];
+  }
+};
+
+// Levels give an indicator each, but for the first, which is the baseline.
+std::vector<Predictor> predictors_of(const Term& term);
+
+}  // namespace warpfrog

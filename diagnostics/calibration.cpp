@@ -16,6 +16,10 @@ constexpr double harmless_variance = 0.02;  // between chains, over that within:
 constexpr double harmless_offset = 0.5;
 constexpr double harmless_drift = 0.03;
 
+// Healthy NUTS chains now and then linger in a tail, for about three draws at 2.5 sd, which short chains
+// feel.
+constexpr double harmless_excursion = 7.5;
+
 // The quantile of chi-squared over its degrees of freedom, by Wilson and Hilferty's cube.
 double reduced_chi_squared(double degrees, double sigmas) {
   const double variance = 2 / (9 * degrees);
@@ -43,7 +47,8 @@ double Calibration::rhat_limit(const Agreement& agreement) const {
 }
 
 double Calibration::outlier_limit(const Agreement& agreement) const {
-  return outlier_sigmas_ * std::sqrt(variance_of_half_mean(agreement) / 2) + harmless_offset;
+  return outlier_sigmas_ * std::sqrt(variance_of_half_mean(agreement) / 2) + harmless_offset +
+         harmless_excursion / (2 * half_length_);
 }
 
 double Calibration::drift_limit(const Agreement& agreement) const {

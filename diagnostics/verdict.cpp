@@ -23,7 +23,10 @@ constexpr double never = HUGE_VAL;     // the growth of a run that more draws ca
 constexpr double rhat_cap = 1.05;
 constexpr double loose_rhat_cap = 1.1;
 
-constexpr double tolerable_divergence_rate = 1e-3;
+// A slow chain meets the region where it diverges seldom, so its draws flatter the rate.
+constexpr double tolerable_divergences_per_draw = 1e-3;
+constexpr double tolerable_divergences_per_ess = 1e-2;
+
 constexpr double notable_depth_rate = 0.01;
 constexpr double low_e_bfmi = 0.3;
 
@@ -99,19 +102,28 @@ class Judge {
   void report_divergences() {
     if (run_.divergences == 0) return;
     const auto count = static_cast<double>(run_.divergences);
-    const double tolerable = tolerable_divergence_rate * total_draws();
+    const double tolerable =
+        std::min(tolerable_divergences_per_draw * total_draws(),
+                 tolerable_divergences_per_ess * std::max(smallest_ess_, run_.ess_target));
     const std::string facts = fmt::format("{} of {:.0f} draws ({:.2g}%) diverged", run_.divergences,
                                           total_draws(), 100 * count / total_draws());
-    if (count <= tolerable + 2 * std::sqrt(tolerable) + 1) {
+    // A chain seldom gets near the neck of a funnel, so there even a few divergences stand for much missed
+    // mass.
+    if (has_low_e_bfmi()) {
+      fail(facts +
+               ", and E-BFMI is low. Together they suggest a funnel whose neck is missed, which biases the "
+               "results. Reparameterise: a hierarchical model often needs the non-centred form.",
+           never);
+    } else if (count > tolerable + 2 * std::sqrt(tolerable) + 1) {
+      const bool may_be_chance = count <= tolerable + 6 * std::sqrt(tolerable) + 3;
+      fail(facts +
+               ", so part of the posterior may be missed. Raise --target-accept; if they remain, "
+               "reparameterise "
+               "(a hierarchical model often needs the non-centred form).",
+           may_be_chance ? 2 : never);
+    } else {
       warn(facts + ", which is too few to suggest a bias. A higher --target-accept should remove them.");
-      return;
     }
-    const bool may_be_chance = count <= tolerable + 6 * std::sqrt(tolerable) + 3;
-    fail(
-        facts +
-            ", so part of the posterior may be missed. Raise --target-accept; if they remain, reparameterise "
-            "(a hierarchical model often needs the non-centred form).",
-        may_be_chance ? 2 : never);
   }
 
   // These cost time, but do not by themselves make the answer wrong.
@@ -123,13 +135,11 @@ class Judge {
           "try --metric dense, or look for parameters that the data cannot tell apart.",
           100 * depth_rate));
     }
-    const auto low = static_cast<std::size_t>(
-        std::count_if(run_.e_bfmi.begin(), run_.e_bfmi.end(), [](double x) { return x < low_e_bfmi; }));
-    if (low > 0 && 4 * low >= run_.e_bfmi.size()) {
+    if (has_low_e_bfmi() && run_.divergences == 0) {
       warn(fmt::format(
-          "E-BFMI is below {} in {} of {} chains, so the tails are explored slowly. Reparameterise "
-          "funnels and heavy tails.",
-          low_e_bfmi, low, run_.e_bfmi.size()));
+          "E-BFMI is below {} in {} of {} chains, so the tails are explored slowly, and perhaps not in full. "
+          "Reparameterise funnels and heavy tails.",
+          low_e_bfmi, chains_with_low_e_bfmi(), run_.e_bfmi.size()));
     }
   }
 
@@ -150,6 +160,15 @@ class Judge {
 
  private:
   double total_draws() const { return draws_ * static_cast<double>(run_.chains); }
+
+  std::size_t chains_with_low_e_bfmi() const {
+    return std::count_if(run_.e_bfmi.begin(), run_.e_bfmi.end(), [](double x) { return x < low_e_bfmi; });
+  }
+
+  // Among many short chains, a few are low by chance.
+  bool has_low_e_bfmi() const {
+    return !run_.e_bfmi.empty() && 4 * chains_with_low_e_bfmi() >= run_.e_bfmi.size();
+  }
 
   // Records only the most telling fault. Returns whether an ESS would still mean anything.
   bool examine_chains(std::string_view name, const Summary& summary, double cap) {
@@ -209,6 +228,7 @@ class Judge {
 
   void examine_ess(std::string_view name, const Summary& summary) {
     const double ess = std::fmin(summary.ess_bulk, summary.ess_tail);
+    smallest_ess_ = std::fmin(smallest_ess_, ess);
     if (!(ess < run_.ess_target)) return;
     imprecise_.push_back(
         {name, -ess, fmt::format("{} ESS {:.0f}", ess == summary.ess_bulk ? "bulk" : "tail", std::floor(ess)),
@@ -230,6 +250,7 @@ class Judge {
   Calibration calibration_;
   std::vector<Finding> not_finite_, frozen_, disagreeing_, outlying_, drifting_, short_, imprecise_;
   std::vector<std::string> warnings_;
+  double smallest_ess_ = HUGE_VAL;
   double growth_ = 0;
 };
 

@@ -136,6 +136,17 @@ TEST(Verdict, JudgesDivergencesByTheirRate) {
   expect_says(verdict_of(small, {.divergences = 16}), false, {"diverged"});
 }
 
+TEST(Verdict, ToleratesFewerDivergencesInSlowChains) {
+  expect_says(verdict_of({2, 16, 2000, 0, 11}, {.divergences = 30}), true, {"diverged"});
+  expect_says(verdict_of({2, 16, 2000, 0.93, 11}, {.divergences = 30}), false, {"may be missed"});
+}
+
+TEST(Verdict, FailsRareDivergencesWhereEBfmiShowsAFunnel) {
+  const Simulated run(2, 4, 4000, 0, 11);
+  expect_says(verdict_of(run, {.divergences = 2, .e_bfmi = {0.2, 0.25, 0.31, 0.18}}), false, {"funnel"});
+  expect_says(verdict_of(run, {.divergences = 2, .e_bfmi = {0.9, 1.1, 0.8, 0.7}}), true, {"diverged"});
+}
+
 TEST(Verdict, FailsNonFiniteParameters) {
   for (const double value : {undefined, HUGE_VAL}) {
     Simulated run(2, 4, 500, 0, 12);

@@ -42,10 +42,11 @@ struct Thread {
 
 }  // namespace warpfrog::gpu
 
-// A kernel for blocks of at most `threads`, which calls `function(thread, arguments)`.
-#define WF_KERNEL(name, threads, Arguments, function)                                     \
-  extern "C" __global__ void __launch_bounds__(threads) name(const Arguments arguments) { \
-    function(warpfrog::gpu::Thread(), arguments);                                         \
+// A kernel for blocks of at most `threads`, which calls `function(thread, arguments)`. Without the 1, the
+// compiler spills registers to fit more blocks.
+#define WF_KERNEL(name, threads, Arguments, function)                                        \
+  extern "C" __global__ void __launch_bounds__(threads, 1) name(const Arguments arguments) { \
+    function(warpfrog::gpu::Thread(), arguments);                                            \
   }
 
 #else

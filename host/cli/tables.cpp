@@ -177,7 +177,7 @@ std::string summary_table(const Fit& fit, const TableOptions& options, std::opti
         {fmt::format("  ... and {} more of {}", group.size() - shown, variable_of(group[0].element->name))});
     hidden += group.size() - shown;
   }
-  const std::string text = lay_out(std::move(table));
+  std::string text = lay_out(std::move(table));
   if (hidden == 0) return text;
   return fmt::format("{}\nLong variables show their worst-mixed elements first. {}\n", text, hint);
 }

@@ -96,7 +96,7 @@ void find_frozen_chains(Batch<System>& batch, Summary* out) {
 template <class System>
 void find_discrete(Batch<System>& batch, Summary* out) {
   const std::vector<double>& others = sum_draws(batch, [] WF_TARGET(double x, const Landmarks&) {
-    return (std::rint(x) == x) & (std::fabs(x) <= 0x1p31) ? 0.0 : 1.0;
+    return std::rint(x) == x && std::fabs(x) <= 0x1p31 ? 0.0 : 1.0;
   });
   for (Index v = 0; v < batch.variables; ++v) out[v].mixing.discrete = others[v] == 0;
 }

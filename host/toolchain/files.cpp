@@ -23,9 +23,13 @@ LiveFolders& live() {
   return folders;
 }
 
+// A compiler that is still running may add or drop a file meanwhile.
 void remove_quietly(const fs::path& folder) {
-  std::error_code ignored;
-  fs::remove_all(folder, ignored);
+  std::error_code error;
+  for (int attempt = 0; attempt < 20; ++attempt) {
+    fs::remove_all(folder, error);
+    if (!error) return;
+  }
 }
 
 }  // namespace
@@ -42,6 +46,7 @@ std::string read_bytes(const fs::path& path) {
 }
 
 void write_bytes(const fs::path& path, std::string_view bytes) {
+  const std::lock_guard lock(live().mutex);  // or this could bring back a folder after `remove_all`
   fs::create_directories(path.parent_path());
   std::ofstream file(path, std::ios::binary);
   file.write(bytes.data(), static_cast<std::streamsize>(bytes.size()));

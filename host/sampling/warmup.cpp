@@ -7,6 +7,8 @@
 #include <numeric>
 #include <utility>
 
+#include "host/sampling/approach.hpp"
+
 namespace warpfrog {
 double knob(const char* name, double value) {
   const char* s = getenv(name);
@@ -119,6 +121,7 @@ Warmup::Warmup(Ensemble& ensemble, const SampleOptions& options, const ProgressC
       restarted_(ensemble.chains) {}
 
 void Warmup::run() {
+  if (options_.warmup != 0) approach_posterior(ensemble_);
   guess_metric();
   guess_steps();
   const int total = options_.warmup.value_or(max_iterations);
@@ -206,6 +209,7 @@ void Warmup::explore(int length, bool is_last) {
   }
   restart_stuck(before, is_last);
   update_metric(window.gradients);
+  forget_stragglers();
   if (done_ >= scattered_iterations) pool_steps();
 }
 
@@ -220,7 +224,8 @@ void Warmup::restart_stuck(const std::vector<Standing>& before, bool is_last) {
   for (std::size_t chain = 0; chain < ensemble_.chains; ++chain) {
     const Standing& now = standings_[chain];
     const double climb = now.log_density - before[chain].log_density;
-    if (now.is_straggler() && (is_last || now.deficit > 2 * climb)) stuck.push_back(chain);
+    const bool is_arriving = now.deficit < 2 * climb && now.deficit < 1000 + 10 * ensemble_.metric.dimension();
+    if (now.is_straggler() && (is_last || !is_arriving)) stuck.push_back(chain);
   }
   const std::vector<std::size_t> donors = choose_donors(stuck, standings_, ensemble_.superchains);
   const std::size_t dimension = ensemble_.dimension();
@@ -233,6 +238,16 @@ void Warmup::restart_stuck(const std::vector<Standing>& before, bool is_last) {
     restarted_[to] = true;
     last_restart_ = done_;
   }
+}
+
+// What they met on the way must not shape the metric once they have arrived.
+void Warmup::forget_stragglers() {
+  std::vector<std::size_t> stragglers;
+  for (std::size_t chain = 0; chain < ensemble_.chains; ++chain) {
+    if (standings_[chain].is_straggler()) stragglers.push_back(chain);
+  }
+  const std::vector<std::size_t> donors = choose_donors(stragglers, standings_, ensemble_.superchains);
+  for (std::size_t k = 0; k < stragglers.size(); ++k) recent_.copy_chain(donors[k], stragglers[k]);
 }
 
 void Warmup::update_metric(double gradients) {

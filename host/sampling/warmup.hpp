@@ -35,6 +35,7 @@ class Warmup {
   void guess_steps();
   void explore(int length, bool is_last);
   void restart_stuck(const std::vector<Standing>& before, bool is_last);
+  void forget_stragglers();
   void update_metric(double gradients);
   void pool_steps();
   void tune_step(int iterations);

@@ -1,0 +1,78 @@
+#include "host/sampling/approach.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+namespace warpfrog {
+double knob(const char* name, double value);
+namespace {
+
+// Resilient propagation (Riedmiller and Braun 1993) uses only the gradient's signs, so it needs no scales.
+class Climber {
+ public:
+  Climber(const double* start, std::size_t dimension)
+      : position_(start, start + dimension), gradient_(dimension), strides_(dimension, 0.1) {}
+
+  const std::vector<double>& position() const { return position_; }
+
+  // Going on to the mode would lead a hierarchical model into its funnel.
+  bool is_done() const { return idle_steps_ >= knob("IDLE", 5); }
+
+  void propose(double* point) const {
+    for (std::size_t i = 0; i < position_.size(); ++i) {
+      point[i] = position_[i] + strides_[i] * ((gradient_[i] > 0) - (gradient_[i] < 0));
+    }
+  }
+
+  void consider(const double* point, double log_density, const double* gradient) {
+    const std::size_t size = position_.size();
+    const bool is_valid =
+        std::isfinite(log_density) && std::all_of(gradient, gradient + size, [](double g) { return std::isfinite(g); });
+    const double gain = is_valid ? log_density - log_density_ : -1;
+    idle_steps_ = gain > knob("GAINC", 10) + knob("GAIND", 0.5) * static_cast<double>(size) ? 0 : idle_steps_ + 1;
+    for (std::size_t i = 0; i < size; ++i) {
+      const bool overshot = !is_valid || (gradient[i] > 0) != (gradient_[i] > 0);
+      if (gradient_[i] != 0) strides_[i] *= overshot ? 0.4 : gain > 0 ? knob("GROW", 1.5) : 0.8;
+    }
+    if (gain <= 0) return;
+    log_density_ = log_density;
+    std::copy_n(point, size, position_.begin());
+    std::copy_n(gradient, size, gradient_.begin());
+  }
+
+ private:
+  std::vector<double> position_;
+  std::vector<double> gradient_;
+  std::vector<double> strides_;
+  double log_density_ = -HUGE_VAL;
+  int idle_steps_ = 0;
+};
+
+}  // namespace
+
+void approach_posterior(Ensemble& ensemble) {
+  const int max_steps = knob("CLIMB", 100);
+  const std::size_t dimension = ensemble.dimension();
+  const std::size_t size = ensemble.chains / ensemble.superchains;
+  std::vector<Climber> climbers;
+  climbers.reserve(ensemble.superchains);
+  std::vector<Climber*> active;
+  for (std::size_t chain = 0; chain < ensemble.chains; chain += size) {
+    active.push_back(&climbers.emplace_back(&ensemble.positions[chain * dimension], dimension));
+  }
+  std::vector<double> points(active.size() * dimension);
+  for (int step = 0; step < max_steps && !active.empty(); ++step) {
+    for (std::size_t k = 0; k < active.size(); ++k) active[k]->propose(&points[k * dimension]);
+    const Densities densities = ensemble.backend.evaluate(points.data(), active.size());
+    ensemble.gradients += active.size();
+    for (std::size_t k = 0; k < active.size(); ++k) {
+      active[k]->consider(&points[k * dimension], densities.log_densities[k], &densities.gradients[k * dimension]);
+    }
+    std::erase_if(active, [](const Climber* climber) { return climber->is_done(); });
+  }
+  for (std::size_t chain = 0; chain < ensemble.chains; ++chain) {
+    std::copy_n(climbers[chain / size].position().begin(), dimension, &ensemble.positions[chain * dimension]);
+  }
+}
+
+}  // namespace warpfrog

@@ -6,21 +6,22 @@
 namespace warpfrog {
 namespace {
 
-std::size_t count_divergences(const Trace& trace) {
-  return std::count_if(trace.stats.begin(), trace.stats.end(),
+std::size_t count_divergences(const Trace& trace, std::size_t first = 0) {
+ return std::count_if(trace.stats.begin() + static_cast<std::ptrdiff_t>(trace.row(first, 0)), trace.stats.end(),
                        [](const DrawStats& s) { return s.diverged != 0; });
 }
 
-SampleStats by_chain(const Trace& trace, double step_size) {
+SampleStats by_chain(const Trace& trace) {
   SampleStats stats;
-  stats.step_size.assign(trace.stats.size(), step_size);
+  
   for (std::size_t chain = 0; chain < trace.chains; ++chain) {
     for (std::size_t draw = 0; draw < trace.draws(); ++draw) {
       const DrawStats& own = trace.stats[trace.row(draw, chain)];
       stats.lp.push_back(own.log_density);
       stats.energy.push_back(own.energy);
       stats.acceptance_rate.push_back(own.acceptance);
-      stats.tree_depth.push_back(own.depth);
+      stats.step_size.push_back(own.step_size);
+stats.tree_depth.push_back(own.depth);
       stats.n_steps.push_back(own.steps);
       stats.diverging.push_back(own.diverged != 0);
     }
@@ -46,8 +47,8 @@ std::vector<Summary> summarize_on(Backend& backend, const std::vector<double>& v
 
 }  // namespace
 
-bool diverges_too_often(const Trace& trace) {
-  return !judge({}, {.chains = trace.chains, .draws = trace.draws(), .divergences = count_divergences(trace)})
+bool diverges_too_often(const Trace& trace, std::size_t first, std::size_t end) {
+  return !judge({}, {.chains = trace.chains, .draws = end - first, .divergences = count_divergences(trace, first)})
               .converged;
 }
 
@@ -65,7 +66,8 @@ void assess(const Trace& trace, const Outputs& outputs, Backend& backend, int ma
             SampleResult& result) {
   result.chains = trace.chains;
   result.draws = trace.draws();
-  result.stats = by_chain(trace, result.step_size);
+  result.stats = by_chain(trace);
+result.step_size = trace.stats.back().step_size;
   result.divergences = count_divergences(trace);
   result.max_depth_hits =
       std::count(result.stats.tree_depth.begin(), result.stats.tree_depth.end(), max_depth);

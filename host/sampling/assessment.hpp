@@ -7,13 +7,13 @@
 
 namespace warpfrog {
 
-// Whether the divergences alone would fail the run.
-bool diverges_too_often(const Trace& trace);
+// Whether their divergences would fail a run of the draws from `first` to `end`, if those yet to come had none.
+bool diverges_too_often(const Trace& trace, std::size_t first, std::size_t end);
 
 // The smallest ESS among the unconstrained parameters, roughly. NaN if none has one.
 double rough_ess(const Trace& trace, Backend& backend);
 
-// Fills in all of `result` that depends on the draws. Its `ess_target`, `superchains` and `step_size` are
+// Fills in all of `result` that depends on the draws. Its `ess_target` and `superchains` are
 // read. Values and summaries cover every element of `outputs`.
 void assess(const Trace& trace, const Outputs& outputs, Backend& backend, int max_depth,
             SampleResult& result);

@@ -82,10 +82,10 @@ class Run {
     } else {
       warmup_.run();
       result_.seconds.warmup = stopwatch_.lap();
-      sample_with_ever_smaller_steps();
+      options_.draws ? sample_fixed_draws() : sample_until_converged();
     }
     drop_unkept(outputs_, result_);
-    result_.warmup = warmup_.iterations();
+    result_.warmup += warmup_.iterations();
     result_.metric_rank = ensemble_.metric.rank();
     result_.gradients = ensemble_.gradients;
     result_.restarted_chains = warmup_.restarted_chains();
@@ -141,58 +141,60 @@ class Run {
     assess_draws();
   }
 
-  // Warm-up is too short to meet rare divergences, so draws that meet too many become more warm-up.
-  void sample_with_ever_smaller_steps() {
-    while (true) {
-      result_.step_size = ensemble_.step_sizes.front();
-      if (options_.draws ? sample_fixed_draws() : sample_until_converged()) return;
-      warmup_.shrink_step(trace_.draws() * options_.thin);
-      trace_.resize(0);
-      result_.seconds.warmup += stopwatch_.lap();
-    }
-  }
-
-  // These three return false where they stop for a smaller step.
-  bool sample_fixed_draws() {
-    if (!extend(*options_.draws)) return false;
+  void sample_fixed_draws() {
+    do {
+      extend(*options_.draws);
+    } while (drop_divergent_draws(*options_.draws));
     assess_draws();
-    return true;
   }
 
-  bool sample_until_converged() {
+  void sample_until_converged() {
     double goal = first_goal();
-    // An even count splits into halves, which makes the summary cheaper.
-    while (extend(static_cast<std::size_t>(std::min(2 * std::ceil(goal / 2), most_draws())))) {
+    while (true) {
+      // An even count splits into halves, which makes the summary cheaper.
+      extend(static_cast<std::size_t>(std::min(2 * std::ceil(goal / 2), most_draws())));
       const auto draws = static_cast<double>(trace_.draws());
-      const double needed = draws * options_.ess / rough_ess(trace_, *placement_.backend);
-      if (getenv("TRACE"))
-        fprintf(stderr, "draws %.0f needed %.0f steps %.1f\n", draws, needed, gradients_per_transition_);
+      const double needed = std::fmax(draws, draws * options_.ess / rough_ess(trace_, *placement_.backend));
+      if (getenv("TRACE")) fprintf(stderr, "draws %.0f needed %.0f steps %.1f step %.3f\n", draws, needed, gradients_per_transition_, ensemble_.step_sizes[0]);
       const bool is_last = draws >= most_draws() || (draws >= 1000 && needed > 3 * most_draws());
+      if (drop_divergent_draws(static_cast<std::size_t>(is_last ? draws : std::min(needed, most_draws())))) {
+        goal = std::max(first_goal(), static_cast<double>(trace_.draws()));
+        continue;
+      }
       if (needed > draws && !is_last) {
-        goal = std::ceil(std::min(1.04 * needed, 4 * draws));
+        goal = std::min(1.04 * needed, 4 * draws);
         continue;
       }
       assess_draws();
-      if (getenv("TRACE"))
-        for (auto& w : result_.verdict.warnings) fprintf(stderr, "  %s\n", w.c_str());
-      if (result_.verdict.converged || !result_.verdict.draws_needed || is_last) return true;
+      if (getenv("TRACE")) for (auto& w : result_.verdict.warnings) fprintf(stderr, "  %s\n", w.c_str());
+      if (result_.verdict.converged || !result_.verdict.draws_needed || is_last) return;
       goal = std::clamp(static_cast<double>(*result_.verdict.draws_needed), draws + 1, 4 * draws);
     }
-    return false;
   }
 
-  bool extend(std::size_t goal) {
+  // Warm-up is too short to meet rare divergences, so the step may still shrink a few times here.
+  void extend(std::size_t goal) {
     // Room for one more extension is cheap, since untouched pages cost nothing.
     if (trace_.stats.capacity() < goal * ensemble_.chains) {
-      trace_.reserve(options_.draws ? goal : std::min(3 * goal, static_cast<std::size_t>(most_draws())));
+      trace_.reserve(options_.draws ? goal : std::min(4 * goal, static_cast<std::size_t>(most_draws())));
     }
     while (trace_.draws() < goal) {
       report(Progress::Phase::sampling, goal);
       const Progression launch = ensemble_.advance(launch_length(goal - trace_.draws()), options_.thin,
                                                    warmup_.sampling_tuning(), trace_);
       gradients_per_transition_ = launch.gradients / launch.transitions;
-      if (warmup_.can_shrink_step() && diverges_too_often(trace_)) return false;
+      if (!options_.warmup && diverges_too_often(trace_, coarse_draws_, trace_.draws()) && warmup_.shrink_step()) {
+        coarse_draws_ = trace_.draws();
+        if (options_.draws) drop_divergent_draws(goal);
+      }
     }
+  }
+
+  // Draws made with a larger step count as warm-up if they would fail a run of `planned` draws.
+  bool drop_divergent_draws(std::size_t planned) {
+    if (coarse_draws_ == 0 || !diverges_too_often(trace_, 0, planned)) return false;
+    trace_.keep_last(trace_.draws() - coarse_draws_);
+    result_.warmup += std::exchange(coarse_draws_, 0) * options_.thin;
     return true;
   }
 
@@ -216,6 +218,7 @@ class Run {
   Ensemble ensemble_;
   Warmup warmup_;
   Trace trace_;
+  std::size_t coarse_draws_ = 0;  // made before the step last shrank
   double gradients_per_transition_ = 30;
 };
 

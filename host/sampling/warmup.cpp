@@ -186,7 +186,7 @@ void Warmup::explore(int length, bool is_last) {
   const bool is_scattered = done_ < scattered_iterations;
   const std::size_t earlier = recent_.draws();
   // Long trajectories are wasted while the metric is poor.
-  const Progression window = advance(length, knob("DEPTH", 4) + done_ / knob("DRATE", 10),
+  const Progression window = advance(length, knob("DEPTH", 2) + done_ / knob("DRATE", 10),
                                      is_scattered ? knob("G0", 1.5)
                                      : done_ < 40 ? knob("G1", 0.8)
                                                   : 0.4);
@@ -304,25 +304,17 @@ void Warmup::tune_step(int iterations) {
       for (double& step : ensemble_.step_sizes) step *= std::pow(std::clamp(ratio, 0.2, 3.0), 0.35 * trust);
     }
     const bool diverges = round > 0 && window.divergences > std::max(1.0, 0.01 * window.transitions);
-    if (diverges && options_.warmup && round + 2 < rounds && !options_.target_accept) raise_target();
+    if (diverges) shrink_step();
     pool_steps();
   }
 }
 
-void Warmup::raise_target() {
-  if (options_.step_size || target_accept_ >= highest_target_accept) return;
-  target_accept_ = 1 - (1 - target_accept_) / 2.5;
-  for (double& step : ensemble_.step_sizes) step *= 0.65;
-}
-
-bool Warmup::can_shrink_step() const {
-  return !options_.warmup && !options_.step_size && !options_.target_accept &&
-         target_accept_ < highest_target_accept;
-}
-
-void Warmup::shrink_step(std::size_t iterations) {
-  done_ += static_cast<int>(iterations);
-  raise_target();
+bool Warmup::shrink_step() {
+  if (options_.step_size || options_.target_accept || target_accept_ >= highest_target_accept) return false;
+  constexpr double factor = 0.75;
+  target_accept_ = 1 - (1 - target_accept_) * factor * factor;
+  for (double& step : ensemble_.step_sizes) step *= factor;
+  return true;
 }
 
 std::size_t Warmup::restarted_chains() const {

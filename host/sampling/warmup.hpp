@@ -19,12 +19,8 @@ class Warmup {
   // Leaves every chain with the same step size.
   void run();
 
-  // Whether the user has left both the step size and the length of warm-up open, and a smaller step is still
-  // worth trying.
-  bool can_shrink_step() const;
-
-  // Takes `iterations` that were meant as draws for more warm-up, and tunes for a higher acceptance rate.
-  void shrink_step(std::size_t iterations);
+  // Against divergences. False if the user has set the step or its target, or if it is small already.
+  bool shrink_step();
 
   Tuning sampling_tuning() const { return {options_.max_depth, target_accept_, 0}; }
   std::size_t iterations() const { return done_; }
@@ -39,7 +35,6 @@ class Warmup {
   void update_metric(double gradients);
   void pool_steps();
   void tune_step(int iterations);
-  void raise_target();
   bool is_settled() const;
   Progression advance(int length, int max_depth, double gain);
 

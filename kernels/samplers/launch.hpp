@@ -36,6 +36,7 @@ struct DrawStats {
   double log_density;
   double energy;
   double acceptance;
+  double step_size;
   int steps;
   short depth;
   short diverged;

@@ -33,7 +33,7 @@ class Nuts {
       squares += momentum * momentum;
     });
     initial_energy_ = reference_energy_ = total(team, squares) / 2 - log_density;
-    stats_ = {log_density, initial_energy_, 0, 0, 0, 0};
+    stats_ = {log_density, initial_energy_, 0, step_size, 0, 0, 0};
     other_edge_ = proposal_ = edge_;
     near_ = near_momentum;
     weight_ = 1;

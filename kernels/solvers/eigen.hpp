@@ -1,109 +1,29 @@
-// The symmetric eigenproblem by Jacobi's method, whose order of work does not depend on the numbers.
 #pragma once
 
-#include "kernels/solvers/tiles.hpp"
+#include "kernels/solvers/diagonalise.hpp"
 
 namespace warpfrog::solvers {
 
-// Rotates a packed matrix until it is diagonal, and `vectors` with it. Each round turns disjoint pairs of
-// rows, drawn as in a round-robin tournament, so a team can turn them all at once.
-template <class T, class Span>
-struct Jacobi {
-  static constexpr int max_sweeps = 60;
-
-  int size;
-  // `angles` holds a cosine and a sine for each pair.
-  Span matrix, vectors, angles;
-
-  // Where the size is odd, one row of each round is paired with itself.
-  struct Pair {
-    int p, q;
-  };
-
-  WF_INLINE int rounds() const { return size - 1 + size % 2; }
-  WF_INLINE int pairs() const { return (size + 1) / 2; }
-
-  WF_INLINE Pair pair(int round, int index) const {
-    if (index == 0) return {round, size % 2 == 0 ? size - 1 : round};
-    const int ahead = round + index, behind = round - index;
-    return {ahead < rounds() ? ahead : ahead - rounds(), behind < 0 ? behind + rounds() : behind};
-  }
-
-  // Entries below `negligible` count as zero.
-  template <class Team>
-  WF_TARGET void diagonalise(const Team& team, T negligible) const {
-    for (int sweep = 0; sweep < max_sweeps; ++sweep) {
-      T turned{};
-      for (int round = 0; round < rounds(); ++round) {
-        for_each(team, pairs(), [&](int index) { turned += turn_own_block(round, index, negligible); });
-        team.sync();
-        for_each(team, pairs(), [&](int index) { turn_other_blocks(round, index); });
-        team.sync();
-      }
-      if (!math::any(team.sum(turned) != 0.0)) return;
-    }
-  }
-
-  // Chooses the angle and returns the size of its sine. That is exactly 0 in a lane that has converged.
-  WF_INLINE T turn_own_block(int round, int index, T negligible) const {
-    const auto a = symmetric(matrix);
-    const auto [p, q] = pair(round, index);
-    const T coupling = p == q ? T{} : a(p, q);
-    const auto turns = math::abs(coupling) > negligible;
-    const T cotangent = (a(q, q) - a(p, p)) / (2.0 * coupling),
-            root = math::sqrt(1.0 + cotangent * cotangent);
-    const T tangent =
-        math::select(turns, 1.0 / (cotangent + math::select(cotangent < 0.0, -root, root)), T{});
-    const T cosine = 1.0 / math::sqrt(1.0 + tangent * tangent), sine = tangent * cosine;
-    angles[2 * index] = cosine;
-    angles[2 * index + 1] = sine;
-    a(p, p) -= tangent * coupling;
-    a(q, q) += tangent * coupling;
-    a(p, q) = math::select(turns, T{}, a(p, q));
-    return math::abs(sine);
-  }
-
-  WF_INLINE static void turn(T cosine, T sine, T& x, T& y) {
-    const T old_x = x, old_y = y;
-    x = cosine * old_x - sine * old_y;
-    y = sine * old_x + cosine * old_y;
-  }
-
-  WF_INLINE void turn_other_blocks(int round, int index) const {
-    const auto a = symmetric(matrix);
-    const auto [p, q] = pair(round, index);
-    const T cosine = angles[2 * index], sine = angles[2 * index + 1];
-    for (int other = 0; other < index; ++other) {
-      const auto [r, s] = pair(round, other);
-      T pr = a(p, r), ps = a(p, s), qr = a(q, r), qs = a(q, s);
-      turn(cosine, sine, pr, qr);
-      turn(cosine, sine, ps, qs);
-      turn(angles[2 * other], angles[2 * other + 1], pr, ps);
-      turn(angles[2 * other], angles[2 * other + 1], qr, qs);
-      a(p, r) = pr, a(p, s) = ps, a(q, r) = qr, a(q, s) = qs;
-    }
-    if (!math::any(sine != 0.0)) return;
-    const Span first = vectors + p * size, second = vectors + q * size;
-    for (int i = 0; i < size; ++i) turn(cosine, sine, first[i], second[i]);
-  }
-};
-
 // sizes: the order n. Arguments: a packed triangle. Results: the eigenvalues in ascending order, then the
-// eigenvectors. Scratch: 2 n^2 + n + 1 slots.
+// eigenvectors. Scratch: 2 n (n + 1) slots.
 struct SymmetricEigen {
   template <class T, class Team, class Span>
   static WF_TARGET void forward(const Team& team, const int* sizes, Span arguments, Span results,
                                 Span scratch) {
     const int size = sizes[0];
-    const Jacobi<T, Span> jacobi{size, scratch, scratch + size * size, scratch + 2 * size * size};
-    for_each(team, packed(size, 0), [&](int k) { jacobi.matrix[k] = arguments[k]; });
-    for_each(team, size * size,
-             [&](int k) { jacobi.vectors[k] = math::splat<T>(k % (size + 1) == 0 ? 1 : 0); });
+    const Diagonaliser<T, Span> solver{size, scratch, scratch + size * size, scratch + 2 * size * size};
+    const T scale = mean_magnitude<T>(team, packed(size, 0), arguments) + 1e-300, inverse = 1.0 / scale;
+    for_each(team, size, [&](int j) {
+      for (int i = 0; i < size; ++i) {
+        solver.matrix[i + j * size] = symmetric(arguments)(i, j) * inverse;
+        solver.vectors[i + j * size] = math::splat<T>(i == j ? 1 : 0);
+      }
+    });
     for_each(team, size * (size + 1), [&](int k) { results[k] = math::splat<T>(math::not_a_number()); });
-    const T negligible = 1e-17 * mean_magnitude<T>(team, packed(size, 0), arguments);
     team.sync();
-    jacobi.diagonalise(team, negligible);
-    for_each(team, size, [&](int j) { place(jacobi, j, negligible < math::infinity(), results); });
+    const auto solved = solver.run(team) && scale < math::infinity();
+    team.sync();
+    for_each(team, size, [&](int j) { place(solver, j, solved, scale, results); });
   }
 
   // The adjoint is V M V', where M holds the eigenvalues' adjoints on its diagonal, and beside it the skew
@@ -146,21 +66,22 @@ struct SymmetricEigen {
 
   // Copies eigenpair j to its place in the order, with its first clear component positive.
   template <class T, class Span, class Mask>
-  static WF_TARGET void place(const Jacobi<T, Span>& jacobi, int j, Mask finite, Span results) {
-    const int size = jacobi.size;
-    const Span vector = jacobi.vectors + j * size;
-    const T value = jacobi.matrix[packed(j, j)], one = math::splat<T>(1);
+  static WF_TARGET void place(const Diagonaliser<T, Span>& solver, int j, Mask solved, T scale,
+                              Span results) {
+    const int size = solver.size;
+    const Span vector = solver.vectors + j * size;
+    const T value = solver.diagonal(j), one = math::splat<T>(1);
     T rank{}, sign = one;
     for (int i = size - 1; i >= 0; --i) {
-      const T other = jacobi.matrix[packed(i, i)];
+      const T other = solver.diagonal(i);
       rank += math::select(i < j ? other <= value : other < value, one, T{});
       sign = math::select(math::abs(vector[i]) > 1e-8, math::select(vector[i] < 0.0, -one, one), sign);
     }
     for (int k = 0; k < size; ++k) {
-      const auto here = finite && rank == static_cast<double>(k);
+      const auto here = solved && rank == static_cast<double>(k);
       if (!math::any(here)) continue;
       const Span column = results + size * (k + 1);
-      results[k] = math::select(here, value, results[k]);
+      results[k] = math::select(here, scale * value, results[k]);
       for (int i = 0; i < size; ++i) column[i] = math::select(here, sign * vector[i], column[i]);
     }
   }

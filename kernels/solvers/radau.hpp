@@ -4,7 +4,7 @@
 #pragma once
 
 #include "kernels/solvers/initial_value.hpp"
-#include "kernels/solvers/lu.hpp"
+#include "kernels/solvers/local_lu.hpp"
 
 namespace warpfrog::solvers {
 
@@ -27,10 +27,8 @@ struct Radau {
   // The three stages less y, those of the last accepted step, and Newton's corrections.
   Local<T, decltype(m + m + m)> z{m + m + m}, last_z{m + m + m}, change{m + m + m};
   // Newton's matrix splits into a real one and a complex one, which is kept as a real one of twice the size.
-  Local<T, decltype(n * n + n)> real_storage{n * n + n};
-  Local<T, decltype((n + n) * (n + n) + n + n)> complex_storage{(n + n) * (n + n) + n + n};
-  Lu<T, 1, T*> real{n, real_storage, static_cast<T*>(real_storage) + n* n};
-  Lu<T, 1, T*> complex{n + n, complex_storage, static_cast<T*>(complex_storage) + 4 * n* n};
+  LocalLu<T, States> real{n};
+  LocalLu<T, decltype(n + n)> complex{n + n};
 
   template <class Mask>
   WF_TARGET void solve(Mask alive) {
@@ -81,8 +79,8 @@ struct Radau {
         complex(i, n + j) = -beta * unit;
       }
     }
-    real.factor(Solo{});
-    complex.factor(Solo{});
+    real.factor();
+    complex.factor();
   }
 
   // Continues the last step's collocation polynomial, where that step was not much shorter.
@@ -96,10 +94,6 @@ struct Radau {
       for (int k = 0; k < m; ++k)
         z[stage * m + k] = w1 * last_z[k] + w2 * last_z[m + k] + w3 * last_z[2 * m + k];
     }
-  }
-
-  WF_INLINE auto as_matrix(T* rows) const {
-    return [rows, width = int{call.f.width}](int i, int c) -> T& { return rows[i * width + c]; };
   }
 
   // Newton's correction to z, solved in the eigenvectors of the Butcher matrix.
@@ -122,8 +116,8 @@ struct Radau {
       rows[m + k] = r3 - rows[k];
       rows[2 * m + k] = -0.5028726349457739 * r1 + 2.571926949855608 * r2 - 0.5960392048282231 * r3;
     }
-    real.solve(Solo{}, call.f.width, as_matrix(rows));
-    complex.solve(Solo{}, call.f.width, as_matrix(rows + m));
+    real.solve(call.f, rows, call.f.width);
+    complex.solve(call.f, rows + m, call.f.width);
     for (int k = 0; k < m; ++k) {
       const T w1 = rows[k], w2 = rows[m + k], w3 = rows[2 * m + k];
       rows[k] = 0.09443876248897477 * w1 - 0.1412552950209543 * w2 - 0.030029194105146772 * w3;
@@ -159,7 +153,7 @@ struct Radau {
           dy[k] +
           (-10.048809399827416 * z[k] + 1.382142733160749 * z[m + k] - 1.0 / 3 * z[2 * m + k]) * per_step;
     }
-    real.solve(Solo{}, call.f.width, as_matrix(point));
+    real.solve(call.f, point, call.f.width);
     return problem.squared_norm(
         [&](int k) { return point[k] / problem.allowed_error(y[k], y[k] + z[2 * m + k], tolerance); });
   }

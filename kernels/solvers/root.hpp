@@ -2,8 +2,7 @@
 // elsewhere.
 #pragma once
 
-#include "kernels/solvers/function.hpp"
-#include "kernels/solvers/lu.hpp"
+#include "kernels/solvers/local_lu.hpp"
 
 namespace warpfrog::solvers {
 
@@ -21,8 +20,7 @@ struct Dogleg {
   Local<T, Size> x{n}, trial{n}, newton{n}, descent{n}, step{n};
   // The function's outputs at x and at the trial point.
   Local<T, decltype(SolverCall::f.outputs)> here{call.f.outputs}, there{call.f.outputs};
-  Local<T, decltype(n * n + n)> storage{n * n + n};
-  Lu<T, 1, T*> lu{n, storage, static_cast<T*>(storage) + n* n};
+  LocalLu<T, Size> lu{n};
 
   // It goes on until steps are lost in rounding, not just to the tolerance, so the root is a smooth function.
   WF_TARGET void solve() {
@@ -69,12 +67,12 @@ struct Dogleg {
   }
 
   // Replaces the columns of `rows` by minus the Jacobian's inverse times them.
-  WF_TARGET void divide(T* rows, int columns) {
+  WF_INLINE void divide(T* rows, int columns) {
     for (int j = 0; j < n; ++j) {
       for (int i = 0; i < n; ++i) lu(i, j) = -here[call.partial(i, j)];
     }
-    lu.factor(Solo{});
-    lu.solve(Solo{}, columns, [=](int i, int c) -> T& { return rows[i * columns + c]; });
+    lu.factor();
+    lu.solve(call.f, rows, columns);
   }
 
   WF_TARGET void choose_step(T radius) {

@@ -65,7 +65,20 @@ Real Graph::add_node(const Primitive& primitive, std::span<const Real> operands)
 }
 
 NodeId Graph::add_block(Block block, std::span<const Real> arguments) {
+  std::uint64_t hash = std::hash<std::string>()(block.routine);
+  for (const int size : block.sizes) hash = mix_hash(hash, size);
+  for (const Real x : arguments)
+    hash = mix_hash(hash, x.is_known() ? std::bit_cast<std::uint64_t>(x.value()) : x.id());
+  Shared& shared = find_shared(static_cast<std::uint32_t>(hash), operations::block, arguments);
+  if (shared.id >= 0 && this->block(shared.id).routine == block.routine &&
+      this->block(shared.id).sizes == block.sizes)
+    return shared.id;
   const NodeId id = append(operations::block, arguments);
+  // Bodies are not compared, so a block that has one is never shared.
+  if (block.bodies.empty()) {
+    shared = {static_cast<std::uint32_t>(hash), id};
+    if (2 * ++shared_count_ > shared_.size()) grow_shared();
+  }
   const Real self = Real::node(id);
   for (int i = 0; i < block.results; ++i) append(operations::block_result, {&self, 1});
   blocks_.emplace(id, std::make_shared<const Block>(std::move(block)));

@@ -14,22 +14,25 @@ namespace warpfrog {
 namespace {
 
 // Below this many multiply-adds, a block node's copies and loops cost more than it saves.
-constexpr double min_block_work = 200;
+constexpr double min_block_work = 2000;
 // A block gains by using each number that it loads several times.
 constexpr int min_block_side = 4;
-constexpr int min_factored_size = 8, min_pivoted_size = 5;
+constexpr int min_factored_size = 13, min_pivoted_size = 5;
 
-// Whether work like that of a * b belongs in a block node. Sparse matrices, and products of data with
-// parameters, are faster as plain sums.
+// Sparse matrices, and products of data with parameters, are faster as plain sums.
 bool suits_block(const Value& a, const Value& b) {
   if (std::min({a.rows(), a.cols(), b.cols()}) < min_block_side || a.is_known() != b.is_known()) return false;
   const double work = dense::count_products(as_dense(a), as_dense(b));
   return work >= min_block_work && 8 * work >= 1.0 * a.size() * b.cols();
 }
 
-// The same for factoring a square matrix, which takes a fraction of the work of squaring it.
+// Whether a square matrix is large enough, and its lower triangle full enough.
 bool suits_block(const Value& square) {
-  return square.rows() >= min_factored_size && suits_block(square, square);
+  int zeros = 0;
+  for (int j = 0; j < square.cols(); ++j) {
+    for (const Real x : column(square, j).subspan(j)) zeros += x.is_literal(0) ? 1 : 0;
+  }
+  return square.rows() >= min_factored_size && zeros < square.size() / 3;
 }
 
 // Whatever `b` is, the solution for a triangle of parameters is unknown and nearly full.

@@ -117,6 +117,34 @@ TEST(Matrices, FailuresShow) {
   EXPECT_EQ(log_determinant({3, 3, Reals{1, 1, 0, 1, 1, 0, 0, 0, 1}}).value(), -HUGE_VAL);
 }
 
+TEST(Matrices, OneMatrixIsFactoredOnce) {
+  trace(inputs, [](Graph&, const Reals& x) {
+    const Reals a = positive_definite(x, 3);
+    EXPECT_TRUE(identical(cholesky({3, 3, a})[1], cholesky({3, 3, a})[1]));
+    EXPECT_FALSE(identical(cholesky({3, 3, a})[0], eigendecompose({3, 3, a}).values[0]));
+  });
+}
+
+TEST(Matrices, ALaneDoesNotDependOnTheOthers) {
+  const auto run = compile_for_lanes(every_routine(11));
+  const std::vector<double> point = {0.3, -0.9, 0.6};
+  for (const std::vector<double>& others : {std::vector{2.0, 1.0, -1.0}, {0, 0, 0}, {NAN, 0, 0}})
+    EXPECT_EQ(run(point, others).gradient, run(point, point).gradient);
+}
+
+TEST(Matrices, ClusteredEigenvaluesConverge) {
+  constexpr int n = 40;
+  Reals smooth, wilkinson;
+  for (int j = 0; j < n; ++j) {
+    for (int i = 0; i < n; ++i) {
+      smooth.emplace_back(std::exp(-0.002 * (i - j) * (i - j)));
+      wilkinson.emplace_back(i == j ? std::abs(i - 19.5) : std::abs(i - j) == 1 ? 1 : 0);
+    }
+  }
+  expect_eigenpairs(n, smooth);
+  expect_eigenpairs(n, wilkinson);
+}
+
 TEST(Matrices, StructuralZerosStayLiteral) {
   trace(inputs, [](Graph&, const Reals& x) {
     const Reals factor = cholesky({2, 2, positive_definite(x, 2)});

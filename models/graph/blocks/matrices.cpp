@@ -144,8 +144,8 @@ Eigenpairs eigendecompose(Matrix symmetric) {
                                               .header = "kernels/solvers/eigen.hpp",
                                               .sizes = {size},
                                               .results = count_elements(size, size + 1),
-                                              .scratch = 2 * size * size + size + 1,
-                                              .work = 35 * cube(size)},
+                                              .scratch = 2 * size * (size + 1),
+                                              .work = 9 * cube(size)},
                                              pack(symmetric));
   return {{results.begin(), results.begin() + size}, {results.begin() + size, results.end()}};
 }

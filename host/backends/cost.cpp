@@ -26,8 +26,8 @@ constexpr double warp_sum_cycles = 170;
 constexpr double block_sum_cycles = 250;
 // Chains in one warp are in different parts of the sampler, which the warp runs one after another.
 constexpr double divergence = 3;
-// The kernels use 128 to 255 of a multiprocessor's 65536 registers for each thread.
-constexpr double resident_warps = 12;
+// A multiprocessor has 65536 registers, and the kernels take 140 to 255 for each thread.
+constexpr double resident_warps = 8;
 constexpr size_t reserved_shared_bytes = 1024;
 
 // Short enough for the watchdog of a card that also drives a display.

@@ -13,7 +13,7 @@ endfunction()
 
 add_folder_tests(graph warpfrog_graph)
 
-add_folder_tests(codegen warpfrog_codegen warpfrog_toolchain)
+add_folder_tests(codegen warpfrog_codegen warpfrog_stan warpfrog_toolchain)
 
 add_folder_tests(library warpfrog_library warpfrog_codegen warpfrog_toolchain)
 target_sources(library_tests PRIVATE codegen/compiled.cpp)

@@ -14,14 +14,14 @@ struct DenseProduct {
   const double* matrix;
   const double* offsets;
   const int* slots;
-  int rows, columns, first_slot;
+  int rows, columns;
 
   WF_INLINE const double* row_start(int row) const {
     return matrix + static_cast<i64>(row - row % panel_rows) * columns + row % panel_rows;
   }
 
   template <class T, class Memory>
-  WF_TARGET void forward(Memory value) const {
+  WF_TARGET void forward(Memory value, int first_slot) const {
     for (int row = 0; row < rows; row += panel_rows) {
       const double* entry = row_start(row);
       T sums[panel_rows];
@@ -38,12 +38,12 @@ struct DenseProduct {
   }
 
   template <class T, class Memory>
-  WF_TARGET void backward(Memory adjoint) const {
+  WF_TARGET void backward(Memory adjoint, int first_slot) const {
     for (int row = (rows - 1) / panel_rows * panel_rows; row >= 0; row -= panel_rows) {
       const double* entry = row_start(row);
       T seeds[panel_rows];
       WF_UNROLL
-      for (int r = 0; r < panel_rows; ++r) seeds[r] = adjoint[first_slot + row + r];
+      for (int r = 0; r < panel_rows; ++r) seeds[r] = row + r < rows ? adjoint[first_slot + row + r] : T{};
       for (int column = 0; column < columns; ++column, entry += panel_rows) {
         T total = adjoint[slots[column]];
         WF_UNROLL
@@ -54,7 +54,7 @@ struct DenseProduct {
   }
 
   template <class T, class Team, class Memory>
-  WF_TARGET void forward(const Team& team, Memory value) const {
+  WF_TARGET void forward(const Team& team, Memory value, int first_slot) const {
     for_each(team, rows, [&](int row) {
       const double* entry = row_start(row);
       T total = math::splat<T>(offsets[row]);
@@ -65,7 +65,7 @@ struct DenseProduct {
   }
 
   template <class T, class Team, class Memory>
-  WF_TARGET void backward(const Team& team, Memory adjoint) const {
+  WF_TARGET void backward(const Team& team, Memory adjoint, int first_slot) const {
     for (int column = 0; column < columns; ++column) {
       const int offset = column * panel_rows;
       T share{};

@@ -98,7 +98,7 @@ LoopCode emit_blocks(Context& context, int loop) {
     row[call::edge_slot] = layout.add_edges(sources.size());
     table.insert(table.end(), row.begin(), row.end());
     if (context.sharing == Sharing::team && context.needs_backward(calls))
-      layout.connect_edges(row[call::edge_slot], arguments);
+      layout.connect_edges(row[call::edge_slot], Series(arguments), arguments.size());
     code.work += block.work;
     code.row_work = std::max(code.row_work, block.cooperative ? block.work / 32 : block.work);
   }

@@ -1,4 +1,4 @@
-// Loops of cones and of terms: a body, its derivative, and the table that they run over.
+// Loops of cones and of terms: a body and its derivative, run over a table.
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -6,6 +6,7 @@
 #include <unordered_map>
 
 #include "models/codegen/loop_code.hpp"
+#include "models/codegen/table.hpp"
 #include "models/graph/differentiate.hpp"
 
 namespace warpfrog::codegen {
@@ -16,22 +17,6 @@ using plan::Loop;
 
 // A node that costs this much is stored for the backward pass rather than computed again.
 constexpr int worth_storing = 8;
-
-// The varying columns of one type. One thread reads a row's entries together; a team reads a column's.
-template <class Entry>
-struct Table {
-  std::vector<std::vector<Entry>> columns;
-
-  std::vector<Entry> flatten(bool by_rows) const {
-    std::vector<Entry> flat(columns.size() * columns[0].size());
-    for (std::size_t k = 0; k < columns.size(); ++k) {
-      for (std::size_t i = 0; i < columns[k].size(); ++i) {
-        flat[by_rows ? i * columns.size() + k : k * columns[k].size() + i] = columns[k][i];
-      }
-    }
-    return flat;
-  }
-};
 
 // A copy of a loop's body with one more input, the adjoint of its result.
 struct SeededBody {
@@ -64,93 +49,29 @@ class ConeEmitter {
         name_(fmt::format("c{}_", index)),
         solo_(context.sharing == Sharing::solo),
         body_(loop_),
-        first_slot_(layout_.slots_of(index).first) {
-    describe_columns();
+        first_slot_(layout_.slots_of(index).first),
+        table_(context, stage, loop_, name_) {
     if (context.needs_backward(loop_)) differentiate_body();
   }
 
   LoopCode emit() {
     LoopCode code = loop_.kind == Loop::Kind::term ? emit_terms() : emit_slots();
     for (NodeId id = 0; id < body_.graph.size(); ++id) code.row_work += body_.graph.node(id).primitive->cost;
-    code.work = code.row_work * loop_.size();
+    code.work = code.row_work * loop_.size + table_.products().work;
+    code.row_work += table_.products().row_work;
     return code;
   }
 
  private:
-  // How a column is read in row i: the index of its slot, or its number.
-  struct Access {
-    std::string expression;
-    bool invariant = false;
-  };
-
-  std::string declare(std::string_view type, const std::string& value) {
-    std::string name = fmt::format("{}k{}", name_, declared_++);
-    declarations_ += fmt::format("[[maybe_unused]] {} const {} = {};\n", type, name, value);
-    return name;
-  }
-
-  std::string declare_integer(int value) { return declare("int", layout_.integer(value)); }
-
-  std::string table_entry(std::string_view table, std::size_t column) const {
-    return solo_ ? fmt::format("{0}{1}[i64{{i}} * {0}{1}_width + {2}]", name_, table, column)
-                 : fmt::format("{0}{1}[{2} * {0}rows + i]", name_, table, column);
-  }
-
-  Access access_numbers(const Column& column) {
-    if (column.is_uniform()) {
-      scalars_.push_back(column.numbers[0]);
-      return {fmt::format("{}scalars[{}]", name_, scalars_.size() - 1), true};
-    }
-    numbers_.columns.push_back(column.numbers);
-    return {table_entry("numbers", numbers_.columns.size() - 1)};
-  }
-
-  Access access_slots(const Column& column) {
-    std::vector<int> slots;
-    slots.reserve(column.nodes.size());
-    for (const NodeId id : column.nodes) slots.push_back(layout_.slot(id));
-    const int stride = slots.size() > 1 ? slots[1] - slots[0] : 0;
-    if (std::adjacent_find(slots.begin(), slots.end(), [&](int a, int b) { return b - a != stride; }) !=
-        slots.end()) {
-      indexes_.columns.push_back(std::move(slots));
-      return {table_entry("indexes", indexes_.columns.size() - 1)};
-    }
-    const std::string first = declare_integer(slots[0]);
-    if (stride == 1) return {first + " + i"};
-    if (stride != 0) return {fmt::format("{} + {} * i", first, declare_integer(stride))};
-    const bool written_here =
-        std::count(stage_.loops.begin(), stage_.loops.end(), layout_.writer(column.nodes[0])) > 0;
-    return {first, !written_here && loop_.size() > 1};
-  }
-
-  void describe_columns() {
-    for (const Column& column : loop_.columns)
-      accesses_.push_back(column.is_slot() ? access_slots(column) : access_numbers(column));
-    if (!loop_.weights.empty()) weight_ = access_numbers({.numbers = loop_.weights});
-    const auto declare_table = [&](std::string_view type, std::string_view name, const std::string& start,
-                                   std::size_t width) {
-      declarations_ += fmt::format(
-          "[[maybe_unused]] const {0}* const {1}{2} = {3};\n[[maybe_unused]] constexpr int {1}{2}_width = "
-          "{4};\n",
-          type, name_, name, start, width);
-    };
-    declarations_ +=
-        fmt::format("[[maybe_unused]] const int {}rows = {};\n", name_, layout_.integer(loop_.size()));
-    if (!scalars_.empty()) declare_table("double", "scalars", layout_.numbers(scalars_), scalars_.size());
-    if (!numbers_.columns.empty())
-      declare_table("double", "numbers", layout_.numbers(numbers_.flatten(solo_)), numbers_.columns.size());
-    if (!indexes_.columns.empty())
-      declare_table("int", "indexes", layout_.indexes(indexes_.flatten(solo_)), indexes_.columns.size());
-  }
-
   void differentiate_body() {
     const plan::Plan& plan = context_.plan;
     std::vector<InputRole> roles;
     for (const Column& column : loop_.columns) {
-      const bool active = std::any_of(column.nodes.begin(), column.nodes.end(),
-                                      [&](NodeId id) { return plan.needs_adjoint[id]; });
-      const bool finite = !column.is_slot() && std::all_of(column.numbers.begin(), column.numbers.end(),
-                                                           [](double x) { return std::isfinite(x); });
+      const bool active =
+          std::ranges::any_of(column.sources(), [&](NodeId id) { return plan.needs_adjoint[id]; });
+      const bool finite = column.is_number() && std::ranges::all_of(column.numbers.entries(), [](double x) {
+                            return std::isfinite(x);
+                          });
       roles.push_back(active ? InputRole::active : finite ? InputRole::finite_constant : InputRole::constant);
     }
     roles.push_back(InputRole::constant);
@@ -164,10 +85,8 @@ class ConeEmitter {
 
   Statements start_statements() {
     Statements statements(body_.graph, name_, context_.headers);
-    for (int k = 0; k < std::ssize(accesses_); ++k) {
-      const auto pattern = fmt::runtime(loop_.columns[k].is_slot() ? "value[{}]" : "math::splat<T>({})");
-      statements.load(k, fmt::format(pattern, accesses_[k].expression), accesses_[k].invariant);
-    }
+    for (int k = 0; k < std::ssize(loop_.columns); ++k)
+      statements.load(k, table_[k].value, table_[k].invariant);
     return statements;
   }
 
@@ -176,19 +95,18 @@ class ConeEmitter {
     constexpr int many = -1;
     std::unordered_map<NodeId, int> row_of;
     const auto scattered = [&](std::size_t k) {
-      return !adjoints_[k].is_literal(0) && !accesses_[k].invariant;
+      return loop_.columns[k].is_slot() && !adjoints_[k].is_literal(0) && !table_[k].invariant;
     };
     for (std::size_t k = 0; k < adjoints_.size(); ++k) {
-      for (int row = 0; scattered(k) && row < loop_.size(); ++row) {
+      for (int row = 0; scattered(k) && row < loop_.size; ++row) {
         int& owner = row_of.try_emplace(loop_.columns[k].nodes[row], row).first->second;
         if (owner != row) owner = many;
       }
     }
     std::vector<bool> contended(adjoints_.size());
     for (std::size_t k = 0; k < adjoints_.size(); ++k) {
-      const std::vector<NodeId>& nodes = loop_.columns[k].nodes;
-      contended[k] = scattered(k) &&
-                     std::any_of(nodes.begin(), nodes.end(), [&](NodeId id) { return row_of[id] == many; });
+      contended[k] = scattered(k) && std::ranges::any_of(loop_.columns[k].sources(),
+                                                         [&](NodeId id) { return row_of[id] == many; });
     }
     return contended;
   }
@@ -200,17 +118,17 @@ class ConeEmitter {
     for (std::size_t k = 0; k < adjoints_.size(); ++k) {
       if (adjoints_[k].is_literal(0)) continue;
       const std::string amount = statements.number(adjoints_[k]);
-      if (accesses_[k].invariant) {
+      if (table_[k].invariant) {
         pass.before += fmt::format("T {}sum{}{{}};\n", name_, k);
         row += fmt::format("{}sum{} += {};\n", name_, k, amount);
         pass.after += fmt::format("{0}sum{1} = team.sum({0}sum{1});\n", name_, k);
-        totals += fmt::format("adjoint[{}] += {}sum{};\n", accesses_[k].expression, name_, k);
+        totals += fmt::format("adjoint[{}] += {}sum{};\n", table_[k].slot, name_, k);
       } else if (contended[k]) {
-        const int first_edge = layout_.add_edges(loop_.size());
-        layout_.connect_edges(first_edge, loop_.columns[k].nodes);
-        row += fmt::format("adjoint[{} + i] = {};\n", declare_integer(first_edge), amount);
+        const int first_edge = layout_.add_edges(loop_.size);
+        layout_.connect_edges(first_edge, loop_.columns[k].nodes, loop_.size);
+        row += fmt::format("adjoint[{} + i] = {};\n", table_.declare(first_edge), amount);
       } else {
-        row += fmt::format("adjoint[{}] += {};\n", accesses_[k].expression, amount);
+        row += fmt::format("adjoint[{}] += {};\n", table_[k].slot, amount);
       }
     }
     if (!totals.empty()) pass.after += fmt::format("if (team.rank() == 0) {{\n{}}}\nteam.sync();\n", totals);
@@ -218,7 +136,7 @@ class ConeEmitter {
   }
 
   void finish(Pass& pass, const Statements& statements, const std::string& stores, bool backward) const {
-    pass.before = declarations_ + statements.before_loop + pass.before;
+    pass.before = table_.declarations() + statements.before_loop + pass.before;
     pass.rows = fmt::format("WF_NO_UNROLL\nfor ({}) {{\n{}{}}}\n",
                             backward && stage_.recurrent
                                 ? "int i = end - 1 - team.rank(); i >= begin; i -= team.size()"
@@ -231,8 +149,7 @@ class ConeEmitter {
     Statements statements = start_statements();
     std::string amount = statements.number(body_.result);
     if (!loop_.weights.empty()) {
-      statements.load(body_.seed.id(), fmt::format("math::splat<T>({})", weight_.expression),
-                      weight_.invariant);
+      statements.load(body_.seed.id(), table_.weight().value, table_.weight().invariant);
       amount += " * " + statements.number(body_.seed);
     }
     if (!body_.holds.is_literal(1)) {
@@ -240,6 +157,11 @@ class ConeEmitter {
                            statements.mask(body_.holds), amount);
     }
     const std::string stores = fmt::format("total += {};\n", amount) + add_adjoints(statements, code.forward);
+    code.forward.before += table_.products().forward.rows;
+    if (!adjoints_.empty()) {
+      code.forward.before += table_.products().backward.before;
+      code.forward.after += table_.products().backward.rows;
+    }
     finish(code.forward, statements, stores, false);
     return code;
   }
@@ -250,7 +172,7 @@ class ConeEmitter {
     std::vector<bool> varies(graph.size()), seeded(graph.size()), needed(graph.size());
     for (NodeId id = 0; id < graph.size(); ++id) {
       seeded[id] = id == body_.seed.id();
-      varies[id] = id < body_.seed.id() && !accesses_[id].invariant;
+      varies[id] = id < body_.seed.id() && !table_[id].invariant;
       for (const Real x : graph.operands(id)) {
         varies[id] = varies[id] || (!x.is_known() && varies[x.id()]);
         seeded[id] = seeded[id] || (!x.is_known() && seeded[x.id()]);
@@ -277,11 +199,11 @@ class ConeEmitter {
   LoopCode emit_slots() {
     LoopCode code;
     Statements forward = start_statements(), backward = start_statements();
-    const std::string slot = declare_integer(first_slot_) + " + i";
+    const std::string slot = table_.declare(first_slot_) + " + i";
     std::string stores = fmt::format("value[{}] = {};\n", slot, forward.number(body_.result));
     for (const NodeId id : find_stored()) {
       const std::string scratch =
-          fmt::format("value[{} + i]", declare_integer(layout_.add_scratch(loop_.size())));
+          fmt::format("value[{} + i]", table_.declare(layout_.add_scratch(loop_.size)));
       stores += fmt::format("{} = {};\n", scratch, forward.number(Real::node(id)));
       backward.load(id, scratch);
     }
@@ -303,13 +225,7 @@ class ConeEmitter {
   SeededBody body_;
   int first_slot_;
 
-  std::vector<Access> accesses_;
-  Access weight_;
-  std::vector<double> scalars_;
-  Table<double> numbers_;
-  Table<int> indexes_;
-  std::string declarations_;
-  int declared_ = 0;
+  Table table_;
   // By column. Empty where the loop needs no backward pass.
   std::vector<Real> adjoints_;
 };

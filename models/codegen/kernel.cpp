@@ -92,8 +92,7 @@ class Assembler {
 
   LoopCode emit_loop(const Stage& stage, int index) {
     const Loop& loop = context_.plan.loops[index];
-    if (loop.kind == Loop::Kind::cone || loop.kind == Loop::Kind::term)
-      return emit_cones(context_, stage, index);
+    if (loop.has_body()) return emit_cones(context_, stage, index);
     LoopCode code =
         loop.kind == Loop::Kind::block ? emit_blocks(context_, index) : emit_sums(context_, stage, index);
     if (!context_.needs_backward(loop)) code.backward = {};

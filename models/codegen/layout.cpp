@@ -54,8 +54,9 @@ int Layout::add_edges(std::size_t count) {
   return std::exchange(adjoint_slots_, checked_size(adjoint_slots_ + count));
 }
 
-void Layout::connect_edges(int first_edge, std::span<const NodeId> nodes) {
-  for (const NodeId id : nodes) {
+void Layout::connect_edges(int first_edge, const Series<NodeId>& nodes, std::size_t count) {
+  for (std::size_t i = 0; i < count; ++i) {
+    const NodeId id = nodes[i];
     edges_.emplace_back(slots_[id], first_edge++);
     has_edges_[writers_[id] + 1] = true;
   }
@@ -82,8 +83,14 @@ std::string Layout::indexes(std::span<const int> values) {
 }
 
 std::string Layout::numbers(std::span<const double> values) {
-  numbers_.insert(numbers_.end(), values.begin(), values.end());
-  return "numbers + " + integer(checked_size(numbers_.size()) - static_cast<int>(values.size()));
+  return numbers(values.size(), [copy = std::vector(values.begin(), values.end())](double* table) {
+    std::copy(copy.begin(), copy.end(), table);
+  });
+}
+
+std::string Layout::numbers(std::size_t count, std::function<void(double*)> write) {
+  number_writers_.emplace_back(number_count_, std::move(write));
+  return "numbers + " + integer(std::exchange(number_count_, checked_size(number_count_ + count)));
 }
 
 void Layout::store_edges() {
@@ -99,7 +106,8 @@ std::string Layout::finish(Kernel& kernel) {
   if (!edges_.empty()) store_edges();
   kernel.indexes = header_;
   kernel.indexes.insert(kernel.indexes.end(), indexes_.begin(), indexes_.end());
-  kernel.numbers = std::move(numbers_);
+  kernel.numbers.resize(number_count_);
+  for (const auto& [offset, write] : number_writers_) write(kernel.numbers.data() + offset);
   kernel.value_slots = value_slots_;
   kernel.adjoint_slots = adjoint_slots_;
   return fmt::format(

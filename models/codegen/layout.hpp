@@ -1,6 +1,7 @@
 // Where everything lies: the slots of a chain's memory, and the tables that all chains read.
 #pragma once
 
+#include <functional>
 #include <span>
 #include <string>
 #include <utility>
@@ -28,7 +29,7 @@ class Layout {
   int add_scratch(std::size_t count);
   int add_edges(std::size_t count);
   // Edge `first_edge + i` adds to the adjoint of nodes[i].
-  void connect_edges(int first_edge, std::span<const NodeId> nodes);
+  void connect_edges(int first_edge, const Series<NodeId>& nodes, std::size_t count);
   bool has_edges(int loop) const { return has_edges_[loop + 1]; }
   // A statement that adds the edges of the slots [begin, end) to their adjoints.
   std::string gather_edges(const std::string& begin, const std::string& end);
@@ -36,6 +37,8 @@ class Layout {
   std::string integer(int value);
   std::string indexes(std::span<const int> values);
   std::string numbers(std::span<const double> values);
+  // `write` fills them in, over zeros, once the table has its final size.
+  std::string numbers(std::size_t count, std::function<void(double*)> write);
   // The offset from `indexes`.
   int store_indexes(std::span<const int> values);
 
@@ -50,7 +53,8 @@ class Layout {
   std::vector<std::pair<int, int>> edges_;
   std::vector<bool> has_edges_;
   std::vector<int> header_, indexes_;
-  std::vector<double> numbers_;
+  int number_count_ = 0;
+  std::vector<std::pair<int, std::function<void(double*)>>> number_writers_;
 };
 
 }  // namespace warpfrog::codegen

@@ -34,6 +34,10 @@ struct Context {
 
 LoopCode emit_cones(Context& context, const plan::Stage& stage, int loop);
 LoopCode emit_sums(Context& context, const plan::Stage& stage, int loop);
+// The product that `column` describes, plus an offset for each row. The rows' values and their adjoints
+// start at the two slots given as expressions.
+LoopCode emit_product(Context& context, const plan::Column& column, std::vector<double> offsets,
+                      const std::string& first_value, const std::string& first_adjoint);
 LoopCode emit_blocks(Context& context, int loop);
 
 }  // namespace warpfrog::codegen

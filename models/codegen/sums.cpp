@@ -67,32 +67,17 @@ bool is_dense(const Rows& rows) {
                      [](Real x) { return std::isfinite(x.value()); });
 }
 
-LoopCode emit_dense(Context& context, int loop, Rows rows) {
-  constexpr std::size_t panel = blocks::DenseProduct::panel_rows;
-  Layout& layout = context.layout;
-  const std::size_t count = rows.size(), columns = rows.starts[1],
-                    padded = (count + panel - 1) / panel * panel;
-  std::vector<double> matrix(padded * columns);
-  for (std::size_t row = 0; row < count; ++row) {
-    for (std::size_t column = 0; column < columns; ++column) {
-      matrix[(row - row % panel) * columns + column * panel + row % panel] =
-          rows.factors[row * columns + column].value();
-    }
+LoopCode emit_dense(Context& context, int loop, const Rows& rows) {
+  const std::size_t columns = rows.starts[1];
+  plan::Column column{.coefficients = {rows.nodes.begin(), rows.nodes.begin() + rows.starts[1]}};
+  for (std::size_t k = 0; k < columns; ++k) {
+    std::vector<double> entries(rows.size());
+    for (std::size_t row = 0; row < entries.size(); ++row)
+      entries[row] = rows.factors[row * columns + k].value();
+    column.matrix.emplace_back(std::move(entries));
   }
-  rows.offsets.resize(padded);
-  const std::string fields[] = {layout.numbers(matrix),
-                                layout.numbers(rows.offsets),
-                                layout.indexes(slots_of(layout, std::span(rows.nodes).first(columns))),
-                                layout.integer(static_cast<int>(count)),
-                                layout.integer(static_cast<int>(columns)),
-                                layout.integer(layout.slots_of(loop).first)};
-  context.headers.emplace("kernels/blocks/dense_product.hpp");
-  const std::string product = fmt::format("blocks::DenseProduct{{{}}}", fmt::join(fields, ", "));
-  const std::string_view team = context.sharing == Sharing::team ? "team, " : "";
-  return {.forward = {.rows = fmt::format("{}.forward<T>({}value);\n", product, team)},
-          .backward = {.rows = fmt::format("{}.backward<T>({}adjoint);\n", product, team)},
-          .work = 2.0 * static_cast<double>(matrix.size()),
-          .row_work = 10.0 * static_cast<double>(columns)};
+  const std::string first_slot = context.layout.integer(context.layout.slots_of(loop).first);
+  return emit_product(context, column, rows.offsets, first_slot, first_slot);
 }
 
 LoopCode emit_sparse(Context& context, int loop, const Rows& rows) {
@@ -124,8 +109,8 @@ LoopCode emit_sparse(Context& context, int loop, const Rows& rows) {
     for (int row = 0; row < rows.size(); ++row) row_of.resize(rows.starts[row + 1], row);
     const int first_edge = layout.add_edges(rows.nodes.size()),
               first_factor_edge = layout.add_edges(factors.size());
-    layout.connect_edges(first_edge, rows.nodes);
-    layout.connect_edges(first_factor_edge, factors);
+    layout.connect_edges(first_edge, Series(rows.nodes), rows.nodes.size());
+    layout.connect_edges(first_factor_edge, Series(factors), factors.size());
     const std::string edges[] = {layout.indexes(row_of), layout.integer(first_edge),
                                  layout.integer(first_factor_edge)};
     code.backward.rows = fmt::format("{}.backward_to_edges<T>(team, begin, end, value, adjoint, {});\n", sums,
@@ -136,11 +121,37 @@ LoopCode emit_sparse(Context& context, int loop, const Rows& rows) {
 
 }  // namespace
 
+LoopCode emit_product(Context& context, const plan::Column& column, std::vector<double> offsets,
+                      const std::string& first_value, const std::string& first_adjoint) {
+  constexpr std::size_t panel = blocks::DenseProduct::panel_rows;
+  Layout& layout = context.layout;
+  const std::size_t rows = offsets.size(), columns = column.matrix.size();
+  offsets.resize((rows + panel - 1) / panel * panel);
+  const auto write_panels = [matrix = column.matrix, rows](double* entry) {
+    for (std::size_t first = 0; first < rows; first += panel) {
+      for (const Series<double>& entries : matrix) {
+        for (std::size_t row = first; row < first + panel; ++row) *entry++ = row < rows ? entries[row] : 0;
+      }
+    }
+  };
+  const std::string fields[] = {
+      layout.numbers(offsets.size() * columns, write_panels), layout.numbers(offsets),
+      layout.indexes(slots_of(layout, column.coefficients)), layout.integer(static_cast<int>(rows)),
+      layout.integer(static_cast<int>(columns))};
+  context.headers.emplace("kernels/blocks/dense_product.hpp");
+  const std::string product = fmt::format("blocks::DenseProduct{{{}}}", fmt::join(fields, ", "));
+  const std::string_view team = context.sharing == Sharing::team ? "team, " : "";
+  return {.forward = {.rows = fmt::format("{}.forward<T>({}value, {});\n", product, team, first_value)},
+          .backward = {.rows = fmt::format("{}.backward<T>({}adjoint, {});\n", product, team, first_adjoint)},
+          .work = 2.0 * static_cast<double>(rows * columns),
+          .row_work = 10.0 * static_cast<double>(columns)};
+}
+
 LoopCode emit_sums(Context& context, const plan::Stage& stage, int loop) {
-  Rows rows = read_rows(context.plan.dag, context.plan.loops[loop]);
+  const Rows rows = read_rows(context.plan.dag, context.plan.loops[loop]);
   const bool dense =
       !stage.recurrent && context.plan.loops[loop].kind == plan::Loop::Kind::linear_sums && is_dense(rows);
-  return dense ? emit_dense(context, loop, std::move(rows)) : emit_sparse(context, loop, rows);
+  return dense ? emit_dense(context, loop, rows) : emit_sparse(context, loop, rows);
 }
 
 }  // namespace warpfrog::codegen

@@ -1,4 +1,5 @@
-// Evaluates a graph node by node. It is the reference that compiled kernels are tested against.
+// Evaluates a graph node by node. It is the reference that compiled kernels are tested against. The
+// graph may hold no array nodes.
 #pragma once
 
 #include <span>

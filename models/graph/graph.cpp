@@ -6,6 +6,7 @@
 #include <bit>
 #include <utility>
 
+#include "models/graph/arrays.hpp"
 #include "models/graph/block.hpp"
 #include "models/graph/hash.hpp"
 #include "models/graph/operations.hpp"
@@ -20,7 +21,12 @@ thread_local Graph* current_graph = nullptr;
 Graph::Scope::Scope(Graph& graph) : outer_(std::exchange(current_graph, &graph)) {}
 Graph::Scope::~Scope() { current_graph = outer_; }
 
-Graph::Graph(int inputs) : inputs_(inputs), nodes_(inputs, Node{&operations::input, 0, 0, 0}), shared_(64) {}
+Graph::Graph(int inputs, int min_array_rows)
+    : inputs_(inputs),
+      min_array_rows_(min_array_rows),
+      arrays_(min_array_rows == no_arrays ? nullptr : std::make_shared<Arrays>()),
+      nodes_(inputs, Node{&operations::input, 0, 0, 0, 0}),
+      shared_(64) {}
 
 Graph* Graph::current() { return current_graph; }
 
@@ -31,6 +37,7 @@ void Graph::add_term(Real value) {
 
 void Graph::add_requirement(Real holds) {
   const Scope scope(*this);
+  if (rows(holds) > 0 && arrays_->find_numbers(holds) != nullptr) throw RowsDiffer();
   holds = holds || !condition_;
   if (holds.is_known() && holds.value() != 0) return;
   if (requirements_.empty() || !identical(requirements_.back(), holds)) requirements_.push_back(holds);
@@ -50,6 +57,9 @@ Real Graph::total() {
 }
 
 Real Graph::add_node(const Primitive& primitive, std::span<const Real> operands) {
+  if (has_arrays_ && std::any_of(operands.begin(), operands.end(), [&](Real x) { return rows(x) != 0; })) {
+    return arrays_->apply(primitive, operands);
+  }
   auto hash = std::bit_cast<std::uint64_t>(&primitive);
   for (const Real operand : operands) {
     if (operand.is_known() && !operand.is_literal()) return Real::node(append(primitive, operands));
@@ -65,6 +75,8 @@ Real Graph::add_node(const Primitive& primitive, std::span<const Real> operands)
 }
 
 NodeId Graph::add_block(Block block, std::span<const Real> arguments) {
+  const std::vector<Real> settled = has_arrays_ ? arrays_->settle(arguments) : std::vector<Real>();
+  if (has_arrays_) arguments = settled;
   std::uint64_t hash = std::hash<std::string>()(block.routine);
   for (const int size : block.sizes) hash = mix_hash(hash, size);
   for (const Real x : arguments)
@@ -85,13 +97,14 @@ NodeId Graph::add_block(Block block, std::span<const Real> arguments) {
   return id;
 }
 
-NodeId Graph::append(const Primitive& primitive, std::span<const Real> operands) {
+NodeId Graph::append(const Primitive& primitive, std::span<const Real> operands, int rows) {
   if (operands_.size() + operands.size() > max_operands) {
     throw UserError(
         fmt::format("the model is too large: its operations have more than {} operands", max_operands));
   }
   nodes_.push_back({&primitive, static_cast<std::uint32_t>(operands_.size()),
-                    static_cast<std::uint32_t>(operands.size()), site_});
+                    static_cast<std::uint32_t>(operands.size()), site_, rows});
+  has_arrays_ = has_arrays_ || rows != 0;
   operands_.insert(operands_.end(), operands.begin(), operands.end());
   return size() - 1;
 }

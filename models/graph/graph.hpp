@@ -17,6 +17,7 @@ namespace warpfrog {
 // end in one loop.
 using Site = std::uint32_t;
 
+class Arrays;
 struct Block;
 
 class Graph {
@@ -38,6 +39,8 @@ class Graph {
     std::uint32_t first_operand;
     std::uint32_t operand_count;
     Site site;
+    // 0 for an ordinary node. See models/graph/arrays.hpp for the others.
+    int rows;
   };
 
   // `value` counts where `condition` holds.
@@ -49,8 +52,10 @@ class Graph {
 
   static constexpr std::size_t max_operands = std::size_t{1} << 28;
 
-  // The inputs are the first nodes.
-  explicit Graph(int inputs);
+  static constexpr int no_arrays = 1 << 30;
+
+  // The inputs are the first nodes. A vectorised statement of `min_array_rows` or more is traced as one row.
+  explicit Graph(int inputs, int min_array_rows = no_arrays);
 
   // Null where nothing is being traced.
   static Graph* current();
@@ -83,6 +88,11 @@ class Graph {
   NodeId add_block(Block block, std::span<const Real> arguments);
   const Block& block(NodeId id) const { return *blocks_.at(id); }
 
+  int min_array_rows() const { return min_array_rows_; }
+  // Only for a graph that allows them.
+  Arrays& arrays() const { return *arrays_; }
+  int rows(Real x) const { return x.is_known() ? 0 : nodes_[x.id()].rows; }
+
   NodeId size() const { return static_cast<NodeId>(nodes_.size()); }
   const Node& node(NodeId id) const { return nodes_[id]; }
   std::span<const Real> operands(NodeId id) const {
@@ -93,6 +103,8 @@ class Graph {
   const std::vector<Real>& outputs() const { return outputs_; }
 
  private:
+  friend class Arrays;
+
   struct Shared {
     std::uint32_t hash = 0;
     NodeId id = -1;
@@ -100,9 +112,12 @@ class Graph {
 
   Shared& find_shared(std::uint32_t hash, const Primitive& primitive, std::span<const Real> operands);
   void grow_shared();
-  NodeId append(const Primitive& primitive, std::span<const Real> operands);
+  NodeId append(const Primitive& primitive, std::span<const Real> operands, int rows = 0);
 
   int inputs_;
+  int min_array_rows_;
+  std::shared_ptr<Arrays> arrays_;
+  bool has_arrays_ = false;
   Site site_ = 0;
   Real condition_ = 1;
   std::vector<Node> nodes_;

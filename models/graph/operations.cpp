@@ -55,7 +55,7 @@ Real chosen(int i, Reals x, Real result) { return i == 1 ? x[1] == result : x[1]
 namespace operations {
 
 // clang-format off
-constexpr Primitive input{}, block{}, block_result{};
+constexpr Primitive input{}, block{}, block_result{}, column{}, array_total{};
 
 constexpr Primitive negate = expression("-{0}",
     [](Numbers x) { return -x[0]; },
@@ -77,6 +77,7 @@ constexpr Primitive square = expression("{0} * {0}",
     [](int, Reals x, Real) { return 2 * x[0]; });
 constexpr Primitive detach = expression("{0}", [](Numbers x) { return x[0]; }, nullptr, 0);
 constexpr Primitive sum = expression("", nullptr, add.partial);
+constexpr Primitive gather = sum;
 constexpr Primitive dot = expression("", nullptr, multiply.partial);
 
 constexpr Primitive less = predicate("{0} < {1}", [](Numbers x) { return truth(x[0] < x[1]); });
@@ -122,6 +123,11 @@ constexpr Primitive inv_logit = function("inv_logit", 28,
     [](Numbers x) { return math::inv_logit(x[0]); },
     [](int, Reals x, Real result) { return result * warpfrog::inv_logit(-x[0]); });
 // clang-format on
+
+bool is_linear(const Primitive& primitive, std::span<const Real> operands) {
+  if (&primitive == &multiply) return operands[0].is_known() || operands[1].is_known();
+  return &primitive == &add || &primitive == &subtract || &primitive == &negate || &primitive == &sum;
+}
 
 double evaluate(const Primitive& primitive, std::span<const double> x) {
   if (&primitive == &sum) return std::accumulate(x.begin(), x.end(), 0.0);
@@ -191,14 +197,16 @@ bool identical(Real a, Real b) {
 }
 
 Real apply(const Primitive& primitive, std::span<const Real> operands) {
-  std::array<double, max_arity> values;  // NOLINT(cppcoreguidelines-pro-type-member-init)
   bool literal = true;
-  for (std::size_t i = 0; i < operands.size(); ++i) {
-    if (!operands[i].is_known()) return Graph::current()->add_node(primitive, operands);
-    values[i] = operands[i].value();
-    literal = literal && operands[i].is_literal();
+  for (const Real x : operands) {
+    if (!x.is_known()) return Graph::current()->add_node(primitive, operands);
+    literal = literal && x.is_literal();
   }
-  return known(primitive.evaluate(values.data()), literal);
+  std::array<double, max_arity> few;
+  std::vector<double> many(operands.size() > few.size() ? operands.size() : 0);
+  const std::span values(many.empty() ? few.data() : many.data(), operands.size());
+  for (std::size_t i = 0; i < values.size(); ++i) values[i] = operands[i].value();
+  return known(op::evaluate(primitive, values), literal);
 }
 
 Real operator-(Real x) { return is_result_of(op::negate, x) ? operand(x) : apply(op::negate, {x}); }

@@ -20,6 +20,12 @@ inline bool is_differentiable(const Primitive& primitive) {
   return primitive.partial != nullptr || &primitive == &block || &primitive == &block_result;
 }
 
+// The leaves of array nodes, and the sum of an array's rows.
+extern const Primitive column, gather, array_total;
+
+// Whether it only adds its unknown operands and scales them by known ones.
+bool is_linear(const Primitive& primitive, std::span<const Real> operands);
+
 double evaluate(const Primitive& primitive, std::span<const double> x);
 
 }  // namespace warpfrog::operations

@@ -72,6 +72,12 @@ Value map(const Value& a, const Value& b, BinaryFunction function) {
   if (b.is_scalar()) return map(a, [&](Real x) { return function(x, b.scalar()); });
   if (a.is_scalar()) return map(b, [&](Real x) { return function(a.scalar(), x); });
   require_same_dims(a, b);
+  if (!is_short(a)) {
+    const auto of_row = [&](std::span<const Value> row) {
+      return function(row[0].scalar(), row[1].scalar());
+    };
+    if (auto rows = map_rows({{a, b}}, of_row)) return *rows;
+  }
   const Value left = in_order_of(b, a);
   const Value right = in_order_of(a, b);
   std::vector<Real> result(a.size());

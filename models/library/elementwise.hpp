@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "models/library/library.hpp"
+#include "models/library/rows.hpp"
 
 namespace warpfrog {
 
@@ -28,6 +29,10 @@ Value shaped_like(const Value& shape, std::vector<Real> elements);
 template <class Function = UnaryFunction>
 Value map(const Value& x, Function function) {
   if (x.is_scalar()) return function(x.scalar());
+  if (!is_short(x)) {
+    if (auto rows = map_rows({&x, 1}, [&](std::span<const Value> row) { return function(row[0].scalar()); }))
+      return *rows;
+  }
   std::vector<Real> result;
   result.reserve(x.size());
   for (const Real element : x.elements()) result.push_back(function(element));

@@ -8,6 +8,7 @@
 #include "models/library/checks.hpp"
 #include "models/library/decompositions.hpp"
 #include "models/library/known_matrices.hpp"
+#include "models/library/rows.hpp"
 #include "models/library/scalar_math.hpp"
 
 namespace warpfrog {
@@ -113,6 +114,7 @@ Value lower_triangle(const Value& matrix) {
 
 Value multiply(const Value& a, const Value& b) {
   require_same_size("the columns on the left", a.cols(), "the rows on the right", b.rows());
+  if (auto product = multiply_rows(a, b)) return *product;
   const int rows = a.rows();
   const int cols = b.cols();
   if (suits_block(a, b)) return {Kind::matrix, {rows, cols}, dense::multiply(as_dense(a), as_dense(b))};

@@ -3,9 +3,11 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <mutex>
 #include <stdexcept>
 
 #include "models/error.hpp"
+#include "models/graph/arrays.hpp"
 
 namespace warpfrog {
 
@@ -21,6 +23,15 @@ int element_count(std::span<const int> dims) {
   }
   return static_cast<int>(count);
 }
+
+// Data is shared by every thread that runs the model.
+struct Value::Deferred {
+  int size = 0;
+  Series<double> numbers;
+  Real row;
+  std::once_flag expanded;
+  std::vector<Real> elements;
+};
 
 Value::Value(Real scalar, Kind kind) : kind_(kind), scalar_(scalar) {}
 
@@ -46,6 +57,55 @@ Value Value::filled(Kind kind, std::vector<int> dims, Real element) {
   if (dims.empty()) return {element, kind};
   std::vector<Real> elements(element_count(dims), element);
   return {kind, std::move(dims), std::move(elements)};
+}
+
+Value Value::from_numbers(Kind kind, std::vector<int> dims, Series<double> numbers) {
+  constexpr std::size_t worth_deferring = 4096;
+  if (numbers.entries().size() >= worth_deferring)
+    return deferred(kind, std::move(dims), std::move(numbers), 0);
+  std::vector<Real> elements(numbers.entries().size());
+  std::ranges::transform(numbers.entries(), elements.begin(), Real::data);
+  return {kind, std::move(dims), std::move(elements)};
+}
+
+Value Value::deferred(Kind kind, std::vector<int> dims, Series<double> numbers, Real row) {
+  Value result(0, kind);
+  result.storage_ = std::make_shared<Storage>(Storage{std::move(dims), {}, {}, std::make_shared<Deferred>()});
+  result.storage_->deferred->size = element_count(result.dims());
+  result.storage_->deferred->numbers = std::move(numbers);
+  result.storage_->deferred->row = row;
+  return result;
+}
+
+Value Value::from_row(Kind kind, int size, Real row) { return deferred(kind, {size}, {}, row); }
+
+const Series<double>* Value::packed() const {
+  return storage_ && storage_->deferred && !storage_->deferred->numbers.empty() ? &storage_->deferred->numbers
+                                                                                : nullptr;
+}
+
+std::optional<Real> Value::row() const {
+  return storage_ && storage_->deferred && packed() == nullptr ? std::optional(storage_->deferred->row)
+                                                               : std::nullopt;
+}
+
+int Value::deferred_size() const { return storage_->deferred->size; }
+
+std::span<const Real> Value::deferred_elements() const {
+  Deferred& deferred = *storage_->deferred;
+  std::call_once(deferred.expanded, [&] {
+    if (row()) {
+      deferred.elements = Graph::current()->arrays().expand(deferred.row, deferred.size);
+    } else {
+      deferred.elements.resize(deferred.size);
+      std::ranges::transform(deferred.numbers.entries(), deferred.elements.begin(), Real::data);
+    }
+  });
+  return deferred.elements;
+}
+
+Real Value::deferred_element(int index) const {
+  return packed() != nullptr ? Real::data((*packed())[index]) : deferred_elements()[index];
 }
 
 Value Value::tuple(std::vector<Value> members, std::vector<int> array_dims) {
@@ -81,11 +141,12 @@ std::span<Real> Value::mutable_elements() {
 }
 
 bool Value::is_known() const {
+  if (storage_ && storage_->deferred) return packed() != nullptr;
   return std::ranges::all_of(elements(), &Real::is_known) && std::ranges::all_of(members(), &Value::is_known);
 }
 
 Value Value::entry(int index) const {
-  if (kind_ != Kind::tuple && dims().size() == 1) return {storage_->elements[index], kind_};
+  if (kind_ != Kind::tuple && dims().size() == 1) return {(*this)[index], kind_};
   std::vector<int> inner(dims().begin() + 1, dims().end());
   if (kind_ == Kind::tuple) {
     std::vector<Value> entries;
@@ -113,6 +174,10 @@ Value Value::promoted(const Type& type) const {
 }
 
 Value::Storage& Value::own_storage() {
+  if (storage_->deferred) {
+    const std::span<const Real> all = elements();
+    storage_ = std::make_shared<Storage>(Storage{storage_->dims, {all.begin(), all.end()}, {}});
+  }
   if (storage_.use_count() > 1) storage_ = std::make_shared<Storage>(*storage_);
   return *storage_;
 }

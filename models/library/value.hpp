@@ -2,10 +2,12 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <span>
 #include <vector>
 
 #include "models/graph/real.hpp"
+#include "models/graph/series.hpp"
 #include "models/library/type.hpp"
 
 namespace warpfrog {
@@ -26,6 +28,9 @@ class Value {
   static Value integer(int value);
   static Value vector(std::vector<Real> elements, Kind kind = Kind::vector);
   static Value filled(Kind kind, std::vector<int> dims, Real element);
+  // If long, these two make their elements only when asked for all of them. `row` is an array node.
+  static Value from_numbers(Kind kind, std::vector<int> dims, Series<double> numbers);
+  static Value from_row(Kind kind, int size, Real row);
   static Value tuple(std::vector<Value> members, std::vector<int> array_dims = {});
 
   Kind kind() const { return kind_; }
@@ -37,13 +42,22 @@ class Value {
   int rows() const;
   int cols() const;
 
-  int size() const { return static_cast<int>(elements().size()); }
+  int size() const {
+    return !storage_ ? 1 : storage_->deferred ? deferred_size() : static_cast<int>(storage_->elements.size());
+  }
   std::span<const Real> elements() const {
-    return storage_ ? std::span<const Real>(storage_->elements) : std::span<const Real>(&scalar_, 1);
+    if (!storage_) return {&scalar_, 1};
+    return storage_->deferred ? deferred_elements() : storage_->elements;
   }
   std::span<Real> mutable_elements();
-  Real operator[](int index) const { return elements()[index]; }
-  Real operator()(int row, int col) const { return elements()[row + col * rows()]; }
+  Real operator[](int index) const {
+    return storage_ && storage_->deferred ? deferred_element(index) : elements()[index];
+  }
+  Real operator()(int row, int col) const { return (*this)[row + col * rows()]; }
+
+  // What `from_numbers` or `from_row` was given, if the value has not been written to since.
+  const Series<double>* packed() const;
+  std::optional<Real> row() const;
 
   bool is_known() const;
 
@@ -61,13 +75,20 @@ class Value {
   Value promoted(const Type& type) const;
 
  private:
+  struct Deferred;
+
   struct Storage {
     std::vector<int> dims;
     std::vector<Real> elements;
     std::vector<Value> members;
+    std::shared_ptr<Deferred> deferred = {};
   };
 
+  static Value deferred(Kind kind, std::vector<int> dims, Series<double> numbers, Real row);
   Storage& own_storage();
+  int deferred_size() const;
+  std::span<const Real> deferred_elements() const;
+  Real deferred_element(int index) const;
 
   Kind kind_;
   Real scalar_;

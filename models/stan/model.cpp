@@ -124,8 +124,8 @@ int Model::dimension() const { return bound_->dimension; }
 const std::vector<Variable>& Model::output_variables() const { return bound_->output_variables; }
 const std::vector<Variable>& Model::data_variables() const { return bound_->data_variables; }
 
-Graph Model::trace_log_density() const {
-  Graph graph(dimension());
+Graph Model::trace_log_density(int min_array_rows) const {
+  Graph graph(dimension(), min_array_rows);
   const Graph::Scope scope(graph);
   bound_->run_log_density(graph_inputs(dimension()));
   return graph;

@@ -74,8 +74,8 @@ class Model {
   const std::vector<Variable>& data_variables() const;
 
   // The inputs are the unconstrained vector. The terms add up to the log density, with the Jacobian and
-  // every constant.
-  Graph trace_log_density() const;
+  // every constant. Vectorised statements of `min_array_rows` or more become array nodes.
+  Graph trace_log_density(int min_array_rows = 10000) const;
 
   // The inputs are the unconstrained vector, then the seed, then the stream: a whole number below 2^53
   // that differs for every chain and draw, and is never 0. A failed requirement spoils the generated

@@ -142,6 +142,11 @@ std::vector<Real> normal_data(int count, unsigned seed) {
 }
 
 void expect_kernels_match(const Graph& graph, double tolerance, const std::vector<double>& centre) {
+  expect_kernels_match(graph, graph, tolerance, centre);
+}
+
+void expect_kernels_match(const Graph& graph, const Graph& reference, double tolerance,
+                          const std::vector<double>& centre) {
   Points points(8);
   for (std::size_t p = 0; p < points.size(); ++p) {
     for (const Real x : normal_data(graph.inputs(), 100 + p)) points[p].push_back(x.value());
@@ -149,10 +154,10 @@ void expect_kernels_match(const Graph& graph, double tolerance, const std::vecto
   }
   {
     SCOPED_TRACE("on lanes");
-    expect_match(graph, points, run_on_lanes(graph, points), tolerance);
+    expect_match(reference, points, run_on_lanes(graph, points), tolerance);
   }
   SCOPED_TRACE("on a team");
-  expect_match(graph, points, run_on_team(graph, points), tolerance);
+  expect_match(reference, points, run_on_team(graph, points), tolerance);
 }
 
 }  // namespace warpfrog

@@ -17,4 +17,8 @@ std::vector<Real> normal_data(int count, unsigned seed);
 void expect_kernels_match(const Graph& graph, double tolerance = 1e-11,
                           const std::vector<double>& centre = {});
 
+// The same for a graph with array nodes, against one without.
+void expect_kernels_match(const Graph& graph, const Graph& reference, double tolerance = 1e-11,
+                          const std::vector<double>& centre = {});
+
 }  // namespace warpfrog

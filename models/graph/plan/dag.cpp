@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "models/graph/arrays.hpp"
 #include "models/graph/operations.hpp"
 
 namespace warpfrog::plan {
@@ -13,7 +14,8 @@ constexpr Primitive term{}, constant{};
 Dag::Dag(const Graph& graph) : graph_(&graph) {
   nodes_.reserve(graph.size() + graph.size() / 4);
   for (NodeId id = 0; id < graph.size(); ++id) {
-    nodes_.push_back({graph.node(id).primitive, graph.operands(id), graph.node(id).site});
+    nodes_.push_back({graph.node(id).primitive, graph.operands(id), graph.node(id).site,
+                      std::max(0, graph.node(id).rows)});
   }
   std::vector<Real> roots = graph.outputs();
   roots.insert(roots.end(), graph.requirements().begin(), graph.requirements().end());
@@ -43,7 +45,9 @@ std::span<const Real> Dag::keep(std::span<const Real> operands) {
 }
 
 Real Dag::add(const Primitive& primitive, std::span<const Real> operands, Site site) {
-  nodes_.push_back({&primitive, keep(operands), site});
+  int longest = 0;
+  for (const Real x : operands) longest = std::max(longest, rows(x));
+  nodes_.push_back({&primitive, keep(operands), site, longest});
   return Real::node(size() - 1);
 }
 
@@ -68,7 +72,7 @@ void Dag::count_uses(std::span<const Real> roots) {
 void Dag::flatten_additions() {
   std::vector<int> depths(size());
   for (NodeId id = 0; id < size(); ++id) {
-    if (nodes_[id].primitive != &op::add) continue;
+    if (nodes_[id].primitive != &op::add || graph_->node(id).rows != 0) continue;
     depths[id] = 1;
     for (const Real x : nodes_[id].operands) {
       if (!x.is_known() && uses_[x.id()] == 1) depths[id] = std::max(depths[id], depths[x.id()] + 1);
@@ -116,12 +120,11 @@ std::vector<bool> Dag::find_long_sums() const {
   for (NodeId id = 0; id < size(); ++id) {
     const Node& node = nodes_[id];
     const auto x = node.operands;
-    const bool linear = node.primitive == &op::add || node.primitive == &op::subtract ||
-                        node.primitive == &op::negate || node.primitive == &op::sum ||
-                        (node.primitive == &op::multiply && (x[0].is_known() || x[1].is_known()));
-    const bool has_long =
-        linear && std::any_of(x.begin(), x.end(), [&](Real y) { return !y.is_known() && found[y.id()]; });
-    found[id] = uses_[id] == 1 && (length(id) > short_sum || has_long);
+    const bool has_long = op::is_linear(*node.primitive, x) && std::any_of(x.begin(), x.end(), [&](Real y) {
+                            return !y.is_known() && found[y.id()];
+                          });
+    found[id] = graph_->node(id).rows == Arrays::holds_total ||
+                (node.rows == 0 && uses_[id] == 1 && (length(id) > short_sum || has_long));
   }
   return found;
 }
@@ -157,7 +160,9 @@ std::vector<Dag::PendingTerm> Dag::split_terms() {
       }
       const Node node = nodes_[part.value.id()];
       const auto x = node.operands;
-      if (node.primitive == &op::dot) {
+      if (node.primitive == &op::array_total) {
+        finish(x[0], part.weight, whole.site);
+      } else if (node.primitive == &op::dot) {
         for (std::size_t i = 0; i < x.size(); i += 2) {
           const bool known = x[i].is_known() && x[i + 1].is_known();
           finish(known ? x[i] * x[i + 1] : add(op::multiply, x.subspan(i, 2), node.site), part.weight,
@@ -208,7 +213,7 @@ std::vector<Real> Dag::add_terms(std::vector<PendingTerm> terms) {
     if (!holds.is_known() && seen[holds.id()]) continue;
     if (!holds.is_known()) seen[holds.id()] = true;
     int index = find_term(holds);
-    if (index == none || ++counts[index] > max_requirements) {
+    if (index == none || rows(holds) != rows(terms[index].value) || ++counts[index] > max_requirements) {
       index = static_cast<int>(terms.size());
       terms.push_back({0, holds.is_known() ? 0 : nodes_[holds.id()].site});
     }
@@ -235,14 +240,18 @@ bool Dag::multiplies_slots(NodeId id) const {
   return false;
 }
 
-// Outputs and the arguments of blocks are read from slots, and so is every factor in a sum of products of
-// slots.
+bool Dag::reads_only_slots(NodeId id) const {
+  const Node& node = nodes_[id];
+  return node.primitive == &op::block || node.primitive == &op::gather ||
+         (node.rows == 0 && multiplies_slots(id));
+}
+
 void Dag::give_constants_slots() {
   Site site = 0;
   const auto as_node = [&](Real x) { return x.is_known() ? add(constant, {x}, site) : x; };
   for (const Real output : graph_->outputs()) outputs_.push_back(as_node(output).id());
   for (NodeId id = 0; id < graph_->size(); ++id) {
-    if (uses_[id] == 0 || (nodes_[id].primitive != &op::block && !multiplies_slots(id))) continue;
+    if (uses_[id] == 0 || !reads_only_slots(id)) continue;
     std::vector<Real> operands(nodes_[id].operands.begin(), nodes_[id].operands.end());
     site = nodes_[id].site;
     std::transform(operands.begin(), operands.end(), operands.begin(), as_node);

@@ -24,6 +24,8 @@ class Dag {
     const Primitive* primitive;
     std::span<const Real> operands;
     Site site;
+    // Of an array node or a term of one, and otherwise 0.
+    int rows;
   };
 
   explicit Dag(const Graph& graph);
@@ -34,6 +36,8 @@ class Dag {
   bool is(Real x, const Primitive& primitive) const {
     return !x.is_known() && nodes_[x.id()].primitive == &primitive;
   }
+
+  int rows(Real x) const { return x.is_known() ? 0 : nodes_[x.id()].rows; }
 
   // How many live nodes, terms and outputs read it. A node that nothing needs has none.
   int uses(NodeId id) const { return uses_[id]; }
@@ -61,6 +65,7 @@ class Dag {
   std::vector<bool> find_long_sums() const;
   std::vector<PendingTerm> split_terms();
   std::vector<Real> add_terms(std::vector<PendingTerm> terms);
+  bool reads_only_slots(NodeId id) const;
   void give_constants_slots();
 
   const Graph* graph_;

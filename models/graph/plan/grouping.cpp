@@ -3,10 +3,11 @@
 #include <algorithm>
 #include <array>
 #include <bit>
-#include <cstring>
-#include <map>
+
+#include <cmath>
 #include <unordered_map>
 
+#include "models/graph/arrays.hpp"
 #include "models/graph/block.hpp"
 #include "models/graph/hash.hpp"
 #include "models/graph/operations.hpp"
@@ -70,10 +71,12 @@ class Replay {
   std::vector<Real> built_;
 };
 
-bool same_numbers(const Column& a, const Column& b) {
-  return a.nodes == b.nodes && a.numbers.size() == b.numbers.size() &&
-         (a.numbers.empty() ||
-          std::memcmp(a.numbers.data(), b.numbers.data(), sizeof(double) * a.numbers.size()) == 0);
+// Collects a column, storing only one entry for as long as all rows agree.
+template <class Entry>
+void push_entry(std::vector<Entry>& entries, Entry entry, int row) {
+  if (entries.size() == 1 && identical(entries[0], entry)) return;
+  if (entries.size() == 1) entries.resize(row, entries[0]);
+  entries.push_back(entry);
 }
 
 // A literal that every row shares goes into the code. Equal columns become one, so that the body shares
@@ -83,15 +86,12 @@ void build_body(const Shape& shape, const std::vector<bool>& literal, Loop& loop
   std::vector<Real> leaves;
   for (std::size_t k = 0; k < loop.columns.size(); ++k) {
     Column& column = loop.columns[k];
-    const bool one_number = !column.is_slot() && column.is_uniform();
+    const bool one_number = column.numbers.is_uniform();
     if (one_number && literal[k]) {
       leaves.emplace_back(column.numbers[0]);
       continue;
     }
-    const auto twin =
-        one_number ? kept.end() : std::find_if(kept.begin(), kept.end(), [&](const Column& other) {
-          return same_numbers(column, other);
-        });
+    const auto twin = one_number ? kept.end() : std::find(kept.begin(), kept.end(), column);
     leaves.push_back(Graph::input(static_cast<int>(twin - kept.begin())));
     if (twin == kept.end()) kept.push_back(std::move(column));
   }
@@ -141,20 +141,73 @@ class Grouper {
   std::vector<Loop> finish() {
     std::vector<Loop> loops;
     for (Group& group : groups_) {
-      const Loop::Kind kind = group.loop.kind;
-      if (kind == Loop::Kind::cone || kind == Loop::Kind::term)
-        build_body(*group.shape, group.literal, group.loop);
+      std::vector<bool> literal;
+      for (Collected& column : group.columns) {
+        literal.push_back(column.literal);
+        group.loop.columns.push_back(
+            column.array >= 0 ? array_column(column.array)
+                              : Column{Series(std::move(column.nodes)), Series(std::move(column.numbers))});
+      }
+      if (group.loop.has_body()) build_body(*group.shape, literal, group.loop);
       loops.push_back(std::move(group.loop));
     }
     return loops;
   }
 
  private:
+  struct Collected {
+    std::vector<NodeId> nodes;
+    std::vector<double> numbers;
+    bool literal = true;
+    // The array node that is the whole column, if any.
+    NodeId array = -1;
+  };
+
   struct Group {
     const Shape* shape;
     Loop loop;
-    std::vector<bool> literal;
+    std::vector<Collected> columns;
   };
+
+  // An array node that is a data matrix times too many slots to unroll.
+  bool is_wide_product(NodeId id) const {
+    const auto x = dag_[id].operands;
+    if (dag_[id].primitive != &op::dot || dag_.length(id) <= max_unrolled_sum) return false;
+    for (std::size_t i = 0; i < x.size(); i += 2) {
+      if (x[i + 1].is_known() || dag_.rows(x[i + 1]) > 0 || !(x[i].is_known() || dag_.is(x[i], op::column)))
+        return false;
+      if (!std::ranges::all_of(numbers_of(x[i]).entries(), [](double entry) { return std::isfinite(entry); }))
+        return false;
+    }
+    return true;
+  }
+
+  bool is_leaf(Real x) const {
+    if (dag_.rows(x) > 0) return dag_.is(x, op::column) || dag_.is(x, op::gather) || is_wide_product(x.id());
+    return x.is_known() || places_[x.id()] != Place::in_cone;
+  }
+
+  Series<double> numbers_of(Real x) const {
+    return x.is_known() ? Series<double>({x.value()}) : dag_.graph().arrays().numbers(x.id());
+  }
+
+  Column array_column(NodeId id) const {
+    const auto x = dag_[id].operands;
+    if (dag_[id].primitive == &op::column) return {.numbers = numbers_of(Real::node(id))};
+    if (dag_[id].primitive == &op::gather) {
+      std::vector<NodeId> nodes;
+      nodes.reserve(dag_[id].rows);
+      for (const int position : dag_.graph().arrays().positions(id).entries())
+        nodes.push_back(x[position].id());
+      return {.nodes = Series(std::move(nodes))};
+    }
+    Column product;
+    for (std::size_t i = 0; i < x.size(); i += 2) {
+      product.matrix.push_back(numbers_of(x[i]));
+      product.coefficients.push_back(x[i + 1].id());
+    }
+    return product;
+  }
 
   Loop::Kind describe(NodeId id) {
     const Dag::Node& node = dag_[id];
@@ -177,7 +230,7 @@ class Grouper {
     shape_.push_back(std::bit_cast<std::uint64_t>(dag_[id].primitive));
     shape_.push_back(dag_[id].operands.size());
     for (const Real x : dag_[id].operands) {
-      if (x.is_known() || places_[x.id()] != Place::in_cone) {
+      if (is_leaf(x)) {
         shape_.push_back(x.is_known() ? number_leaf : slot_leaf);
         leaves_.push_back(x);
       } else if (step_of_[x.id()] >= 0) {
@@ -194,21 +247,24 @@ class Grouper {
     shape_ = {dag_[id].site};
     leaves_.clear();
     const Loop::Kind kind = describe(id);
+    if (dag_[id].rows > 0) shape_.push_back(id);  // An array shares its loop with nothing.
     const auto [entry, is_new] = index_.try_emplace(shape_, groups_.size());
-    if (is_new) {
-      groups_.push_back({&entry->first, {.kind = kind}, std::vector<bool>(leaves_.size(), true)});
-      groups_.back().loop.columns.resize(leaves_.size());
-    }
+    if (is_new) groups_.push_back({&entry->first, {.kind = kind}, std::vector<Collected>(leaves_.size())});
     Group& group = groups_[entry->second];
-    group.loop.rows.push_back(id);
     for (std::size_t k = 0; k < leaves_.size(); ++k) {
-      if (leaves_[k].is_known()) {
-        group.loop.columns[k].numbers.push_back(leaves_[k].value());
-        if (!leaves_[k].is_literal()) group.literal[k] = false;
+      Collected& column = group.columns[k];
+      const Real leaf = leaves_[k];
+      column.literal = column.literal && leaf.is_literal();
+      if (leaf.is_known()) {
+        push_entry(column.numbers, leaf.value(), group.loop.size);
+      } else if (dag_.rows(leaf) == 0) {
+        push_entry(column.nodes, leaf.id(), group.loop.size);
       } else {
-        group.loop.columns[k].nodes.push_back(leaves_[k].id());
+        column.array = leaf.id();
       }
     }
+    group.loop.rows.push_back(id);
+    group.loop.size += std::max(1, dag_[id].rows);
   }
 
   const Dag& dag_;

@@ -1,32 +1,29 @@
 #include "models/graph/plan/loop.hpp"
 
-#include <algorithm>
-
 namespace warpfrog::plan {
 namespace {
 
-template <class T>
-void reorder_entries(std::vector<T>& entries, std::span<const int> order) {
-  if (entries.empty()) return;
-  std::vector<T> reordered;
-  reordered.reserve(order.size());
-  for (const int i : order) reordered.push_back(entries[i]);
-  entries = std::move(reordered);
+template <class Entry>
+std::vector<Entry> reordered(std::span<const Entry> entries, std::span<const int> order) {
+  std::vector<Entry> result;
+  result.reserve(order.size());
+  for (const int i : order) result.push_back(entries[i]);
+  return result;
+}
+
+template <class Entry>
+void reorder_series(Series<Entry>& series, std::span<const int> order) {
+  if (series.entries().size() > 1) series = Series(reordered(series.entries(), order));
 }
 
 }  // namespace
 
-bool Column::is_uniform() const {
-  return std::all_of(nodes.begin(), nodes.end(), [&](NodeId id) { return id == nodes[0]; }) &&
-         std::all_of(numbers.begin(), numbers.end(), [&](double x) { return identical(x, numbers[0]); });
-}
-
 void Loop::reorder(std::span<const int> order) {
-  reorder_entries(rows, order);
-  reorder_entries(weights, order);
+  size = static_cast<int>(order.size());
+  if (kind != Kind::term) rows = reordered<NodeId>(rows, order);
   for (Column& column : columns) {
-    reorder_entries(column.nodes, order);
-    reorder_entries(column.numbers, order);
+    reorder_series(column.nodes, order);
+    reorder_series(column.numbers, order);
   }
 }
 

@@ -5,16 +5,25 @@
 #include <vector>
 
 #include "models/graph/plan/dag.hpp"
+#include "models/graph/series.hpp"
 
 namespace warpfrog::plan {
 
-// What one input of a loop's body is in each row: a node with a slot, or a number.
+// What one input of a loop's body is in each row: a node with a slot, a number, or a wide matrix's product.
 struct Column {
-  std::vector<NodeId> nodes;
-  std::vector<double> numbers;
+  Series<NodeId> nodes;
+  Series<double> numbers;
+
+  // The product is the sum of these columns, each times its node.
+  std::vector<Series<double>> matrix;
+  std::vector<NodeId> coefficients;
 
   bool is_slot() const { return !nodes.empty(); }
-  bool is_uniform() const;
+  bool is_number() const { return !numbers.empty(); }
+  bool is_uniform() const { return nodes.is_uniform() || numbers.is_uniform(); }
+  // The nodes that it reads.
+  std::span<const NodeId> sources() const { return is_slot() ? nodes.entries() : coefficients; }
+  bool operator==(const Column&) const = default;
 };
 
 struct Loop {
@@ -30,7 +39,8 @@ struct Loop {
   };
 
   Kind kind = Kind::cone;
-  // The node of each row.
+  int size = 0;
+  // The node of each row. A loop of terms may have other rows than nodes.
   std::vector<NodeId> rows;
 
   // For cones and terms. Input k of the body is column k.
@@ -41,14 +51,14 @@ struct Loop {
   // Empty where every weight is 1.
   std::vector<double> weights;
 
-  int size() const { return static_cast<int>(rows.size()); }
+  bool has_body() const { return kind == Kind::cone || kind == Kind::term; }
 
   // Row i becomes what row order[i] was.
   void reorder(std::span<const int> order);
 
   template <class Visit>
   void for_each_read(const Dag& dag, int row, Visit visit) const {
-    if (kind == Kind::cone || kind == Kind::term) {
+    if (has_body()) {
       for (const Column& column : columns) {
         if (column.is_slot()) visit(column.nodes[row]);
       }

@@ -10,9 +10,6 @@
 namespace warpfrog::plan {
 namespace {
 
-// Past this many products, the coefficients and their adjoints no longer fit in registers.
-constexpr int max_unrolled_sum = 32;
-
 // Nodes that one source expression made in the same way are placed alike, so that the one row that happens
 // not to share a node keeps the shape of the rest.
 struct Family {
@@ -34,6 +31,9 @@ class Placer {
     }
     std::vector<Place> places(dag_.size());
     for_live([&](NodeId id) { places[id] = place(id); });
+    for (NodeId id = 0; id < dag_.size(); ++id) {
+      if (dag_[id].primitive == &term) places[id] = Place::slot;
+    }
     return places;
   }
 
@@ -41,7 +41,7 @@ class Placer {
   template <class Body>
   void for_live(Body body) const {
     for (NodeId id = 0; id < dag_.size(); ++id) {
-      if (dag_.uses(id) > 0) body(id);
+      if (dag_.uses(id) > 0 && dag_[id].rows == 0) body(id);
     }
   }
 
@@ -56,7 +56,7 @@ class Placer {
 
   void give_operands_slots(NodeId id) {
     for (const Real x : dag_[id].operands) {
-      if (!x.is_known()) give_slot(x.id());
+      if (!x.is_known() && dag_.rows(x) == 0) give_slot(x.id());
     }
   }
 
@@ -92,6 +92,9 @@ class Placer {
       if (primitive == &operations::block || place(id) == Place::reduction) give_operands_slots(id);
     });
     for (const NodeId id : dag_.outputs()) give_slot(id);
+    for (NodeId id = 0; id < dag_.size(); ++id) {
+      if (dag_.uses(id) > 0 && dag_[id].rows > 0) give_operands_slots(id);
+    }
   }
 
   // Gives a slot to whatever two cones read. Returns whether that changed anything.
@@ -100,7 +103,7 @@ class Placer {
     std::vector<NodeId> owner(dag_.size(), none);
     bool changed = false;
     for (NodeId id = dag_.size() - 1; id >= 0; --id) {
-      if (dag_.uses(id) == 0) continue;
+      if (dag_.uses(id) == 0 || dag_[id].rows > 0) continue;
       if (owner[id] == many && give_slot(id)) changed = true;
       const NodeId cone = place(id) == Place::in_cone ? owner[id] : id;
       for (const Real x : dag_[id].operands) {

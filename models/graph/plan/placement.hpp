@@ -1,5 +1,5 @@
 // Decides which nodes get a slot in memory. Every other node belongs to the cone of the one slot or term
-// that uses it, and lives in a register.
+// that uses it, and lives in a register. An array node belongs to every term that uses it.
 #pragma once
 
 #include <cstdint>
@@ -8,6 +8,9 @@
 #include "models/graph/plan/dag.hpp"
 
 namespace warpfrog::plan {
+
+// Past this many products, the coefficients and their adjoints no longer fit in registers.
+constexpr int max_unrolled_sum = 32;
 
 enum class Place : std::uint8_t {
   in_cone,

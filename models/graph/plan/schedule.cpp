@@ -20,13 +20,14 @@ std::vector<std::vector<int>> find_sources(const Dag& dag, const std::vector<Loo
   std::vector<std::vector<int>> sources(loops.size());
   std::vector<int> last_reader(loops.size(), -1);
   for (int reader = 0; reader < std::ssize(loops); ++reader) {
-    for (int row = 0; row < loops[reader].size(); ++row) {
-      loops[reader].for_each_read(dag, row, [&](NodeId id) {
-        if (writers[id] < 0 || last_reader[writers[id]] == reader) return;
-        last_reader[writers[id]] = reader;
-        sources[reader].push_back(writers[id]);
-      });
-    }
+    const auto read = [&](NodeId id) {
+      if (writers[id] < 0 || last_reader[writers[id]] == reader) return;
+      last_reader[writers[id]] = reader;
+      sources[reader].push_back(writers[id]);
+    };
+    const Loop& loop = loops[reader];
+    for (const Column& column : loop.columns) std::ranges::for_each(column.sources(), read);
+    for (int row = 0; !loop.has_body() && row < loop.size; ++row) loop.for_each_read(dag, row, read);
   }
   return sources;
 }
@@ -71,7 +72,7 @@ void order_by_level(const Dag& dag, std::vector<Loop>& loops, Stage& stage, std:
   };
   std::vector<Row> rows;
   for (const int loop : stage.loops) {
-    for (int index = 0; index < loops[loop].size(); ++index)
+    for (int index = 0; index < loops[loop].size; ++index)
       rows.push_back({loops[loop].rows[index], loop, index});
   }
   std::sort(rows.begin(), rows.end(), [](Row a, Row b) { return a.node < b.node; });
@@ -120,7 +121,7 @@ std::vector<Stage> schedule(const Dag& dag, std::vector<Loop>& loops) {
     if (stage.recurrent) {
       order_by_level(dag, loops, stage, levels);
     } else {
-      stage.runs = {{stage.loops[0], 0, loops[stage.loops[0]].size()}};
+      stage.runs = {{stage.loops[0], 0, loops[stage.loops[0]].size}};
     }
   }
   return stages;

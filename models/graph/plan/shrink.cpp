@@ -45,13 +45,13 @@ std::vector<Rows> find_buckets(const Loop& loop, const std::vector<int>& keys) {
     const Column& column = loop.columns[key];
     return column.is_slot() ? column.nodes[row] : std::bit_cast<std::uint64_t>(column.numbers[row]);
   };
-  std::vector<std::uint64_t> hashes(loop.size());
+  std::vector<std::uint64_t> hashes(loop.size);
   for (const int key : keys) {
-    for (int row = 0; row < loop.size(); ++row) hashes[row] = mix_hash(hashes[row], entry(key, row));
+    for (int row = 0; row < loop.size; ++row) hashes[row] = mix_hash(hashes[row], entry(key, row));
   }
   std::vector<Rows> buckets;
-  std::vector<int> table(std::bit_ceil(2 * loop.rows.size()), -1);
-  for (int row = 0; row < loop.size(); ++row) {
+  std::vector<int> table(std::bit_ceil(2 * hashes.size()), -1);
+  for (int row = 0; row < loop.size; ++row) {
     const auto differs = [&](int other) {
       return hashes[other] != hashes[row] || std::any_of(keys.begin(), keys.end(), [&](int key) {
                return entry(key, other) != entry(key, row);
@@ -68,13 +68,13 @@ std::vector<Rows> find_buckets(const Loop& loop, const std::vector<int>& keys) {
   return buckets;
 }
 
-// Subtracts the mean and returns it. The second pass keeps the digits of data that lies far from zero.
-double centre(Numbers& x) {
+// The second pass keeps the digits of data that lies far from zero.
+double mean_of(const Series<double>& column, const Rows& rows) {
   double mean = 0;
   for (int pass = 0; pass < 2; ++pass) {
-    const double shift = std::accumulate(x.begin(), x.end(), 0.0) / static_cast<double>(x.size());
-    for (double& each : x) each -= shift;
-    mean += shift;
+    double excess = 0;
+    for (const int row : rows) excess += column[row] - mean;
+    mean += excess / static_cast<double>(rows.size());
   }
   return mean;
 }
@@ -95,22 +95,39 @@ std::vector<Numbers> triangular_factor(std::vector<Numbers> columns) {
   return factor;
 }
 
-// Cuts each column to `count` entries with the same mean and, if there is more than one, the same
-// covariances: R turned by Helmert's contrasts, which are orthonormal and sum to zero.
-void match_moments(std::vector<Numbers>& columns, std::size_t count) {
-  if (columns.empty()) return;
-  const double scale = std::sqrt(static_cast<double>(count) / static_cast<double>(columns[0].size()));
+// Of the centred columns. Rows join the factor in batches that fit in the cache.
+std::vector<Numbers> centred_factor(const std::vector<Series<double>>& columns, const Numbers& means,
+                                    const Rows& rows) {
+  constexpr std::size_t batch = 512;
+  std::vector<Numbers> factor(columns.size());
+  for (std::size_t first = 0; first < rows.size(); first += batch) {
+    const auto part = std::span(rows).subspan(first, std::min(batch, rows.size() - first));
+    for (std::size_t j = 0; j < columns.size(); ++j) {
+      factor[j].reserve(factor[j].size() + part.size());
+      for (const int row : part) factor[j].push_back(columns[j][row] - means[j]);
+    }
+    factor = triangular_factor(std::move(factor));
+  }
+  return factor;
+}
+
+// Appends to each of `results` `count` entries with the mean that its column has in `rows` and, if there is
+// more than one, the covariances: R turned by Helmert's contrasts, which are orthonormal and sum to zero.
+void match_moments(const std::vector<Series<double>>& columns, const Rows& rows, std::size_t count,
+                   std::vector<Numbers>& results) {
+  const double scale = std::sqrt(static_cast<double>(count) / static_cast<double>(rows.size()));
   Numbers means;
-  for (Numbers& column : columns) means.push_back(centre(column));
-  const std::vector<Numbers> factor = count > 1 ? triangular_factor(columns) : std::vector<Numbers>();
+  for (const Series<double>& column : columns) means.push_back(mean_of(column, rows));
+  const std::vector<Numbers> factor =
+      count > 1 ? centred_factor(columns, means, rows) : std::vector<Numbers>();
   for (std::size_t j = 0; j < columns.size(); ++j) {
-    columns[j].assign(count, 0);
+    Numbers offsets(count);
     for (std::size_t k = 1; k < count; ++k) {
       const double step = scale * factor[j][k - 1] / std::sqrt(static_cast<double>(k * (k + 1)));
-      for (std::size_t i = 0; i < k; ++i) columns[j][i] += step;
-      columns[j][k] -= static_cast<double>(k) * step;
+      for (std::size_t i = 0; i < k; ++i) offsets[i] += step;
+      offsets[k] -= static_cast<double>(k) * step;
     }
-    for (double& each : columns[j]) each += means[j];
+    for (const double offset : offsets) results[j].push_back(means[j] + offset);
   }
 }
 
@@ -129,9 +146,10 @@ Reduction find_reduction(const Loop& loop, int degree) {
     const Column& column = loop.columns[k];
     if (column.is_uniform()) continue;
     reduction.summed.push_back(k);
-    const bool tame = std::all_of(column.numbers.begin(), column.numbers.end(),
-                                  [](double x) { return std::abs(x) < largest_summed; });
-    if (!column.is_slot() && tame && degree_in(loop, reduction.summed) <= degree) continue;
+    const auto is_tame = [](double x) { return std::abs(x) < largest_summed; };
+    if (column.is_number() && degree_in(loop, reduction.summed) <= degree &&
+        std::ranges::all_of(column.numbers.entries(), is_tame))
+      continue;
     reduction.summed.pop_back();
     keys.push_back(k);
   }
@@ -143,36 +161,36 @@ Reduction find_reduction(const Loop& loop, int degree) {
 }
 
 void reduce(Loop& loop, const Reduction& reduction) {
+  std::vector<Series<double>> columns;
+  for (const int k : reduction.summed) columns.push_back(loop.columns[k].numbers);
+  std::vector<Numbers> results(columns.size());
   Rows order;
-  Numbers weights;
   for (const Rows& bucket : reduction.buckets) {
     const std::size_t count = std::min(bucket.size(), reduction.rows_per_bucket);
-    order.insert(order.end(), bucket.begin(), bucket.begin() + static_cast<int>(count));
-    weights.resize(order.size(), static_cast<double>(bucket.size()) / static_cast<double>(count));
-    if (count == bucket.size()) continue;
-    std::vector<Numbers> columns;
-    for (const int k : reduction.summed) {
-      Numbers& column = columns.emplace_back();
-      for (const int row : bucket) column.push_back(loop.columns[k].numbers[row]);
+    order.resize(order.size() + count, bucket[0]);
+    loop.weights.resize(order.size(), static_cast<double>(bucket.size()) / static_cast<double>(count));
+    if (count < bucket.size()) {
+      match_moments(columns, bucket, count, results);
+      continue;
     }
-    match_moments(columns, count);
     for (std::size_t j = 0; j < columns.size(); ++j) {
-      for (std::size_t i = 0; i < count; ++i)
-        loop.columns[reduction.summed[j]].numbers[bucket[i]] = columns[j][i];
+      for (const int row : bucket) results[j].push_back(columns[j][row]);
     }
   }
   loop.reorder(order);
-  loop.weights = std::move(weights);
+  for (std::size_t j = 0; j < columns.size(); ++j)
+    loop.columns[reduction.summed[j]].numbers = Series(std::move(results[j]));
 }
 
 }  // namespace
 
 void shrink_terms(Loop& loop) {
   constexpr double worthwhile = 0.8;
-  if (loop.size() <= short_sum) return;
+  const auto is_product = [](const Column& column) { return !column.matrix.empty(); };
+  if (loop.size <= short_sum || std::ranges::any_of(loop.columns, is_product)) return;
   const Reduction linear = find_reduction(loop, 1), quadratic = find_reduction(loop, 2);
   const Reduction& best = quadratic.rows < linear.rows ? quadratic : linear;
-  if (static_cast<double>(best.rows) < worthwhile * loop.size()) reduce(loop, best);
+  if (static_cast<double>(best.rows) < worthwhile * loop.size) reduce(loop, best);
 }
 
 }  // namespace warpfrog::plan

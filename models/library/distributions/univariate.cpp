@@ -8,6 +8,7 @@
 
 #include "models/library/checks.hpp"
 #include "models/library/distributions/families.hpp"
+#include "models/library/rows.hpp"
 
 namespace warpfrog {
 namespace {
@@ -85,11 +86,24 @@ Real log_tail_at(const Univariate& distribution, Tail tail, Real y, const Real* 
   return select(before, of_before, select(after, of_after, inside));
 }
 
+// The terms `formula(y, parameters)` of the rows, or their total where they are traced as one.
+template <class Function>
+std::vector<Real> row_terms(const Univariate& distribution, std::span<const Value> arguments,
+                            const Domain& outcome, Function formula) {
+  const auto each_row = [&](std::span<const Value> x) {
+    const Rows rows(distribution, x.data(), x.subspan(1));
+    require_domain({outcome_name, outcome}, x[0]);
+    return rows.map([&](int i, const Real* parameters) { return formula(broadcast(x[0], i), parameters); });
+  };
+  if (!std::ranges::all_of(arguments, is_short)) {
+    if (const auto total = sum_rows(arguments, [&](auto row) { return each_row(row)[0]; })) return {*total};
+  }
+  return each_row(arguments);
+}
+
 Real log_tail(const Univariate& distribution, Tail tail, std::span<const Value> arguments) {
-  const Rows rows(distribution, arguments.data(), arguments.subspan(1));
-  require_domain({outcome_name, domains::number}, arguments[0]);
-  return sum(rows.map([&](int i, const Real* parameters) {
-    return log_tail_at(distribution, tail, broadcast(arguments[0], i), parameters);
+  return sum(row_terms(distribution, arguments, domains::number, [&](Real y, const Real* parameters) {
+    return log_tail_at(distribution, tail, y, parameters);
   }));
 }
 
@@ -169,15 +183,14 @@ void add_univariates(Library& library) {
 }
 
 Real log_density(const Univariate& distribution, std::span<const Value> arguments) {
-  const Rows rows(distribution, arguments.data(), arguments.subspan(1));
-  require_domain({outcome_name, distribution.outcome}, arguments[0]);
-  std::vector<Real> common;
-  std::vector<Real> terms = rows.map([&](int i, const Real* parameters) {
-    const Real y = broadcast(arguments[0], i);
-    if (distribution.common_term) common.push_back(distribution.common_term(y, parameters));
-    return log_density_at(distribution, y, parameters);
-  });
-  terms.insert(terms.end(), common.begin(), common.end());
+  std::vector<Real> terms =
+      row_terms(distribution, arguments, distribution.outcome,
+                [&](Real y, const Real* parameters) { return log_density_at(distribution, y, parameters); });
+  if (distribution.common_term) {
+    const std::vector<Real> common =
+        row_terms(distribution, arguments, distribution.outcome, std::cref(distribution.common_term));
+    terms.insert(terms.end(), common.begin(), common.end());
+  }
   return sum(terms);
 }
 

@@ -68,6 +68,7 @@ void add_closed_unary(Library& library, std::string name, UnaryFunction function
   library.add(std::move(name), "real(real), element by element, keeping integers", same_type,
               [function](Arguments x) {
                 if (x[0].is_scalar()) return scalar_like(x[0], function(x[0].scalar()));
+                if (x[0].kind() != Kind::integer) return map(x[0], function);
                 std::vector<Real> result;
                 for (const Real element : x[0].elements())
                   result.push_back(scalar_like(x[0], function(element)).scalar());

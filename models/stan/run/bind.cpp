@@ -66,12 +66,17 @@ Value bind(const Data& data, const std::string& name, Kind kind, std::vector<int
   }
   if (kind == Kind::integer) require_integers(given, name, origin(data, name));
 
-  Value value = Value::filled(kind, std::move(dims), 0);
-  const std::span<Real> elements = value.mutable_elements();
-  const std::size_t rows = value.rows(), cols = value.cols();
-  for (std::size_t i = 0; i < elements.size(); ++i)
-    elements[stored_position(i, rows, cols)] = Real::data(given.values[i]);
-  return value;
+  if (dims.empty()) return {Real::data(given.values[0]), kind};
+  const std::size_t rows = kind == Kind::matrix ? dims.end()[-2] : 1,
+                    cols = kind == Kind::matrix ? dims.back() : 1;
+  std::vector<double> numbers(given.values.size());
+  auto next = given.values.begin();
+  for (std::size_t first = 0; first < numbers.size(); first += rows * cols) {
+    for (std::size_t i = 0; i < rows; ++i) {
+      for (std::size_t j = 0; j < cols; ++j) numbers[first + i + j * rows] = *next++;
+    }
+  }
+  return Value::from_numbers(kind, std::move(dims), Series(std::move(numbers)));
 }
 
 std::string origin(const Data& data, const std::string& name) {

@@ -101,6 +101,7 @@ Real& element_at(Value& value, int index) {
 }
 
 void demote_literals(Value& value, std::size_t tolerated) {
+  if (value.packed() != nullptr || value.row()) return;
   if (value.kind() == Kind::tuple) {
     for (Value& member : value.mutable_members()) demote_literals(member, tolerated);
   }

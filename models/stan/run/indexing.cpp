@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "models/graph/graph.hpp"
+#include "models/library/rows.hpp"
 #include "models/stan/run/containers.hpp"
 #include "models/stan/syntax/tree.hpp"
 
@@ -86,16 +87,19 @@ Selection select_known(const Value& container, std::span<const Index> indexes) {
 }
 
 Value read_known(const Value& container, std::span<const Index> indexes) {
+  if (indexes.size() == 1 && indexes[0].list) {
+    if (auto rows = gather_rows(container, *indexes[0].list)) return *rows;
+  }
   Selection selection = select_known(container, indexes);
   if (container.kind() == Kind::tuple) {
     std::vector<Value> members;
     for (const Value& member : container.members()) members.push_back(read_known(member, indexes));
     return Value::tuple(std::move(members), std::move(selection.dims));
   }
-  const std::span<const Real> source = container.elements();
+
   std::vector<Real> elements;
   elements.reserve(selection.offsets.size());
-  for (const int offset : selection.offsets) elements.push_back(source[offset]);
+  for (const int offset : selection.offsets) elements.push_back(container[offset]);
   return {selection.kind, std::move(selection.dims), std::move(elements)};
 }
 

@@ -1,0 +1,57 @@
+// The columns of a loop, as its code reads them.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "models/codegen/loop_code.hpp"
+
+namespace warpfrog::codegen {
+
+// How a column is read in row i.
+struct Access {
+  // A T.
+  std::string value;
+  // The slot of its adjoint. Empty for a number.
+  std::string slot = {};
+  // The same in every row, and known before the loop.
+  bool invariant = false;
+};
+
+class Table {
+ public:
+  // Every name that it declares starts with `prefix`.
+  Table(Context& context, const plan::Stage& stage, const plan::Loop& loop, std::string prefix);
+
+  const Access& operator[](std::size_t column) const { return accesses_[column]; }
+  const Access& weight() const { return accesses_.back(); }
+
+  // The name of a constant that holds `value`.
+  std::string declare(int value);
+  const std::string& declarations() const { return declarations_; }
+
+  // What computes the columns that are products before the loop, and passes their adjoints on after it.
+  const LoopCode& products() const { return products_; }
+
+ private:
+  Access access_numbers(const Series<double>& numbers);
+  Access access_slots(const Series<NodeId>& nodes);
+  Access access_product(const plan::Column& column);
+  std::string entry(std::string_view table, std::size_t column) const;
+  void declare_table(std::string_view type, std::string_view table, const std::string& start,
+                     std::size_t width);
+
+  Context& context_;
+  const plan::Stage& stage_;
+  int rows_;
+  std::string prefix_;
+  std::vector<Access> accesses_;
+  std::vector<double> scalars_;
+  std::vector<Series<double>> numbers_;
+  std::vector<Series<int>> indexes_;
+  LoopCode products_;
+  std::string declarations_;
+  int declared_ = 0;
+};
+
+}  // namespace warpfrog::codegen

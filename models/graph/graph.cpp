@@ -26,6 +26,7 @@ Graph::Graph(int inputs, int min_array_rows)
       min_array_rows_(min_array_rows),
       arrays_(min_array_rows == no_arrays ? nullptr : std::make_shared<Arrays>()),
       nodes_(inputs, Node{&operations::input, 0, 0, 0, 0}),
+      first_readers_(inputs, -1),
       shared_(64) {}
 
 Graph* Graph::current() { return current_graph; }
@@ -60,11 +61,22 @@ Real Graph::add_node(const Primitive& primitive, std::span<const Real> operands)
   if (has_arrays_ && std::any_of(operands.begin(), operands.end(), [&](Real x) { return rows(x) != 0; })) {
     return arrays_->apply(primitive, operands);
   }
-  auto hash = std::bit_cast<std::uint64_t>(&primitive);
+  NodeId newest = 0;
   for (const Real operand : operands) {
     if (operand.is_known() && !operand.is_literal()) return Real::node(append(primitive, operands));
-    hash = mix_hash(hash, operand.is_known() ? std::bit_cast<std::uint64_t>(operand.value()) : operand.id());
+    newest = std::max(newest, operand.id());
   }
+  const NodeId first = first_readers_[newest];
+  if (first < 0) {
+    const NodeId id = append(primitive, operands);
+    first_readers_[newest] = id;
+    return Real::node(id);
+  }
+  if (computes(first, primitive, operands)) return Real::node(first);
+
+  auto hash = std::bit_cast<std::uint64_t>(&primitive);
+  for (const Real x : operands)
+    hash = mix_hash(hash, x.is_known() ? std::bit_cast<std::uint64_t>(x.value()) : x.id());
   const auto short_hash = static_cast<std::uint32_t>(mix_hash(hash, 0));
   Shared& shared = find_shared(short_hash, primitive, operands);
   if (shared.id >= 0) return Real::node(shared.id);
@@ -104,6 +116,7 @@ NodeId Graph::append(const Primitive& primitive, std::span<const Real> operands,
   }
   nodes_.push_back({&primitive, static_cast<std::uint32_t>(operands_.size()),
                     static_cast<std::uint32_t>(operands.size()), site_, rows});
+  first_readers_.push_back(-1);
   has_arrays_ = has_arrays_ || rows != 0;
   operands_.insert(operands_.end(), operands.begin(), operands.end());
   return size() - 1;
@@ -113,11 +126,12 @@ Graph::Shared& Graph::find_shared(std::uint32_t hash, const Primitive& primitive
                                   std::span<const Real> operands) {
   for (std::size_t i = hash;; ++i) {
     Shared& entry = shared_[i & (shared_.size() - 1)];
-    if (entry.id < 0) return entry;
-    if (entry.hash != hash || node(entry.id).primitive != &primitive) continue;
-    const auto theirs = this->operands(entry.id);
-    if (std::equal(theirs.begin(), theirs.end(), operands.begin(), operands.end(), identical)) return entry;
+    if (entry.id < 0 || (entry.hash == hash && computes(entry.id, primitive, operands))) return entry;
   }
+}
+
+bool Graph::computes(NodeId id, const Primitive& primitive, std::span<const Real> operands) const {
+  return node(id).primitive == &primitive && std::ranges::equal(this->operands(id), operands, identical);
 }
 
 void Graph::grow_shared() {

@@ -112,6 +112,7 @@ class Graph {
 
   Shared& find_shared(std::uint32_t hash, const Primitive& primitive, std::span<const Real> operands);
   void grow_shared();
+  bool computes(NodeId id, const Primitive& primitive, std::span<const Real> operands) const;
   NodeId append(const Primitive& primitive, std::span<const Real> operands, int rows = 0);
 
   int inputs_;
@@ -122,6 +123,8 @@ class Graph {
   Real condition_ = 1;
   std::vector<Node> nodes_;
   std::vector<Real> operands_;
+  // A shared node is found by its newest operand. Most have only one such reader, and later ones are hashed.
+  std::vector<NodeId> first_readers_;
   std::vector<Shared> shared_;
   std::size_t shared_count_ = 0;
   std::unordered_map<NodeId, std::shared_ptr<const Block>> blocks_;

@@ -100,9 +100,10 @@ constexpr Primitive abs = function("abs", 1,
     [](Numbers x) { return math::abs(x[0]); },
     [](int, Reals x, Real) { return (x[0] > 0) - (x[0] < 0); });
 constexpr Primitive floor = function("floor", 1, [](Numbers x) { return math::floor(x[0]); }, nullptr);
+// The slope at 0 counts as 0, as in Stan: the square root of a spectral density often underflows.
 constexpr Primitive sqrt = function("sqrt", 14,
     [](Numbers x) { return math::sqrt(x[0]); },
-    [](int, Reals, Real result) { return 0.5 * inv(result); });
+    [](int, Reals, Real result) { return warpfrog::select(result == 0, 0, 0.5 * inv(result)); });
 constexpr Primitive exp = function("exp", 18,
     [](Numbers x) { return math::exp(x[0]); },
     [](int, Reals, Real result) { return result; });

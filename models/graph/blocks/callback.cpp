@@ -6,6 +6,7 @@
 #include <limits>
 #include <unordered_map>
 
+#include "models/graph/arrays.hpp"
 #include "models/graph/block.hpp"
 #include "models/graph/differentiate.hpp"
 #include "models/graph/operations.hpp"
@@ -21,13 +22,17 @@ constexpr NodeId max_body_nodes = 200000;
 constexpr Primitive placeholder_primitive{.evaluate = [](const double*) { return not_a_number; },
                                           .partial = [](int, const Real*, Real) { return Real(0); }};
 
-// Puts back a graph's condition, terms and requirements, even if the callback throws.
+// Puts back a graph's condition, terms and requirements, even if the callback throws. Meanwhile nothing is
+// traced as an array.
 class Restorer {
  public:
-  explicit Restorer(Graph& graph) : graph_(graph) {}
+  explicit Restorer(Graph& graph) : graph_(graph) {
+    if (has_arrays()) graph_.arrays().pause();
+  }
   Restorer(const Restorer&) = delete;
   Restorer& operator=(const Restorer&) = delete;
   ~Restorer() {
+    if (has_arrays()) graph_.arrays().resume();
     graph_.truncate(terms_, requirements_);
     graph_.set_condition(condition_);
     graph_.set_site(site_);
@@ -39,6 +44,8 @@ class Restorer {
   }
 
  private:
+  bool has_arrays() const { return graph_.min_array_rows() != Graph::no_arrays; }
+
   Graph& graph_;
   std::size_t terms_ = graph_.terms().size(), requirements_ = graph_.requirements().size();
   Real condition_ = graph_.condition();

@@ -1,0 +1,57 @@
+// Numbers that exist for every observation and every draw. There can be too many to hold, so they are
+// computed a block of observations at a time.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <filesystem>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "models/stan/observations.hpp"
+
+namespace warpfrog {
+
+class Pointwise {
+ public:
+  virtual ~Pointwise() = default;
+
+  // `block` is [observation][chain][draw], for `count` observations from `first`. The cost is in proportion
+  // to `count`, and the numbers do not depend on how the blocks are cut. Blocks of about 2^22 numbers run
+  // best.
+  virtual void compute(std::size_t first, std::size_t count, std::span<double> block) = 0;
+
+  // In data order.
+  std::vector<Observation> observations;
+  // Empty where the program declares `log_lik`.
+  std::vector<SourceLine> lines;
+  std::size_t chains = 0;
+  std::size_t draws = 0;
+};
+
+struct PointwiseOptions {
+  // The data variables that are observed. If empty, those on the left of a distribution.
+  std::vector<std::string> observed;
+  std::string device = "auto";
+  // For predictive draws: the fit's own if empty.
+  std::optional<std::uint32_t> seed;
+};
+
+// False for a file that another tool wrote. The next two need it to be true.
+bool holds_model(const std::filesystem::path& fit);
+
+// A `log_lik` that the program declares wins, whether or not the fit kept it. Its elements take the keys of
+// the program's observations if there are as many, and are otherwise keyed ("log_lik", index), with no
+// values. Throws UserError, naming the line, where it is unsure what the observations are.
+std::unique_ptr<Pointwise> pointwise_log_likelihood(const std::filesystem::path& fit,
+                                                    const PointwiseOptions& options);
+
+// Draws of new data. Each element of a multivariate observation has its own row here, so every key has one
+// value. Throws UserError, naming the line, for an observation that cannot be drawn.
+std::unique_ptr<Pointwise> pointwise_predictive(const std::filesystem::path& fit,
+                                                const PointwiseOptions& options);
+
+}  // namespace warpfrog

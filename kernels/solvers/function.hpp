@@ -9,10 +9,13 @@
 #include "kernels/math/elementary.hpp"
 #include "kernels/team.hpp"
 
+// g++ stops inlining lambdas once a function is large, and an unrolled system then falls out of registers.
 #ifdef __CUDACC__
 #define WF_UNROLL_WHOLE _Pragma("unroll")
+#define WF_FLATTEN WF_TARGET
 #else
 #define WF_UNROLL_WHOLE _Pragma("GCC unroll 64")
+#define WF_FLATTEN __attribute__((flatten, noinline))
 #endif
 
 namespace warpfrog::solvers {
@@ -51,6 +54,17 @@ WF_INLINE Local<T, Size> local(Size size) {
   return Local<T, Size>(size);
 }
 
+template <bool Unrolled, class Step>
+WF_INLINE void loop(int count, Step step) {
+  if constexpr (Unrolled) {
+    WF_UNROLL_WHOLE
+    for (int i = 0; i < count; ++i) step(i);
+  } else {
+    WF_NO_UNROLL
+    for (int i = 0; i < count; ++i) step(i);
+  }
+}
+
 // Each variable carries `width - 1` tangents, one for each argument of the block that needs a derivative.
 template <class Body, int Values, int Variables, int Parameters, int Captured, int Directions>
 struct CompiledFunction {
@@ -71,12 +85,13 @@ struct CompiledFunction {
   // A small system is unrolled, which keeps it in registers and drops its zero partials.
   template <class Step>
   WF_INLINE static void repeat(int count, Step step) {
-    if constexpr (Values * (1 + Directions) <= 32 && Values <= 8) {
-      WF_UNROLL_WHOLE
-      for (int i = 0; i < count; ++i) step(i);
-    } else {
-      for (int i = 0; i < count; ++i) step(i);
-    }
+    loop<(Values * (1 + Directions) <= 32 && Values <= 8)>(count, step);
+  }
+
+  // Over the entries of one extended number, which fit in registers even where the system does not.
+  template <class Step>
+  WF_INLINE static void across(Step step) {
+    loop<(Directions < 24)>(1 + Directions, step);
   }
 };
 
@@ -152,12 +167,10 @@ struct Call {
     f.evaluate(static_cast<const T*>(in), out);
   }
 
-  // The extended values with the variables held still. Adding to a negative zero costs nothing.
-  WF_INLINE void extend(const T* out, T* y) const {
-    each([&](int i, int c) {
-      const int k = c == 0 ? i : partial(i, f.variables + c - 1);
-      y[i * f.width + c] = c == 0 || (c <= f.parameters && !f.is_zero(k)) ? out[k] : -T{};
-    });
+  // Entry c of extended value i, with the variables held still. Adding to a negative zero costs nothing.
+  WF_INLINE T direct(const T* out, int i, int c) const {
+    const int k = c == 0 ? i : partial(i, f.variables + c - 1);
+    return c == 0 || (c <= f.parameters && !f.is_zero(k)) ? out[k] : -T{};
   }
 
   // Maps one extended vector to another, with `times(partial, tangent)` in the chain rule.
@@ -165,13 +178,16 @@ struct Call {
   WF_INLINE void apply(const T* x, T* y, Times times) {
     auto out = local<T>(f.outputs);
     evaluate(x, f.width, out);
-    extend(out, y);
     f.repeat(f.values, [&](int i) {
+      auto row = local<T>(f.width);
+      f.across([&](int c) { row[c] = direct(out, i, c); });
       f.repeat(f.variables, [&](int j) {
         if (f.is_zero(partial(i, j))) return;
-        f.repeat(f.width - 1,
-                 [&](int d) { y[i * f.width + 1 + d] += times(out[partial(i, j)], x[j * f.width + 1 + d]); });
+        f.across([&](int c) {
+          if (c > 0) row[c] += times(out[partial(i, j)], x[j * f.width + c]);
+        });
       });
+      f.across([&](int c) { y[i * f.width + c] = row[c]; });
     });
   }
 };

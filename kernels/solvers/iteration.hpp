@@ -11,7 +11,7 @@ struct Iteration {
   static constexpr int max_rounds = 1000000;
 
   template <class T, class SolverCall>
-  static WF_INLINE void solve(SolverCall& call) {
+  static WF_FLATTEN void solve(SolverCall& call) {
     auto state = local<T>(call.extended_size()), next = local<T>(call.extended_size());
     call.load_extended(0, state);
     for (int round = 0; round < max_rounds; ++round) {

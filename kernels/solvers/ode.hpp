@@ -14,19 +14,25 @@ struct Ode {
   static WF_INLINE void solve(SolverCall& call) {
     for (int r = 0; r < call.sizes[field::results]; ++r)
       call.results[r] = math::splat<T>(math::not_a_number());
-    const InitialValueProblem<T, SolverCall> problem{call};
     if constexpr (Stiff) {
-      solve_stiff(problem, T{} == 0.0);
+      solve_stiff<T>(call, T{} == 0.0);
     } else {
       // Warm-up visits rates that would hold an explicit method, and every lane with it, for millions of
       // steps.
-      const auto stiff = DormandPrince<T, SolverCall>{problem}.solve();
-      if (math::any(stiff)) solve_stiff(problem, stiff);
+      const auto stiff = solve_explicitly<T>(call);
+      if (math::any(stiff)) solve_stiff<T>(call, stiff);
     }
   }
 
+  template <class T, class SolverCall>
+  static WF_FLATTEN auto solve_explicitly(SolverCall call) {
+    const InitialValueProblem<T, SolverCall> problem{call};
+    return DormandPrince<T, SolverCall>{problem}.solve();
+  }
+
   template <class T, class SolverCall, class Mask>
-  static WF_TARGET void solve_stiff(const InitialValueProblem<T, SolverCall>& problem, Mask lanes) {
+  static WF_TARGET void solve_stiff(SolverCall& call, Mask lanes) {
+    const InitialValueProblem<T, SolverCall> problem{call};
     Radau<T, SolverCall>{problem}.solve(lanes);
   }
 

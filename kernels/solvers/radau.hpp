@@ -62,7 +62,7 @@ struct Radau {
     }
   }
 
-  WF_TARGET void slope(T t, const T* at, T* result) { problem.slope(t, at, result); }
+  WF_FLATTEN void slope(T t, const T* at, T* result) { problem.slope(t, at, result); }
 
   WF_TARGET void factor(T t, T h) {
     auto out = local<T>(call.f.outputs);

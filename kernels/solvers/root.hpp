@@ -101,7 +101,7 @@ struct Dogleg {
   template <class Mask>
   WF_TARGET void store(Mask found) {
     auto tangents = local<T>(call.extended_size());
-    call.extend(here, tangents);
+    call.each([&](int i, int c) { tangents[i * call.f.width + c] = call.direct(here, i, c); });
     if (call.f.width > 1) divide(tangents, call.f.width);
     call.each([&](int i, int c) {
       call.result(i, c) = nan_unless<T>(found, c == 0 ? x[i] : tangents[i * call.f.width + c]);

@@ -58,6 +58,7 @@ struct Tile {
   // A tile at an edge repeats its last row or column, so that there is one inner loop.
   template <class A, class B>
   WF_INLINE void add_product(Range inner, A a, B b) {
+    WF_NO_UNROLL
     for (int k = inner.begin; k < inner.end; ++k) {
       T right[Size];
       WF_UNROLL
@@ -109,6 +110,7 @@ WF_INLINE void for_each_in(const Team& team, Range range, Body body) {
 template <class T, class A, class B>
 WF_INLINE T inner_product(Range inner, A a, B b, int i, int j) {
   T sum{};
+  WF_NO_UNROLL
   for (int k = inner.begin; k < inner.end; ++k) sum += a(i, k) * b(k, j);
   return sum;
 }

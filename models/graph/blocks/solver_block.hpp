@@ -37,6 +37,11 @@ struct InterpretedFunction {
   static void repeat(int count, Step step) {
     for (int i = 0; i < count; ++i) step(i);
   }
+
+  template <class Step>
+  void across(Step step) const {
+    repeat(width, step);
+  }
 };
 
 struct SolverCall {

@@ -38,5 +38,5 @@ add_folder_tests(sampling warpfrog_sampling)
 
 add_folder_tests(files warpfrog_files)
 
-add_folder_tests(solvers warpfrog_codegen warpfrog_toolchain)
+add_folder_tests(solvers warpfrog_library warpfrog_codegen warpfrog_toolchain)
 target_sources(solvers_tests PRIVATE codegen/compiled.cpp)

@@ -53,6 +53,10 @@ std::string list_worst(std::vector<Finding>& findings) {
   return text;
 }
 
+double tolerable_divergences(double draws, double ess) {
+  return std::min(tolerable_divergences_per_draw * draws, tolerable_divergences_per_ess * ess);
+}
+
 bool is_constant(const Summary& summary) { return summary.sd == 0; }
 
 class Judge {
@@ -102,9 +106,7 @@ class Judge {
   void report_divergences() {
     if (run_.divergences == 0) return;
     const auto count = static_cast<double>(run_.divergences);
-    const double tolerable =
-        std::min(tolerable_divergences_per_draw * total_draws(),
-                 tolerable_divergences_per_ess * std::max(smallest_ess_, run_.ess_target));
+    const double ess = std::max(smallest_ess_, run_.ess_target);
     const std::string facts = fmt::format("{} of {:.0f} draws ({:.2g}%) diverged", run_.divergences,
                                           total_draws(), 100 * count / total_draws());
     // A chain seldom gets near the neck of a funnel, so there even a few divergences stand for much missed
@@ -114,7 +116,8 @@ class Judge {
                ", and E-BFMI is low. Together they suggest a funnel whose neck is missed, which biases the "
                "results. Reparameterise: a hierarchical model often needs the non-centred form.",
            never);
-    } else if (count > tolerable + 2 * std::sqrt(tolerable) + 1) {
+    } else if (are_too_many_divergences(run_.divergences, total_draws(), ess)) {
+      const double tolerable = tolerable_divergences(total_draws(), ess);
       const bool may_be_chance = count <= tolerable + 6 * std::sqrt(tolerable) + 3;
       fail(facts +
                ", so part of the posterior may be missed. Raise --target-accept; if they remain, "
@@ -268,6 +271,11 @@ void report_derived(std::span<const NamedSummary> variables, Judge& judge) {
 }
 
 }  // namespace
+
+bool are_too_many_divergences(std::size_t count, double draws, double ess) {
+  const double tolerable = tolerable_divergences(draws, ess);
+  return static_cast<double>(count) > tolerable + 2 * std::sqrt(tolerable) + 1;
+}
 
 Verdict judge(std::span<const NamedSummary> variables, const RunEvidence& run) {
   std::size_t parameters = 0;

@@ -41,6 +41,9 @@ struct Verdict {
 // Only parameters and the log density can fail a run, so a run loop need not summarise anything else.
 Verdict judge(std::span<const NamedSummary> variables, const RunEvidence& run);
 
+// Whether `count` divergences fail a run with so many draws in all, and that smallest ESS.
+bool are_too_many_divergences(std::size_t count, double draws, double ess);
+
 // The energy Bayesian fraction of missing information of each chain, from one variable in host memory.
 std::vector<double> e_bfmi(const DrawsView& energy);
 

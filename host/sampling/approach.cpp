@@ -4,7 +4,6 @@
 #include <cmath>
 
 namespace warpfrog {
-double knob(const char* name, double value);
 namespace {
 
 // Resilient propagation (Riedmiller and Braun 1993) uses only the gradient's signs, so it needs no scales.
@@ -16,7 +15,7 @@ class Climber {
   const std::vector<double>& position() const { return position_; }
 
   // Going on to the mode would lead a hierarchical model into its funnel.
-  bool is_done() const { return idle_steps_ >= knob("IDLE", 5); }
+  bool is_done() const { return idle_steps_ >= 5; }
 
   void propose(double* point) const {
     for (std::size_t i = 0; i < position_.size(); ++i) {
@@ -26,13 +25,14 @@ class Climber {
 
   void consider(const double* point, double log_density, const double* gradient) {
     const std::size_t size = position_.size();
-    const bool is_valid =
-        std::isfinite(log_density) && std::all_of(gradient, gradient + size, [](double g) { return std::isfinite(g); });
+    const bool is_valid = std::isfinite(log_density) &&
+                          std::all_of(gradient, gradient + size, [](double g) { return std::isfinite(g); });
     const double gain = is_valid ? log_density - log_density_ : -1;
-    idle_steps_ = gain > knob("GAINC", 10) + knob("GAIND", 0.5) * static_cast<double>(size) ? 0 : idle_steps_ + 1;
+    idle_steps_ = gain > 10 + 0.5 * static_cast<double>(size) ? 0 : idle_steps_ + 1;
+    const double growth = gain > 0 ? 1.5 : 0.8;
     for (std::size_t i = 0; i < size; ++i) {
       const bool overshot = !is_valid || (gradient[i] > 0) != (gradient_[i] > 0);
-      if (gradient_[i] != 0) strides_[i] *= overshot ? 0.4 : gain > 0 ? knob("GROW", 1.5) : 0.8;
+      if (gradient_[i] != 0) strides_[i] *= overshot ? 0.4 : growth;
     }
     if (gain <= 0) return;
     log_density_ = log_density;
@@ -51,7 +51,7 @@ class Climber {
 }  // namespace
 
 void approach_posterior(Ensemble& ensemble) {
-  const int max_steps = knob("CLIMB", 100);
+  constexpr int max_steps = 100;
   const std::size_t dimension = ensemble.dimension();
   const std::size_t size = ensemble.chains / ensemble.superchains;
   std::vector<Climber> climbers;
@@ -66,7 +66,8 @@ void approach_posterior(Ensemble& ensemble) {
     const Densities densities = ensemble.backend.evaluate(points.data(), active.size());
     ensemble.gradients += active.size();
     for (std::size_t k = 0; k < active.size(); ++k) {
-      active[k]->consider(&points[k * dimension], densities.log_densities[k], &densities.gradients[k * dimension]);
+      active[k]->consider(&points[k * dimension], densities.log_densities[k],
+                          &densities.gradients[k * dimension]);
     }
     std::erase_if(active, [](const Climber* climber) { return climber->is_done(); });
   }

@@ -6,14 +6,9 @@
 namespace warpfrog {
 namespace {
 
-std::size_t count_divergences(const Trace& trace, std::size_t first = 0) {
- return std::count_if(trace.stats.begin() + static_cast<std::ptrdiff_t>(trace.row(first, 0)), trace.stats.end(),
-                       [](const DrawStats& s) { return s.diverged != 0; });
-}
-
 SampleStats by_chain(const Trace& trace) {
   SampleStats stats;
-  
+
   for (std::size_t chain = 0; chain < trace.chains; ++chain) {
     for (std::size_t draw = 0; draw < trace.draws(); ++draw) {
       const DrawStats& own = trace.stats[trace.row(draw, chain)];
@@ -21,7 +16,7 @@ SampleStats by_chain(const Trace& trace) {
       stats.energy.push_back(own.energy);
       stats.acceptance_rate.push_back(own.acceptance);
       stats.step_size.push_back(own.step_size);
-stats.tree_depth.push_back(own.depth);
+      stats.tree_depth.push_back(own.depth);
       stats.n_steps.push_back(own.steps);
       stats.diverging.push_back(own.diverged != 0);
     }
@@ -47,16 +42,16 @@ std::vector<Summary> summarize_on(Backend& backend, const std::vector<double>& v
 
 }  // namespace
 
-bool diverges_too_often(const Trace& trace, std::size_t first, std::size_t end) {
-  return !judge({}, {.chains = trace.chains, .draws = end - first, .divergences = count_divergences(trace, first)})
-              .converged;
+std::size_t count_divergences(const Trace& trace, std::size_t first) {
+  return std::count_if(trace.stats.begin() + static_cast<std::ptrdiff_t>(trace.row(first, 0)),
+                       trace.stats.end(), [](const DrawStats& s) { return s.diverged != 0; });
 }
 
-double rough_ess(const Trace& trace, Backend& backend) {
-  return rough_ess(backend.stage({.data = trace.positions.data(),
+double rough_ess(const Trace& trace, std::size_t first, Backend& backend) {
+  return rough_ess(backend.stage({.data = trace.position(first, 0),
                                   .variables = trace.dimension,
                                   .chains = trace.chains,
-                                  .draws = trace.draws(),
+                                  .draws = trace.draws() - first,
                                   .variable_stride = 1,
                                   .chain_stride = trace.dimension,
                                   .draw_stride = trace.chains * trace.dimension}));
@@ -67,8 +62,8 @@ void assess(const Trace& trace, const Outputs& outputs, Backend& backend, int ma
   result.chains = trace.chains;
   result.draws = trace.draws();
   result.stats = by_chain(trace);
-result.step_size = trace.stats.back().step_size;
-  result.divergences = count_divergences(trace);
+  result.step_size = trace.stats.back().step_size;
+  result.divergences = count_divergences(trace, 0);
   result.max_depth_hits =
       std::count(result.stats.tree_depth.begin(), result.stats.tree_depth.end(), max_depth);
 

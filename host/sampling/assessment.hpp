@@ -7,11 +7,11 @@
 
 namespace warpfrog {
 
-// Whether their divergences would fail a run of the draws from `first` to `end`, if those yet to come had none.
-bool diverges_too_often(const Trace& trace, std::size_t first, std::size_t end);
+// These two look at the draws from `first` on.
+std::size_t count_divergences(const Trace& trace, std::size_t first);
 
 // The smallest ESS among the unconstrained parameters, roughly. NaN if none has one.
-double rough_ess(const Trace& trace, Backend& backend);
+double rough_ess(const Trace& trace, std::size_t first, Backend& backend);
 
 // Fills in all of `result` that depends on the draws. Its `ess_target` and `superchains` are
 // read. Values and summaries cover every element of `outputs`.

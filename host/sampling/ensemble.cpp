@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "host/sampling/huge_pages.hpp"
+
 namespace warpfrog {
 namespace {
 
@@ -13,7 +15,7 @@ void keep_last_of(std::vector<T>& items, std::size_t count) {
 }  // namespace
 
 void Trace::reserve(std::size_t draws) {
-  positions.reserve(draws * chains * dimension);
+  reserve_in_huge_pages(positions, draws * chains * dimension);
   stats.reserve(draws * chains);
 }
 

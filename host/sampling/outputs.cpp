@@ -5,6 +5,8 @@
 
 #include <algorithm>
 
+#include "host/sampling/huge_pages.hpp"
+
 namespace warpfrog {
 namespace {
 
@@ -61,7 +63,8 @@ Outputs::Outputs(const Model& model, const std::vector<Variable>& kept, Backend&
 }
 
 void Outputs::compute(const Trace& trace, std::vector<double>& values) const {
-  values.clear();
+  values = std::vector<double>();
+  reserve_in_huge_pages(values, elements_.size() * trace.stats.size());
   values.resize(elements_.size() * trace.stats.size());
   if (values.empty()) return;
   if (kernel_) {

@@ -96,6 +96,8 @@ class Run {
  private:
   double chains() const { return static_cast<double>(ensemble_.chains); }
 
+  double draws() const { return static_cast<double>(trace_.draws()); }
+
   // For one draw of every chain. Its statistics are held twice, and take about ten numbers in all.
   double bytes_per_draw() const {
     return chains() * sizeof(double) *
@@ -142,39 +144,41 @@ class Run {
   }
 
   void sample_fixed_draws() {
-    do {
+    expected_draws_ = first_goal();
+    extend(*options_.draws);
+    while (has_spoilt_draws()) {
+      drop_coarse_draws();
       extend(*options_.draws);
-    } while (drop_divergent_draws(*options_.draws));
+    }
     assess_draws();
   }
 
   void sample_until_converged() {
-    double goal = first_goal();
+    double goal = expected_draws_ = first_goal();
     while (true) {
       // An even count splits into halves, which makes the summary cheaper.
       extend(static_cast<std::size_t>(std::min(2 * std::ceil(goal / 2), most_draws())));
-      const auto draws = static_cast<double>(trace_.draws());
-      const double needed = std::fmax(draws, draws * options_.ess / rough_ess(trace_, *placement_.backend));
-      if (getenv("TRACE")) fprintf(stderr, "draws %.0f needed %.0f steps %.1f step %.3f\n", draws, needed, gradients_per_transition_, ensemble_.step_sizes[0]);
-      const bool is_last = draws >= most_draws() || (draws >= 1000 && needed > 3 * most_draws());
-      if (drop_divergent_draws(static_cast<std::size_t>(is_last ? draws : std::min(needed, most_draws())))) {
-        goal = std::max(first_goal(), static_cast<double>(trace_.draws()));
-        continue;
+      const double ess = rough_ess(trace_, 0, *placement_.backend);
+      const double needed = std::fmax(draws(), draws() * options_.ess / ess);
+      const bool is_last = draws() >= most_draws() || (draws() >= 1000 && needed > 3 * most_draws());
+      expected_draws_ = is_last ? draws() : std::min(needed, most_draws());
+      if (has_spoilt_draws() || is_better_without_coarse_draws(ess)) {
+        drop_coarse_draws();
+        goal = std::max(first_goal(), draws());
+      } else if (needed > draws() && !is_last) {
+        // A chain that lingers somewhere for a while makes the need look far greater than it is.
+        goal = std::min(1.04 * needed, std::max(4 * first_goal(), 2 * draws()));
+      } else {
+        assess_draws();
+        if (result_.verdict.converged || !result_.verdict.draws_needed || is_last) return;
+        goal = std::clamp(static_cast<double>(*result_.verdict.draws_needed), draws() + 1, 4 * draws());
       }
-      if (needed > draws && !is_last) {
-        goal = std::min(1.04 * needed, 4 * draws);
-        continue;
-      }
-      assess_draws();
-      if (getenv("TRACE")) for (auto& w : result_.verdict.warnings) fprintf(stderr, "  %s\n", w.c_str());
-      if (result_.verdict.converged || !result_.verdict.draws_needed || is_last) return;
-      goal = std::clamp(static_cast<double>(*result_.verdict.draws_needed), draws + 1, 4 * draws);
     }
   }
 
   // Warm-up is too short to meet rare divergences, so the step may still shrink a few times here.
   void extend(std::size_t goal) {
-    // Room for one more extension is cheap, since untouched pages cost nothing.
+    // Room for more extensions is cheap, since untouched pages cost nothing.
     if (trace_.stats.capacity() < goal * ensemble_.chains) {
       trace_.reserve(options_.draws ? goal : std::min(4 * goal, static_cast<std::size_t>(most_draws())));
     }
@@ -183,19 +187,30 @@ class Run {
       const Progression launch = ensemble_.advance(launch_length(goal - trace_.draws()), options_.thin,
                                                    warmup_.sampling_tuning(), trace_);
       gradients_per_transition_ = launch.gradients / launch.transitions;
-      if (!options_.warmup && diverges_too_often(trace_, coarse_draws_, trace_.draws()) && warmup_.shrink_step()) {
+      if (!options_.warmup && diverges_too_often(coarse_draws_, draws()) && warmup_.shrink_step()) {
         coarse_draws_ = trace_.draws();
-        if (options_.draws) drop_divergent_draws(goal);
       }
     }
   }
 
-  // Draws made with a larger step count as warm-up if they would fail a run of `planned` draws.
-  bool drop_divergent_draws(std::size_t planned) {
-    if (coarse_draws_ == 0 || !diverges_too_often(trace_, 0, planned)) return false;
+  // Whether the draws from `first` on have more than their share of the divergences that the verdict will
+  // allow, if there are no more before draw `end`.
+  bool diverges_too_often(std::size_t first, double end) const {
+    const double length = end - static_cast<double>(first);
+    const double ess = options_.draws ? HUGE_VAL : options_.ess * length / std::max(end, expected_draws_);
+    return are_too_many_divergences(count_divergences(trace_, first), length * chains(), ess);
+  }
+
+  bool has_spoilt_draws() const { return coarse_draws_ > 0 && diverges_too_often(0, expected_draws_); }
+
+  bool is_better_without_coarse_draws(double ess) const {
+    return coarse_draws_ > 0 && ess < options_.ess && trace_.draws() >= 2 * coarse_draws_ &&
+           rough_ess(trace_, coarse_draws_, *placement_.backend) > ess;
+  }
+
+  void drop_coarse_draws() {
     trace_.keep_last(trace_.draws() - coarse_draws_);
     result_.warmup += std::exchange(coarse_draws_, 0) * options_.thin;
-    return true;
   }
 
   // Chains wait for the slowest at the end of a launch, and progress is seen only between launches. Time must
@@ -219,6 +234,7 @@ class Run {
   Warmup warmup_;
   Trace trace_;
   std::size_t coarse_draws_ = 0;  // made before the step last shrank
+  double expected_draws_ = 0;
   double gradients_per_transition_ = 30;
 };
 

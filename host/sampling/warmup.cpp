@@ -2,18 +2,12 @@
 
 #include <algorithm>
 #include <cmath>
-#include <cstdio>
-#include <cstdlib>
 #include <numeric>
 #include <utility>
 
 #include "host/sampling/approach.hpp"
 
 namespace warpfrog {
-double knob(const char* name, double value) {
-  const char* s = getenv(name);
-  return s ? atof(s) : value;
-}
 namespace {
 
 constexpr double default_target_accept = 0.8;
@@ -21,7 +15,8 @@ constexpr double highest_target_accept = 0.98;
 constexpr int tuning_iterations = 12;
 
 // Until then, chains are too far apart for one step size, or for correlations to mean anything.
-const int scattered_iterations = knob("SCAT", 12);
+constexpr int scattered_iterations = 12;
+constexpr int arrival_iterations = 20;
 
 double median(std::vector<double> numbers) {
   const auto middle = numbers.begin() + static_cast<std::ptrdiff_t>(numbers.size() / 2);
@@ -30,6 +25,14 @@ double median(std::vector<double> numbers) {
 }
 
 int window_length(int done) { return std::clamp(done / 8 * 2, 4, 50); }
+
+// Long trajectories are wasted while the metric is poor.
+int depth_cap(int done) { return 2 + done / 10; }
+
+double step_gain(int done) {
+  if (done < scattered_iterations) return 1.5;
+  return done < 2 * arrival_iterations ? 0.8 : 0.4;
+}
 
 // A window keeps at least two draws, and beyond that only as many as fit in a few tens of megabytes.
 int thinning_for(int length, std::size_t numbers_per_draw) {
@@ -56,7 +59,7 @@ std::vector<std::size_t> trusted_chains(const std::vector<Standing>& standings) 
   return chains;
 }
 
-// The latest draws of `chains`, until there are enough for any metric.
+// Evenly spaced draws of `chains`, up to enough for any metric.
 MetricSamples collect_samples(const Trace& trace, const std::vector<std::size_t>& chains) {
   const std::size_t enough = std::clamp<std::size_t>(8 * trace.dimension, 1024, 8192);
   const std::size_t draws = std::min(trace.draws(), (enough + chains.size() - 1) / chains.size());
@@ -116,7 +119,7 @@ Warmup::Warmup(Ensemble& ensemble, const SampleOptions& options, const ProgressC
     : ensemble_(ensemble),
       options_(options),
       progress_(progress),
-      target_accept_(options.target_accept.value_or(knob("TARGET", default_target_accept))),
+      target_accept_(options.target_accept.value_or(default_target_accept)),
       recent_(ensemble.empty_trace(true)),
       restarted_(ensemble.chains) {}
 
@@ -171,10 +174,6 @@ Progression Warmup::advance(int length, int max_depth, double gain) {
   const Tuning tuning{std::min(max_depth, options_.max_depth), target_accept_, options_.step_size ? 0 : gain};
   const Progression window = ensemble_.advance(length / thin, thin, tuning, recent_);
   done_ += length;
-  if (getenv("TRACE"))
-    fprintf(stderr, "done %d len %d steps %.1f acc %.2f div %.0f step %.3g rank %d ", done_, length,
-            window.gradients / window.transitions, window.acceptance_rate(), window.divergences,
-            median(ensemble_.step_sizes), ensemble_.metric.rank());
   if (progress_) {
     progress_({Progress::Phase::warmup, static_cast<int>(ensemble_.chains), iterations(),
                static_cast<std::size_t>(options_.warmup.value_or(0))});
@@ -183,30 +182,15 @@ Progression Warmup::advance(int length, int max_depth, double gain) {
 }
 
 void Warmup::explore(int length, bool is_last) {
-  const bool is_scattered = done_ < scattered_iterations;
   const std::size_t earlier = recent_.draws();
-  // Long trajectories are wasted while the metric is poor.
-  const Progression window = advance(length, knob("DEPTH", 2) + done_ / knob("DRATE", 10),
-                                     is_scattered ? knob("G0", 1.5)
-                                     : done_ < 40 ? knob("G1", 0.8)
-                                                  : 0.4);
+
+  const Progression window = advance(length, depth_cap(done_), step_gain(done_));
   const std::size_t latest = recent_.draws() - earlier;
-  // Most of the first half is forgotten, and more while chains are still arriving.
-  recent_.keep_last(latest +
-                    (done_ <= knob("FORGET", 20) ? 0 : std::min(earlier, 2 * latest + earlier / 4) * 3 / 4));
+  // Only the latest window counts while chains are arriving, and later about the latest half of warm-up.
+  recent_.keep_last(
+      done_ <= arrival_iterations ? latest : latest + std::min(earlier, 2 * latest + earlier / 4) * 3 / 4);
 
   const std::vector<Standing> before = std::exchange(standings_, rank_chains(recent_, latest));
-  if (getenv("TRACE")) {
-    int n = 0;
-    double lo = 1e300, hi = -1e300;
-    for (auto& s : standings_) {
-      n += s.is_straggler();
-      lo = std::min(lo, s.log_density);
-      hi = std::max(hi, s.log_density);
-    }
-    fprintf(stderr, "stragglers %d lp %.5g %.5g kept %zu dis %.2f\n", n, lo, hi, recent_.draws(),
-            disagreement(recent_));
-  }
   restart_stuck(before, is_last);
   update_metric(window.gradients);
   forget_stragglers();
@@ -218,13 +202,14 @@ void Warmup::explore(int length, bool is_last) {
 void Warmup::restart_stuck(const std::vector<Standing>& before, bool is_last) {
   const auto stragglers = static_cast<std::size_t>(std::count_if(
       standings_.begin(), standings_.end(), [](const Standing& s) { return s.is_straggler(); }));
-  const int patience = 4 * stragglers > 3 * ensemble_.chains ? 60 : 20;
+  const int patience = 4 * stragglers > 3 * ensemble_.chains ? 3 * arrival_iterations : arrival_iterations;
   if (before.empty() || done_ < (is_last ? scattered_iterations : patience)) return;
   std::vector<std::size_t> stuck;
   for (std::size_t chain = 0; chain < ensemble_.chains; ++chain) {
     const Standing& now = standings_[chain];
     const double climb = now.log_density - before[chain].log_density;
-    const bool is_arriving = now.deficit < 2 * climb && now.deficit < 1000 + 10 * ensemble_.metric.dimension();
+    const bool is_arriving =
+        now.deficit < 2 * climb && now.deficit < 1000 + 10 * ensemble_.metric.dimension();
     if (now.is_straggler() && (is_last || !is_arriving)) stuck.push_back(chain);
   }
   const std::vector<std::size_t> donors = choose_donors(stuck, standings_, ensemble_.superchains);
@@ -258,8 +243,7 @@ void Warmup::update_metric(double gradients) {
   // The host does its linear algebra on one thread, and far slower than a back end runs gradients.
   const double work = ensemble_.work_per_gradient();
   const double spent = std::min(gradients, 1e5) * work;
-  ensemble_.metric =
-      estimate_metric(std::move(samples), ensemble_.metric, kind, {work, knob("BUDGET", 0.05) * spent + 2e6});
+  ensemble_.metric = estimate_metric(std::move(samples), ensemble_.metric, kind, {work, 0.05 * spent + 2e6});
 }
 
 // Stragglers keep their own steps, without which they could not move at all.
@@ -281,11 +265,11 @@ void Warmup::pool_steps() {
 
 bool Warmup::is_settled() const {
   // Few chains need longer to learn as much.
-  const int least = std::max<int>(knob("LEAST", 30), static_cast<int>(400 / ensemble_.chains));
+  const int least = std::max<int>(30, static_cast<int>(400 / ensemble_.chains));
   if (done_ < least || done_ < last_restart_ + 10 || recent_.draws() < 4) return false;
   return std::none_of(standings_.begin(), standings_.end(),
                       [](const Standing& s) { return s.is_straggler(); }) &&
-         disagreement(recent_) < knob("AGREE", 1);
+         disagreement(recent_) < 1;
 }
 
 // Under the final metric. Chains first find the step for themselves, and then all try the same one.
@@ -296,7 +280,6 @@ void Warmup::tune_step(int iterations) {
     recent_.resize(0);
     const int length = (iterations + round) / rounds;
     const Progression window = advance(length, options_.max_depth, round == 0 ? 0.5 : 0);
-    if (getenv("TRACE")) fprintf(stderr, "\n");
     if (round > 0 && !options_.step_size) {
       // The rate of rejection grows as the square of the step, or faster near the limit of stability.
       const double ratio = (1 - target_accept_) / std::max(1 - window.acceptance_rate(), 1e-6);

@@ -15,6 +15,7 @@ WF_INLINE RandomBits philox(u64 counter_low, u64 counter_high, u32 key_low, u32 
   u32 b = static_cast<u32>(counter_low >> 32);
   u32 c = static_cast<u32>(counter_high);
   u32 d = static_cast<u32>(counter_high >> 32);
+  WF_UNROLL
   for (int round = 0; round < 10; ++round) {
     const u64 first = 0xD2511F53ULL * a;
     const u64 second = 0xCD9E8D57ULL * c;

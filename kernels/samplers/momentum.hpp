@@ -33,18 +33,18 @@ WF_INLINE void draw_normals(const Team& team, const Work& work, int vector, Rand
   const auto normals = work[vector];
   const int packs = work.packs();
   const int pairs = (packs + 1) / 2;
-  const int lanes = work.dimension < width ? work.dimension : width;
+
   const u64 counter = random.reserve(u64{width} * pairs);
   // Pairs do not follow the team's usual split of the dimensions.
   team.sync();
   for_each(team, pairs, [&](int pair) {
-    Pack first = math::splat<Pack>(0.5);
-    Pack second = first;
-    for (int lane = 0; lane < lanes; ++lane) {
+    double low[width], high[width];
+    for (int lane = 0; lane < width; ++lane) {
       const RandomBits bits = random.bits_at(counter + pair * width + lane);
-      set_lane(first, lane, to_unit_interval(bits.low));
-      set_lane(second, lane, to_unit_interval(bits.high));
+      low[lane] = to_unit_interval(bits.low);
+      high[lane] = to_unit_interval(bits.high);
     }
+    Pack first = load_pack<Pack>(low, 0), second = load_pack<Pack>(high, 0);
     box_muller(first, second);
     normals[pair] = first;
     if (pairs + pair < packs) normals[pairs + pair] = second;

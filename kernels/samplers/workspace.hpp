@@ -15,15 +15,6 @@ WF_INLINE int pack_count(int dimension) {
   return (dimension + pack_width<Pack> - 1) / pack_width<Pack>;
 }
 
-template <class Pack>
-WF_INLINE void set_lane(Pack& pack, int lane, double value) {
-  if constexpr (pack_width<Pack> == 1) {
-    pack = value;
-  } else {
-    pack[lane] = value;
-  }
-}
-
 WF_INLINE double add_lanes(double pack) { return pack; }
 
 #ifdef WF_LANES

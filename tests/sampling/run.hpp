@@ -50,7 +50,8 @@ inline std::string refusal(const std::string& program, const SampleOptions& opti
 }
 
 inline testing::AssertionResult mentions(const std::string& text, const std::string& words) {
-  return testing::AssertionResult(text.find(words) != std::string::npos) << '"' << text << "\" lacks " << words;
+  return testing::AssertionResult(text.find(words) != std::string::npos)
+         << '"' << text << "\" lacks " << words;
 }
 
 }  // namespace warpfrog

@@ -90,7 +90,8 @@ TEST_F(SampleTest, GeneratedQuantitiesHaveTheirOwnStreamsAndFailAlone) {
       model { x ~ normal(0, 1); }
       generated quantities { real noise = normal_rng(0, 1); real fragile = exponential_rng(x + 1); )" +
                                     extra + "}");
-    const auto x = draws_of(result, "x"), noise = draws_of(result, "noise"), fragile = draws_of(result, "fragile");
+    const auto x = draws_of(result, "x"), noise = draws_of(result, "noise"),
+               fragile = draws_of(result, "fragile");
     std::set<double> distinct;
     std::size_t failures = 0;
     for (std::size_t i = 0; i < x.size(); ++i) {

@@ -113,7 +113,7 @@ TEST_F(WarmupTest, LeavesAWideModeOfLowDensityAloneAndFailsTheRun) {
 TEST_F(WarmupTest, TakesASmallerStepWhereThereAreDivergences) {
   const std::string soft_wall = R"(
     parameters { real x; }
-    model { x ~ normal(0, 1); target += -exp(10 * (x - 1.5)); })";
+    model { x ~ normal(0, 1); target += -exp(5 * (x - 1.5)); })";
   SampleOptions fixed = on_cpu();
   fixed.target_accept = 0.8;
   const SampleResult coarse = run(soft_wall, fixed);

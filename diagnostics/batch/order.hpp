@@ -8,6 +8,7 @@
 #include <cmath>
 
 #include "diagnostics/batch/batch.hpp"
+#include "diagnostics/quantile.hpp"
 
 namespace warpfrog::diagnostics {
 
@@ -17,26 +18,6 @@ void sort(Batch<System>& batch, const double* keys, Index length) {
   const Index total = batch.variables * length;
   batch.system.sort(batch.variables, length, keys, scratch(batch.sorted, total), scratch(batch.order, total));
 }
-
-// Type 7 of Hyndman and Fan (1996), as in R.
-class Quantile {
- public:
-  Quantile(double probability, Index size) {
-    const double rank = 1 + static_cast<double>(size - 1) * probability;
-    below_ = static_cast<Index>(rank) - 1;
-    weight_ = rank - std::floor(rank);
-  }
-
-  WF_TARGET double of(const double* sorted) const {
-    const double low = sorted[below_];
-    if (weight_ == 0 || sorted[below_ + 1] == low) return low;
-    return (1 - weight_) * low + weight_ * sorted[below_ + 1];
-  }
-
- private:
-  Index below_;
-  double weight_;
-};
 
 // From `length` sorted draws of each variable. The centre is the median.
 template <class System>

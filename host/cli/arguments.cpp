@@ -32,6 +32,10 @@ constexpr const char* summary_examples = R"(Examples:
   warpfrog summary hierarchical.nc --only level,tau --hdi 0.9
   warpfrog summary output_1.csv output_2.csv output_3.csv output_4.csv --json)";
 
+constexpr const char* export_examples = R"(Examples:
+  warpfrog export hierarchical.nc --output draws.csv --only level,tau --labels
+  warpfrog export hierarchical.nc --output chain.csv --format cmdstan)";
+
 // CLI11 would read "010" as eight, and "" as zero.
 template <class Number, class Target>
 CLI::Option* add_number(CLI::App& command, const std::string& name, Target& target, const std::string& help) {
@@ -76,15 +80,20 @@ void add_model(CLI::App& command, ModelFiles& model) {
   add_list(command, "--include-path", "DIR", model.include_paths, "Where #include looks; may be repeated");
 }
 
+void add_json(CLI::App& command, Arguments& arguments) {
+  command.add_flag("--json", arguments.json, "Print one JSON object in place of tables");
+}
+
 void add_common(CLI::App& command, std::string& device, Arguments& arguments) {
   add_text(command, "--device", "auto|cpu|cuda", device, "Where to compute (auto)");
-  command.add_flag("--json", arguments.json, "Print one JSON object in place of tables");
+  add_json(command, arguments);
 }
 
 CLI::App* add_sample(CLI::App& app, SampleJob& job, Arguments& arguments) {
   CLI::App& command =
       *app.add_subcommand("sample", "Draw from a model's posterior, write the fit and judge it");
   SampleOptions& options = job.options;
+  options.seed = random_seed();
   add_model(command, job.model);
   add_text(command, "-o,--output", "FIT.nc", job.output, "The fit (the model's name, in this folder)");
   add_common(command, options.device, arguments);
@@ -123,11 +132,21 @@ CLI::App* add_density(CLI::App& app, DensityJob& job, Arguments& arguments) {
   return command.footer(density_examples);
 }
 
-CLI::App* add_summary(CLI::App& app, SummaryJob& job, Arguments& arguments) {
-  CLI::App& command = *app.add_subcommand("summary", "Summarise and judge stored draws");
-  add_list(command, "FIT", "FILE...", job.files, "A fit, an ArviZ file, CmdStan CSV files, or a CSV of draws")
+void add_draws(CLI::App& command, std::vector<std::filesystem::path>& files) {
+  add_list(command, "FIT", "FILE...", files, "A fit, an ArviZ file, CmdStan CSV files, or a CSV of draws")
       ->allow_extra_args()
       ->required();
+}
+
+void add_selection(CLI::App& command, DrawSelection& selection) {
+  add_number<int>(command, "--discard", selection.discard, "Drop the first N draws of each chain (0)");
+  add_number<int>(command, "--thin", selection.thin, "Then keep one draw in N (1)");
+}
+
+CLI::App* add_summary(CLI::App& app, SummaryJob& job, Arguments& arguments) {
+  CLI::App& command = *app.add_subcommand("summary", "Summarise and judge stored draws");
+  add_draws(command, job.files);
+  add_selection(command, job.selection);
   add_number<double>(command, "--hdi", job.hdi_mass,
                      fmt::format("The mass of the highest density interval ({})", job.hdi_mass));
   add_number<int>(command, "--superchains", job.superchains,
@@ -139,33 +158,53 @@ CLI::App* add_summary(CLI::App& app, SummaryJob& job, Arguments& arguments) {
   return command.footer(summary_examples);
 }
 
-void refuse_unknown_command(std::string_view word) {
-  if (word.starts_with('-') || word == "sample" || word == "density" || word == "summary") return;
-  for (const char* planned : {"loo", "compare", "prior", "predict", "grid", "report", "export", "resume"}) {
+CLI::App* add_export(CLI::App& app, ExportJob& job, Arguments& arguments) {
+  CLI::App& command = *app.add_subcommand("export", "Write draws for other tools");
+  add_draws(command, job.files);
+  add_text(command, "-o,--output", "FILE", job.output, "Where to write")->required();
+  add_text(command, "--format", "csv|cmdstan", job.format, "One tidy CSV, or a file for each chain (csv)");
+  add_list(command, "--only", "NAME,...", job.only, "The variables to write (all)")->delimiter(',');
+  add_selection(command, job.selection);
+  command.add_flag("--labels", job.use_labels, "Name a tidy CSV's columns by labels in place of indexes");
+  add_json(command, arguments);
+  return command.footer(export_examples);
+}
+
+// The command fills a job of its own, which becomes the arguments' job if it is the one that was given.
+template <class Job>
+void add_command(CLI::App& app, CLI::App* (*add)(CLI::App&, Job&, Arguments&), Arguments& arguments) {
+  const auto job = std::make_shared<Job>();
+  add(app, *job, arguments)->callback([job, &arguments] { arguments.job = std::move(*job); });
+}
+
+void refuse_unknown_command(const CLI::App& app, std::string_view word) {
+  if (word.starts_with('-')) return;
+  std::string commands;
+  for (const CLI::App* command : app.get_subcommands({})) {
+    if (word == command->get_name()) return;
+    commands += (commands.empty() ? "" : ", ") + command->get_name();
+  }
+  for (const char* planned : {"loo", "compare", "prior", "predict", "grid", "report", "resume"}) {
     if (word == planned) throw UserError(fmt::format("the command {} is not built yet", word));
   }
-  throw UserError(
-      fmt::format("{} is not a command. The commands are sample, density and summary", excerpt(word)));
+  throw UserError(fmt::format("{} is not a command. The commands are {}", excerpt(word), commands));
 }
 
 }  // namespace
 
 Arguments parse_arguments(int argc, const char* const* argv) {
-  if (argc > 1) refuse_unknown_command(argv[1]);
   CLI::App app("warpfrog samples the posterior of a Stan program with many chains, on a GPU or a CPU.",
                "warpfrog");
   app.get_formatter()->column_width(30);
   app.set_version_flag("--version", "warpfrog " WARPFROG_VERSION);
   app.require_subcommand(0, 1);
   Arguments arguments;
-  SampleJob sample;
-  DensityJob density;
-  SummaryJob summary;
-  sample.options.seed = random_seed();
-  const CLI::App* sample_command = add_sample(app, sample, arguments);
-  const CLI::App* density_command = add_density(app, density, arguments);
-  const CLI::App* summary_command = add_summary(app, summary, arguments);
+  add_command(app, add_sample, arguments);
+  add_command(app, add_density, arguments);
+  add_command(app, add_summary, arguments);
+  add_command(app, add_export, arguments);
   app.footer(overview);
+  if (argc > 1) refuse_unknown_command(app, argv[1]);
   try {
     app.parse(argc, argv);
   } catch (const CLI::CallForVersion& version) {
@@ -177,15 +216,9 @@ Arguments parse_arguments(int argc, const char* const* argv) {
     throw UserError(fmt::format("{}\nSee `warpfrog {}--help`.", error.what(),
                                 commands.empty() ? "" : commands[0]->get_name() + " "));
   }
-  if (*sample_command) {
-    if (sample.output.empty()) sample.output = default_output(sample.model);
-    arguments.job = std::move(sample);
-  } else if (*density_command) {
-    arguments.job = std::move(density);
-  } else if (*summary_command) {
-    arguments.job = std::move(summary);
-  } else {
-    throw UserError("a command is needed\n\n" + app.help());
+  if (app.get_subcommands().empty()) throw UserError("a command is needed\n\n" + app.help());
+  if (auto* const sample = std::get_if<SampleJob>(&arguments.job); sample && sample->output.empty()) {
+    sample->output = default_output(sample->model);
   }
   return arguments;
 }

@@ -3,6 +3,7 @@
 
 #include <variant>
 
+#include "host/analysis/export.hpp"
 #include "host/cli/tables.hpp"
 #include "host/files/model_jobs.hpp"
 #include "host/files/summarize_files.hpp"
@@ -11,7 +12,7 @@ namespace warpfrog::cli {
 
 struct Arguments {
   // A string is the text of --help or --version.
-  std::variant<std::string, SampleJob, DensityJob, SummaryJob> job;
+  std::variant<std::string, SampleJob, DensityJob, SummaryJob, ExportJob> job;
   bool json = false;
   TableOptions table;
 };

@@ -94,4 +94,13 @@ std::string density_json(const std::vector<PointDensity>& points) {
   return json.text() + '\n';
 }
 
+std::string files_json(const std::vector<std::filesystem::path>& files) {
+  JsonWriter json;
+  json.object([&] {
+    json.write("files");
+    json.array(files, [&](const std::filesystem::path& file) { json.write(printable(file.string())); });
+  });
+  return json.text() + '\n';
+}
+
 }  // namespace warpfrog::cli

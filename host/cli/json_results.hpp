@@ -11,5 +11,6 @@ namespace warpfrog::cli {
 std::string sample_json(const Fit& fit, const SampleJob& job, double total_seconds);
 std::string summary_json(const Fit& fit, const std::vector<std::string>& only);
 std::string density_json(const std::vector<PointDensity>& points);
+std::string files_json(const std::vector<std::filesystem::path>& files);
 
 }  // namespace warpfrog::cli

@@ -81,6 +81,13 @@ Status run(const SummaryJob& job, const Arguments& arguments) {
   return done;
 }
 
+Status run(const ExportJob& job, const Arguments& arguments) {
+  const std::vector<std::filesystem::path> files = export_fit(job, note);
+  const std::string last = files.size() > 1 ? " to " + files.back().string() : "";
+  print(arguments.json ? files_json(files) : fmt::format("Wrote {}{}.\n", files[0].string(), last));
+  return done;
+}
+
 Status fail(Status status, std::string_view cause) {
   yield_to_signal();
   tell("error", cause);

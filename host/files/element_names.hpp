@@ -20,6 +20,9 @@ const Labels& labels_of(const LabelsByName& labels, std::string_view name);
 // Indexes start at 1. Where one has a label, that stands in its place.
 std::string element_name(std::string name, std::span<const int> indexes, const Labels& labels = {});
 
+// "beta" from "beta[2]".
+inline std::string_view variable_of(std::string_view element) { return element.substr(0, element.find('[')); }
+
 // The indexes of the element at `offset`, with the last one running fastest.
 std::vector<int> indexes_at(std::size_t offset, std::span<const int> dims);
 

@@ -19,6 +19,7 @@ struct Fit {
   LabelsByName labels;
   bool has_verdict = false;
   int max_depth = 0;
+  std::uint32_t seed = 0;
 };
 
 // In the order of MetricKind.
@@ -47,5 +48,23 @@ void write_netcdf_fit(const std::filesystem::path& path, const Fit& fit, const M
 // These two leave `run.summary` empty, and throw UserError for a file that is damaged or of another kind.
 Fit read_netcdf_fit(const std::filesystem::path& path);
 Fit read_csv_fit(const std::filesystem::path& path);
+
+bool is_netcdf(const std::filesystem::path& path);
+
+// Files of either kind, whose chains are taken together.
+Fit read_fits(const std::vector<std::filesystem::path>& files);
+
+// Of each chain.
+struct DrawSelection {
+  std::size_t discard = 0;
+  std::size_t thin = 1;
+};
+
+// A stored verdict does not outlast a change of the draws.
+void select_draws(Fit& fit, const DrawSelection& selection);
+
+// Both throw UserError for a name that the fit lacks. No names stand for all.
+void require_variables(const Fit& fit, const std::vector<std::string>& names);
+void select_variables(Fit& fit, const std::vector<std::string>& names);
 
 }  // namespace warpfrog

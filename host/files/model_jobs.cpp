@@ -1,49 +1,17 @@
 #include "host/files/model_jobs.hpp"
 
 #include <fmt/core.h>
-#include <unistd.h>
 
 #include <algorithm>
-#include <cerrno>
-#include <cstring>
 
-#include "host/files/hdf5.hpp"
+#include "host/files/output_files.hpp"
 #include "host/files/stan_json.hpp"
-#include "host/toolchain/files.hpp"
 #include "models/error.hpp"
 
 namespace warpfrog {
 namespace {
 
 namespace fs = std::filesystem;
-
-// Gives the file that a link points to, so that the link survives.
-fs::path checked_output(const SampleJob& job) {
-  const auto refuse = [&](std::string_view cause) {
-    throw UserError(fmt::format("cannot write the fit to {}: {}", job.output.string(), cause));
-  };
-  std::error_code error;
-  fs::path target = fs::weakly_canonical(fs::absolute(job.output), error);
-  if (error) refuse(error.message());
-  std::vector<fs::path> inputs = job.model.data.files;
-  inputs.insert(inputs.end(), {job.model.program, job.init, job.metric});
-  for (const fs::path& input : inputs) {
-    if (fs::equivalent(input, target, error))
-      refuse(fmt::format("that would overwrite the input {}", input.string()));
-  }
-  if (target.extension() == ".stan") refuse("that is the name of a program");
-  if (!target.has_filename() || fs::is_directory(target))
-    refuse("that is a folder, and --output names a file");
-  if (fs::exists(target) && !fs::is_regular_file(target)) refuse("that is not a regular file");
-  if (!fs::is_directory(target.parent_path())) refuse("its folder does not exist");
-  if (fs::exists(target) && access(target.c_str(), W_OK) != 0) refuse(std::strerror(errno));
-  try {
-    const toolchain::ScratchFolder trial(target.parent_path());
-  } catch (const std::system_error& failure) {
-    refuse(failure.code().message());
-  }
-  return target;
-}
 
 SampleOptions resolved_options(const SampleJob& job, const Program& program) {
   SampleOptions options = job.options;
@@ -91,22 +59,15 @@ fs::path default_output(const ModelFiles& model) { return model.program.filename
 
 Fit sample_to_file(const SampleJob& job, const Notify& notify, const ProgressCallback& progress) {
   const Program program = Program::from_file(job.model.program, job.model.include_paths);
-  const fs::path target = checked_output(job);
+  std::vector<fs::path> inputs = job.model.data.files;
+  inputs.insert(inputs.end(), {job.model.program, job.init, job.metric});
+  const OutputFiles output("the fit", {job.output}, inputs);
   const SampleOptions options = resolved_options(job, program);
   LabelledData data = load_data(job.model.data, program, notify);
   const Model model(program, data.values, options.seed);
-  Fit fit{sample(model, options, progress), std::move(data.labels), true, options.max_depth};
-
-  const toolchain::ScratchFolder scratch(target.parent_path());
-  const fs::path partial = scratch.path() / "fit.nc";
-  try {
-    write_netcdf_fit(partial, fit, model, data.values, options);
-  } catch (const hdf5::Error& error) {
-    throw std::runtime_error(
-        fmt::format("cannot write the fit to {}: {}", job.output.string(), error.what()));
-  }
-  if (fs::exists(target)) fs::permissions(partial, fs::status(target).permissions());
-  fs::rename(partial, target);
+  Fit fit{sample(model, options, progress), std::move(data.labels), true, options.max_depth, options.seed};
+  output.write(
+      [&](std::size_t, const fs::path& path) { write_netcdf_fit(path, fit, model, data.values, options); });
   return fit;
 }
 

@@ -113,8 +113,10 @@ void read_attributes(hid_t file, Fit& fit) {
   };
   SampleResult& run = fit.run;
   fit.max_depth = static_cast<int>(count("max_depth"));
+  fit.seed = static_cast<std::uint32_t>(count("seed"));
   // ArviZ keeps the attributes when it saves some of the draws, but they then speak of another sample.
   if (count("warpfrog_format") == 0 || count("chains") != run.chains || count("draws") != run.draws) return;
+  run.warmup = count("warmup");
   run.superchains = count("superchains");
   run.verdict.converged = count("converged") != 0;
   std::istringstream warnings(hdf5::text_attribute(file, "warnings").value_or(""));

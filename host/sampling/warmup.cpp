@@ -183,8 +183,9 @@ Progression Warmup::advance(int length, int max_depth, double gain) {
 
 void Warmup::explore(int length, bool is_last) {
   const std::size_t earlier = recent_.draws();
-
   const Progression window = advance(length, depth_cap(done_), step_gain(done_));
+  // A chain's own rule shrinks its step quickly, but grows it slowly.
+  if (slack(window) > 4) correct_steps(window);
   const std::size_t latest = recent_.draws() - earlier;
   // Only the latest window counts while chains are arriving, and later about the latest half of warm-up.
   recent_.keep_last(
@@ -272,22 +273,34 @@ bool Warmup::is_settled() const {
          disagreement(recent_) < 1;
 }
 
-// Under the final metric. Chains first find the step for themselves, and then all try the same one.
+// How many times more rejection the target allows than the window had.
+double Warmup::slack(const Progression& window) const {
+  return options_.step_size ? 1 : (1 - target_accept_) / std::max(1 - window.acceptance_rate(), 1e-6);
+}
+
+// The rate of rejection grows as the square of the step, or faster near the limit of stability.
+void Warmup::correct_steps(const Progression& window) {
+  const double trust = window.transitions / (window.transitions + 20);
+  const double factor = std::pow(std::clamp(slack(window), 0.2, 30.0), 0.35 * trust);
+  for (double& step : ensemble_.step_sizes) step *= factor;
+}
+
+// Under the final metric. Chains first find the step for themselves, and then all try the same one. Where the
+// length of warm-up is open, they go on while it is far off.
 void Warmup::tune_step(int iterations) {
   pool_steps();
   const int rounds = std::min(iterations, std::max(3, iterations / 12));
-  for (int round = 0; round < rounds; ++round) {
+  bool is_far_off = false;
+  for (int round = 0; round < rounds || (is_far_off && round < 4 * rounds && done_ < max_iterations);
+       ++round) {
     recent_.resize(0);
-    const int length = (iterations + round) / rounds;
-    const Progression window = advance(length, options_.max_depth, round == 0 ? 0.5 : 0);
-    if (round > 0 && !options_.step_size) {
-      // The rate of rejection grows as the square of the step, or faster near the limit of stability.
-      const double ratio = (1 - target_accept_) / std::max(1 - window.acceptance_rate(), 1e-6);
-      const double trust = window.transitions / (window.transitions + 20);
-      for (double& step : ensemble_.step_sizes) step *= std::pow(std::clamp(ratio, 0.2, 3.0), 0.35 * trust);
+    const Progression window =
+        advance((iterations + round % rounds) / rounds, options_.max_depth, round == 0 ? 0.5 : 0);
+    is_far_off = !options_.warmup && (slack(window) > 2 || slack(window) < 0.5);
+    if (round > 0) {
+      correct_steps(window);
+      if (window.divergences > std::max(1.0, 0.01 * window.transitions)) shrink_step();
     }
-    const bool diverges = round > 0 && window.divergences > std::max(1.0, 0.01 * window.transitions);
-    if (diverges) shrink_step();
     pool_steps();
   }
 }

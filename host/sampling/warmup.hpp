@@ -34,6 +34,8 @@ class Warmup {
   void forget_stragglers();
   void update_metric(double gradients);
   void pool_steps();
+  double slack(const Progression& window) const;
+  void correct_steps(const Progression& window);
   void tune_step(int iterations);
   bool is_settled() const;
   Progression advance(int length, int max_depth, double gain);

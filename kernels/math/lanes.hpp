@@ -148,8 +148,30 @@ WF_INLINE Lanes sqrt(Lanes x) {
 }
 
 WF_INLINE Lanes exp(Lanes x) {
-  const lanes::Reduced reduced = lanes::reduce_for_exp(lanes::clamp(x, -746, 710));
+  x = lanes::clamp(x, -746, 710);
+#ifdef WF_AVX512_BUILTINS
+  // One shuffle looks up 2^(k / 16), which leaves a polynomial of half the degree.
+  constexpr Lanes low_powers{1.0,
+                             1.0442737824274138,
+                             1.0905077326652577,
+                             1.1387886347566916,
+                             1.189207115002721,
+                             1.241857812073484,
+                             1.2968395546510096,
+                             1.3542555469368927};
+  constexpr Lanes high_powers{1.4142135623730951, 1.4768261459394993, 1.5422108254079407, 1.6104903319492543,
+                              1.681792830507429,  1.7562521603732995, 1.8340080864093424, 1.9152065613971474};
+  const Lanes sixteenths = x * (1 / log_two) + lanes::rounder / 16;
+  const Lanes exponent = sixteenths - lanes::rounder / 16;
+  const Lanes power = __builtin_shuffle(low_powers, high_powers, lanes::to_bits(sixteenths));
+  const Lanes r = (x - exponent * lanes::log_two_high) - exponent * lanes::log_two_low, r2 = r * r;
+  const Lanes series = (0.5 + r * 0.16666666665301144) +
+                       r2 * ((0.041666666664959766 + r * 0.008333449724528355) + r2 * 0.0013889034377693012);
+  return lanes::scale(power + power * (r + r2 * series), exponent);  // It rounds the exponent down.
+#else
+  const lanes::Reduced reduced = lanes::reduce_for_exp(x);
   return lanes::scale(1.0 + reduced.excess, reduced.exponent);
+#endif
 }
 
 WF_INLINE Lanes expm1(Lanes x) {

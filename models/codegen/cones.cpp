@@ -5,6 +5,7 @@
 #include <cmath>
 #include <unordered_map>
 
+#include "models/codegen/logarithms.hpp"
 #include "models/codegen/loop_code.hpp"
 #include "models/codegen/table.hpp"
 #include "models/graph/differentiate.hpp"
@@ -55,8 +56,9 @@ class ConeEmitter {
   }
 
   LoopCode emit() {
+    const NodeId nodes = body_.graph.size();
     LoopCode code = loop_.kind == Loop::Kind::term ? emit_terms() : emit_slots();
-    for (NodeId id = 0; id < body_.graph.size(); ++id) code.row_work += body_.graph.node(id).primitive->cost;
+    for (NodeId id = 0; id < nodes; ++id) code.row_work += body_.graph.node(id).primitive->cost;
     code.work = code.row_work * loop_.size + table_.products().work;
     code.row_work += table_.products().row_work;
     return code;
@@ -144,10 +146,28 @@ class ConeEmitter {
                             statements.in_loop, stores);
   }
 
+  std::string multiply_factors(const Logarithms& parts, Statements& statements, Pass& pass) {
+    std::string row;
+    int count = 0;
+    for (const auto& [coefficient, factor] : parts.factors) {
+      const std::string product = fmt::format("{}product{}", name_, count++);
+      context_.headers.emplace("kernels/math/log_product.hpp");
+      pass.before += fmt::format("math::LogProduct<T> {};\n", product);
+      row += fmt::format("{}.multiply({});\n", product, statements.number(factor));
+      pass.after += fmt::format("total += {} * {}.value();\n", statements.number(coefficient), product);
+    }
+    return row;
+  }
+
   LoopCode emit_terms() {
     LoopCode code;
+    std::vector<Real> kept = adjoints_;
+    kept.push_back(body_.holds);
+    const Logarithms parts = loop_.weights.empty() && loop_.size > 1
+                                 ? separate_logarithms(body_.graph, body_.result, kept)
+                                 : Logarithms{body_.result};
     Statements statements = start_statements();
-    std::string amount = statements.number(body_.result);
+    std::string amount = statements.number(parts.rest);
     if (!loop_.weights.empty()) {
       statements.load(body_.seed.id(), table_.weight().value, table_.weight().invariant);
       amount += " * " + statements.number(body_.seed);
@@ -156,7 +176,9 @@ class ConeEmitter {
       amount = fmt::format("math::select({}, {}, math::splat<T>(math::not_a_number()))",
                            statements.mask(body_.holds), amount);
     }
-    const std::string stores = fmt::format("total += {};\n", amount) + add_adjoints(statements, code.forward);
+    std::string stores =
+        fmt::format("total += {};\n", amount) + multiply_factors(parts, statements, code.forward);
+    stores += add_adjoints(statements, code.forward);
     code.forward.before += table_.products().forward.rows;
     if (!adjoints_.empty()) {
       code.forward.before += table_.products().backward.before;

@@ -10,6 +10,7 @@
 #include "host/toolchain/toolchain.hpp"
 #include "models/codegen/kernel.hpp"
 #include "models/graph/evaluate.hpp"
+#include "tests/toolchain/skip.hpp"
 
 namespace warpfrog {
 namespace {
@@ -147,6 +148,7 @@ void expect_kernels_match(const Graph& graph, double tolerance, const std::vecto
 
 void expect_kernels_match(const Graph& graph, const Graph& reference, double tolerance,
                           const std::vector<double>& centre) {
+  SKIP_FOR(why_no_host_compiler());
   Points points(8);
   for (std::size_t p = 0; p < points.size(); ++p) {
     for (const Real x : normal_data(graph.inputs(), 100 + p)) points[p].push_back(x.value());

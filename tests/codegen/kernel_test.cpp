@@ -161,6 +161,19 @@ TEST(Kernel, ARequirementRejectsWithoutCostingASlot) {
   expect_kernels_match(graph);
 }
 
+TEST(Kernel, SumsLogarithmsAsAProductThatCannotOverflow) {
+  const Graph graph = trace(2, [](Graph& graph, const Reals& x) {
+    for (const Real y : normal_data(400, 11))
+      graph.add_term(log(1e200 * (2 + x[0]) * square(y)) - 0.5 * log1p(square(y * x[1])));
+  });
+  EXPECT_NE(emit_log_density(graph, Sharing::solo).source.find("LogProduct"), std::string::npos);
+  expect_kernels_match(graph, 1e-11, {-1, 1});
+  // An even number of negative factors is no more valid than one.
+  expect_kernels_match(trace(1, [](Graph& graph, const Reals& x) {
+    for (const Real y : normal_data(12, 12)) graph.add_term(log(x[0] * square(y)));
+  }));
+}
+
 TEST(Kernel, ANormalLinearModelShrinksToItsQrFactor) {
   const Graph graph = regression(3000, 5, false);
   EXPECT_LT(emit_log_density(graph, Sharing::solo).numbers.size(), 80);

@@ -12,6 +12,7 @@ namespace {
 
 constexpr const char* source = R"(
 #include "kernels/math/elementary.hpp"
+#include "tests/toolchain/skip.hpp"
 extern "C" void run(double input, double* out) {
   using namespace warpfrog::math;
   const Lanes x = splat<Lanes>(input);
@@ -55,6 +56,7 @@ std::vector<double> awkward_and_random_numbers() {
 
 // The widest vector may use its own instructions, so a narrow one is tested too.
 TEST(Lanes, ElementaryFunctionsAreGoodToAFewUlps) {
+  SKIP_FOR(why_no_host_compiler());
   for (const int lanes : {2, native_lanes()}) {
     const HostModule module = compile_for_host("#define WF_LANES " + std::to_string(lanes) + source);
     auto* run = module.function<void(double, double*)>("run");

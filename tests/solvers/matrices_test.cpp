@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "tests/solvers/checks.hpp"
+#include "tests/toolchain/skip.hpp"
 
 namespace warpfrog::dense {
 namespace {
@@ -126,6 +127,7 @@ TEST(Matrices, OneMatrixIsFactoredOnce) {
 }
 
 TEST(Matrices, ALaneDoesNotDependOnTheOthers) {
+  SKIP_FOR(why_no_host_compiler());
   const auto run = compile_for_lanes(every_routine(11));
   const std::vector<double> point = {0.3, -0.9, 0.6};
   for (const std::vector<double>& others : {std::vector{2.0, 1.0, -1.0}, {0, 0, 0}, {NAN, 0, 0}})

@@ -5,6 +5,7 @@
 #include "models/codegen/kernel.hpp"
 #include "models/graph/solvers.hpp"
 #include "tests/solvers/checks.hpp"
+#include "tests/toolchain/skip.hpp"
 
 namespace warpfrog {
 namespace {
@@ -127,6 +128,7 @@ TEST(Ode, NewDataAndMoreCallsShareOneKernel) {
 }
 
 TEST(Ode, ALaneDoesNotDependOnTheOthers) {
+  SKIP_FOR(why_no_host_compiler());
   const auto run = compile_for_lanes(epidemics(3, 1));
   for (const std::vector<double>& point : {std::vector{0.1, 0.2, 0.3}, {14, 0, 0}}) {
     const Evaluation alone = run(point, point);

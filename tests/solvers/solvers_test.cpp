@@ -7,6 +7,7 @@
 #include <numbers>
 
 #include "tests/solvers/checks.hpp"
+#include "tests/toolchain/skip.hpp"
 
 namespace warpfrog {
 namespace {
@@ -113,6 +114,7 @@ TEST(Iterate, CarriesTangentsAndAddsTerms) {
 }
 
 TEST(Iterate, ARequirementOrAnEndlessLoopRejectsThePoint) {
+  SKIP_FOR(why_no_host_compiler());
   const auto run = compile_for_lanes(term_of(1, [](const Reals& x) {
     const auto step = [&](State s) {
       require(s[1] != 7, [] { return "seven"; });
@@ -146,6 +148,7 @@ TEST(Solvers, AreSilentOnTheSideNotTaken) {
 TEST(Solvers, Compile) { expect_compiled_forms_match(solvers_in_a_branch(), 1e-10); }
 
 TEST(Solvers, IgnoreACapturedNumberThatIsNotUsed) {
+  SKIP_FOR(why_no_host_compiler());
   const auto run = compile_for_lanes(term_of(1, [](const Reals& x) {
     return integral([&](Real t) { return select(t > 5, sqrt(x[0]), x[0]); }, 0, 2);
   }));

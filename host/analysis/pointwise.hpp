@@ -20,8 +20,8 @@ class Pointwise {
   virtual ~Pointwise() = default;
 
   // `block` is [observation][chain][draw], for `count` observations from `first`. The cost is in proportion
-  // to `count`, and the numbers do not depend on how the blocks are cut. Blocks of about 2^22 numbers run
-  // best.
+  // to `count`, and the numbers depend on how blocks are cut by rounding alone. Blocks of about 2^22 numbers
+  // run best.
   virtual void compute(std::size_t first, std::size_t count, std::span<double> block) = 0;
 
   // In data order.

@@ -17,12 +17,16 @@ class Real {
  public:
   constexpr Real(double literal = 0) : value_(literal) {}  // NOLINT(google-explicit-constructor)
   static constexpr Real data(double value) { return {value, data_tag}; }
+  // Data that remembers which number of the data set it is. Copies keep that, and arithmetic does not.
+  static constexpr Real datum(double value, int origin) { return {value, first_origin_tag - origin}; }
   static constexpr Real node(NodeId id) { return {0, id}; }
 
   constexpr bool is_known() const { return id_ < 0; }
   constexpr bool is_literal() const { return id_ == literal_tag; }
   constexpr bool is_literal(double value) const { return is_literal() && value_ == value; }
   constexpr NodeId id() const { return id_; }
+  // Negative if it has none.
+  constexpr int origin() const { return first_origin_tag - id_; }
 
   // Throws Untraceable unless the number is known.
   double value() const {
@@ -33,6 +37,7 @@ class Real {
  private:
   static constexpr NodeId literal_tag = -1;
   static constexpr NodeId data_tag = -2;
+  static constexpr NodeId first_origin_tag = -3;
 
   constexpr Real(double value, NodeId id) : value_(value), id_(id) {}
   [[noreturn]] static void throw_unknown();

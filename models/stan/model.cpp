@@ -87,8 +87,9 @@ struct Model::Bound {
         });
   }
 
-  double run_log_density(std::span<const Real> point) const {
+  double run_log_density(std::span<const Real> point, stan::DensityListener* listener = nullptr) const {
     Interpreter run = interpreter(Purpose::density);
+    if (listener != nullptr) run.report_to(*listener);
     run.read_parameters(point);
     run.run(Section::transformed_parameters);
     run.run(Section::model);
@@ -107,13 +108,16 @@ struct Model::Bound {
   }
 };
 
-Model::Model(Program program, const Data& data, std::uint32_t seed) {
+Model::Model(Program program, const Data& data, std::uint32_t seed, stan::DataListener* listener) {
   const auto bound = std::make_shared<Bound>();
   bound->program = std::move(program);
   Interpreter interpreter = bound->interpreter(Purpose::data, {Real::data(seed), Real::data(0)});
+  interpreter.report_to(listener);
   interpreter.read_data(data);
+  interpreter.settle(Section::data);
   bound->keep_constants(interpreter, Section::data);
   interpreter.run(Section::transformed_data);
+  interpreter.settle(Section::transformed_data);
   bound->keep_constants(interpreter, Section::transformed_data);
   for (const auto& [section, role] : output_sections) bound->list_outputs(interpreter, section, role);
   bound_ = bound;
@@ -125,10 +129,21 @@ const std::vector<Variable>& Model::output_variables() const { return bound_->ou
 const std::vector<Variable>& Model::data_variables() const { return bound_->data_variables; }
 
 Graph Model::trace_log_density(int min_array_rows) const {
+  if (log_density_) return *log_density_;
   Graph graph(dimension(), min_array_rows);
   const Graph::Scope scope(graph);
   bound_->run_log_density(graph_inputs(dimension()));
   return graph;
+}
+
+void Model::trace_log_density(stan::DensityListener& listener) const {
+  bound_->run_log_density(graph_inputs(dimension()), &listener);
+}
+
+Model Model::with_log_density(Graph log_density) const {
+  Model model = *this;
+  model.log_density_ = std::make_shared<const Graph>(std::move(log_density));
+  return model;
 }
 
 std::optional<Graph> Model::trace_outputs() const {

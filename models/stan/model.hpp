@@ -14,6 +14,11 @@
 
 namespace warpfrog {
 
+namespace stan {
+class DataListener;
+class DensityListener;
+}  // namespace stan
+
 // A top-level variable, as the program spells it.
 struct Declaration {
   std::string name;
@@ -59,7 +64,7 @@ struct Variable {
 class Model {
  public:
   // Checks the data and runs `transformed data`, whose random numbers come from `seed`.
-  Model(Program program, const Data& data, std::uint32_t seed);
+  Model(Program program, const Data& data, std::uint32_t seed, stan::DataListener* listener = nullptr);
 
   const Program& program() const;
 
@@ -76,6 +81,12 @@ class Model {
   // The inputs are the unconstrained vector. The terms add up to the log density, with the Jacobian and
   // every constant. Vectorised statements of `min_array_rows` or more become array nodes.
   Graph trace_log_density(int min_array_rows = 10000) const;
+
+  // The same, into the current graph.
+  void trace_log_density(stan::DensityListener& listener) const;
+
+  // A model with the same variables, whose traced log density is this one.
+  Model with_log_density(Graph log_density) const;
 
   // The inputs are the unconstrained vector, then the seed, then the stream: a whole number below 2^53
   // that differs for every chain and draw, and is never 0. A failed requirement spoils the generated
@@ -96,6 +107,7 @@ class Model {
  private:
   struct Bound;
   std::shared_ptr<const Bound> bound_;
+  std::shared_ptr<const Graph> log_density_;
 };
 
 }  // namespace warpfrog

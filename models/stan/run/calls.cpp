@@ -22,6 +22,15 @@ Value Interpreter::call(const Expression& call) {
 }
 
 Value Interpreter::invoke(Callee callee, std::span<const Value> arguments, const Expression& call) {
+  if (listener_ != nullptr) return listener_->call(*this, callee, arguments, call);
+  if (data_listener_ != nullptr)
+    return data_listener_->called(call, arguments, apply(callee, arguments, call));
+  return apply(callee, arguments, call);
+}
+
+Value Interpreter::apply(Callee callee, std::span<const Value> arguments, const Expression& call) {
+  // The caller may be tracing the body of a loop, into a graph of its own.
+  const Override graph(graph_, Graph::current());
   at(call);
   if (callee.function != nullptr) return invoke(*callee.function, arguments, call);
   std::vector<Real> log_jacobian;

@@ -107,10 +107,15 @@ void Interpreter::read_data(const Data& data) {
     for (const Statement& item : setting_.tree[Section::data]) {
       if (!item.type) continue;
       at(item);
+      std::optional<Value> stand_in;
       globals_[item.slot].value =
           build(*item.type, {}, item.name, [&](const auto& type, auto dims, const auto& name) {
+            if (data_listener_ != nullptr && !data.contains(name)) {
+              if ((stand_in = data_listener_->stand_in(name, type.kind, dims))) return *stand_in;
+            }
             return bind(data, name, type.kind, std::move(dims));
           });
+      if (stand_in) continue;
       try {
         check_constraints(item);
       } catch (const DomainError& error) {
@@ -126,6 +131,7 @@ void Interpreter::constrain_part(const Statement& declaration, const Part& part,
   std::vector<Real> log_jacobian;
   part.set(constrain(constraint, part.type.kind, part.dims(), free, log_jacobian));
   for (const Real term : log_jacobian) add_term(term);
+  if (listener_ != nullptr) listener_->parameter(part.name, constraint, part.get(), free);
 }
 
 void Interpreter::for_each_parameter(

@@ -139,7 +139,7 @@ void Interpreter::increment(const Statement& statement) {
   if (statement.truncation) return truncated(statement);
   const Value amount = value(statement.expressions[0]);
   at(statement);
-  add_term(amount.is_scalar() ? amount.scalar() : sum(amount.elements()));
+  add_term(amount.is_scalar() ? amount.scalar() : sum(amount.elements()), &statement);
 }
 
 }  // namespace warpfrog::stan

@@ -33,6 +33,22 @@ Interpreter::Interpreter(const Setting& setting, std::span<const Value> variable
   for (std::size_t slot = 0; slot < variables.size(); ++slot) globals_[slot].value = variables[slot];
 }
 
+void Interpreter::report_to(DensityListener& listener) {
+  listener_ = &listener;
+  for (const Section section : {Section::data, Section::transformed_data}) {
+    for (const Statement& item : setting_.tree[section]) {
+      if (item.type) listener.constant(globals_[item.slot].value);
+    }
+  }
+}
+
+void Interpreter::settle(Section section) {
+  if (data_listener_ == nullptr) return;
+  for (const Statement& item : setting_.tree[section]) {
+    if (item.type) data_listener_->settle(item.name, globals_[item.slot].value);
+  }
+}
+
 void Interpreter::with_places(const std::function<void()>& work) {
   try {
     work();
@@ -65,10 +81,11 @@ void Interpreter::exceed_limit(const std::string& cause) const {
   throw Untraceable(cause + " under a condition on a parameter or a random number");
 }
 
-void Interpreter::add_term(Real term) {
+void Interpreter::add_term(Real term, const Statement* statement) {
   const bool counts = setting_.purpose == Purpose::density;
   if (graph_ != nullptr) {
     if (counts) graph_->add_term(term);
+    if (listener_ != nullptr) listener_->term(statement);
     return;
   }
   total_ += term.value();

@@ -7,6 +7,7 @@
 #include "models/stan/data.hpp"
 #include "models/stan/run/indexing.hpp"
 #include "models/stan/run/journal.hpp"
+#include "models/stan/run/listener.hpp"
 #include "models/stan/run/scratch.hpp"
 #include "models/stan/syntax/tree.hpp"
 
@@ -45,6 +46,17 @@ class Interpreter {
   void run(Section section);
   // Calls `visit` on each leaf of each variable that the section declares.
   void measure(Section section, const MakeLeaf& visit);
+
+  void report_to(DataListener* listener) { data_listener_ = listener; }
+  void report_to(DensityListener& listener);
+  // Shows the section's variables to the listener of data.
+  void settle(Section section);
+
+  // A call that the listener of the density does not hear of, though it hears of those inside it.
+  Value apply(Callee callee, std::span<const Value> arguments, const Expression& call);
+  // Gives `add` the terms of a truncated `~` statement.
+  void add_truncated(const Statement& statement, std::vector<Value>& arguments, Bounds bounds,
+                     const std::function<void(Real)>& add);
 
   const Value& variable(int slot) const { return globals_[slot].value; }
   double total() const { return total_; }
@@ -94,7 +106,7 @@ class Interpreter {
   void set_condition(Real condition) {
     if (graph_ != nullptr) graph_->set_condition(condition);
   }
-  void add_term(Real term);
+  void add_term(Real term, const Statement* statement = nullptr);
   Real target();
   int max_choices() const;
   std::string message(const Statement& statement);
@@ -175,6 +187,8 @@ class Interpreter {
                       std::span<const Real> free);
 
   Setting setting_;
+  DataListener* data_listener_ = nullptr;
+  DensityListener* listener_ = nullptr;
   Graph* graph_ = Graph::current();
   std::vector<Slot> globals_;
   Slot* frame_;

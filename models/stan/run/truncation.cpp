@@ -16,13 +16,24 @@ void Interpreter::truncated(const Statement& statement) {
     const Real limit = bound ? scalar(bound) : missing;
     return limit.is_known() && limit.value() == missing ? std::nullopt : std::optional(limit);
   };
-  const std::optional<Real> upper = evaluate_bound(truncation.upper, HUGE_VAL);
-  std::optional<Real> lower = evaluate_bound(truncation.lower, -HUGE_VAL);
+  const Bounds bounds{evaluate_bound(truncation.lower, -HUGE_VAL),
+                      evaluate_bound(truncation.upper, HUGE_VAL)};
   Scratch<Value> arguments(value_pool_);
   evaluate_operands(density, arguments);
+  const auto add = [&](Real term) { add_term(term, &statement); };
+  if (listener_ != nullptr) return add(listener_->truncated(*this, statement, arguments, bounds));
+  add_truncated(statement, arguments, bounds, add);
+}
+
+void Interpreter::add_truncated(const Statement& statement, std::vector<Value>& arguments, Bounds bounds,
+                                const std::function<void(Real)>& add) {
+  const Truncation& truncation = *statement.truncation;
+  const Expression& density = statement.expressions[0];
+  std::optional<Real>& lower = bounds.lower;
+  const std::optional<Real>& upper = bounds.upper;
   const Real log_density = invoke(density.callee, arguments, density).scalar();
   at(statement);
-  add_term(log_density);
+  add(log_density);
   for (const Real outcome : arguments[0].elements()) {
     require((lower ? outcome >= *lower : 1) && (upper ? outcome <= *upper : 1),
             [&] { return fmt::format("the outcome, {}, lies outside its truncation", to_string(outcome)); });
@@ -44,7 +55,7 @@ void Interpreter::truncated(const Statement& statement) {
     }
     const Real mass = log_mass(statement, row, lower, upper);
     at(statement);
-    add_term(length || arguments[0].is_scalar() ? -mass : Real::data(-arguments[0].size()) * mass);
+    add(length || arguments[0].is_scalar() ? -mass : Real::data(-arguments[0].size()) * mass);
   }
 }
 

@@ -1,0 +1,50 @@
+// Watches a run of a program, and may change it. Ordinary runs have none.
+#pragma once
+
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "models/stan/syntax/tree.hpp"
+
+namespace warpfrog::stan {
+
+class Interpreter;
+
+struct Bounds {
+  std::optional<Real> lower, upper;
+};
+
+// Hears of the data, while a model is made.
+class DataListener {
+ public:
+  virtual ~DataListener() = default;
+
+  // For a variable that the data lacks. Nothing, to refuse it as usual.
+  virtual std::optional<Value> stand_in(const std::string& name, Kind kind, const std::vector<int>& dims) = 0;
+  // A variable of data or transformed data is complete.
+  virtual void settle(const std::string& name, Value& value) = 0;
+  // Gives the result that counts, of a call in transformed data.
+  virtual Value called(const Expression& call, std::span<const Value> arguments, Value result) = 0;
+};
+
+// Hears of the log density, while it is traced.
+class DensityListener {
+ public:
+  virtual ~DensityListener() = default;
+
+  // Once for each variable of data or transformed data, before anything else.
+  virtual void constant(Value& value) = 0;
+  virtual void parameter(const std::string& name, const Constraint& constraint, const Value& value,
+                         std::span<const Real> free) = 0;
+  // These two stand in for the interpreter's `apply` and `add_truncated`.
+  virtual Value call(Interpreter& run, Callee callee, std::span<const Value> arguments,
+                     const Expression& call) = 0;
+  virtual Real truncated(Interpreter& run, const Statement& statement, std::span<const Value> arguments,
+                         const Bounds& bounds) = 0;
+  // The graph has a new term. It has no statement if it comes from a constraint.
+  virtual void term(const Statement* statement) = 0;
+};
+
+}  // namespace warpfrog::stan

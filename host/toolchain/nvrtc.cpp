@@ -11,6 +11,14 @@
 namespace warpfrog {
 namespace {
 
+// NVRTC opens its builtins by their bare name, so it finds them only on the loader's path or already loaded.
+void load_builtins_beside(const NvrtcApi& api) {
+  int major = 0, minor = 0;
+  api.nvrtcVersion(&major, &minor);
+  const std::string name = fmt::format("libnvrtc-builtins.so.{}.{}", major, minor);
+  SharedLibrary({api.library.folder() + "/" + name, name});
+}
+
 // C++20 came with NVRTC 12.
 NvrtcApi load_nvrtc() {
   std::vector<std::string> folders = {"", "/usr/local/cuda/lib64/"};
@@ -21,7 +29,9 @@ NvrtcApi load_nvrtc() {
     for (const char* name : {"libnvrtc.so.13", "libnvrtc.so.12"}) candidates.push_back(folder + name);
   }
   try {
-    return {SharedLibrary(candidates)};
+    const NvrtcApi api{SharedLibrary(candidates)};
+    load_builtins_beside(api);
+    return api;
   } catch (const std::runtime_error& error) {
     throw std::runtime_error(
         fmt::format("cannot load NVRTC, which compiles models for the GPU ({}). Install CUDA Toolkit 12 or "
@@ -82,11 +92,16 @@ class Program {
     const int result =
         nvrtc().nvrtcCompileProgram(program_, static_cast<int>(options.size()), options.data());
     if (result != 0) {
-      const std::string log = fetch(nvrtc().nvrtcGetProgramLogSize, nvrtc().nvrtcGetProgramLog);
       throw std::runtime_error(fmt::format("{} could not compile the kernel ({}):\n{:.4000}", compiler_name(),
-                                           nvrtc().nvrtcGetErrorString(result), log.c_str()));
+                                           nvrtc().nvrtcGetErrorString(result), log()));
     }
     return fetch(nvrtc().nvrtcGetCUBINSize, nvrtc().nvrtcGetCUBIN);
+  }
+
+  std::string log() {
+    std::string text = fetch(nvrtc().nvrtcGetProgramLogSize, nvrtc().nvrtcGetProgramLog);
+    std::erase(text, '\0');
+    return text;
   }
 
  private:
@@ -102,17 +117,28 @@ class Program {
   int (*destroy_)(NvrtcApi::Program*) = nvrtc().nvrtcDestroyProgram;
 };
 
+std::vector<std::string> flags_for(int architecture) {
+  return {"--std=c++20", "--device-as-default-execution-space", "--disable-warnings",
+          fmt::format("--gpu-architecture=sm_{}", architecture)};
+}
+
 }  // namespace
 
 std::string compile_to_cubin(std::string_view source, int architecture) {
   const std::vector<Header> headers = included_headers(source);
-  const std::string target = fmt::format("sm_{}", architecture);
-  const std::vector<std::string> flags = {"--std=c++20", "--device-as-default-execution-space",
-                                          "--disable-warnings", "--gpu-architecture=" + target};
+  const std::vector<std::string> flags = flags_for(architecture);
   const auto compile = [&](const std::filesystem::path&) {
     return Program(std::string(source), headers).compile(flags);
   };
-  return toolchain::cached({source, headers, flags, compiler_name(), target}, ".cubin", compile).code;
+  return toolchain::cached({source, headers, flags, compiler_name(), flags.back()}, ".cubin", compile).code;
+}
+
+std::string assembler_report(std::string_view source, int architecture) {
+  std::vector<std::string> flags = flags_for(architecture);
+  flags.emplace_back("--ptxas-options=--verbose");
+  Program program(std::string(source), included_headers(source));
+  program.compile(flags);
+  return program.log();
 }
 
 std::string why_no_nvrtc(int architecture) {

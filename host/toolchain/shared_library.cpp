@@ -2,6 +2,8 @@
 
 #include <dlfcn.h>
 
+#include <array>
+#include <climits>
 #include <stdexcept>
 
 namespace warpfrog {
@@ -20,6 +22,12 @@ SharedLibrary::Symbol SharedLibrary::operator[](const char* name) const {
   void* address = dlsym(handle_, name);
   if (!address) throw std::runtime_error(dlerror());
   return {address};
+}
+
+std::string SharedLibrary::folder() const {
+  std::array<char, PATH_MAX> path{};
+  if (dlinfo(handle_, RTLD_DI_ORIGIN, path.data()) != 0) throw std::runtime_error(dlerror());
+  return path.data();
 }
 
 }  // namespace warpfrog

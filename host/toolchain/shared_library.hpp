@@ -24,6 +24,8 @@ class SharedLibrary {
 
   Symbol operator[](const char* name) const;
 
+  std::string folder() const;
+
  private:
   void* handle_ = nullptr;
 };

@@ -38,6 +38,10 @@ std::string why_no_host_compiler();
 // `architecture` is the compute capability without its dot, as 90 for sm_90. Needs no GPU.
 std::string compile_to_cubin(std::string_view source, int architecture);
 
+// Compiles as `compile_to_cubin` does, but never from the cache, and returns what ptxas says of each
+// function's registers, stack and spills.
+std::string assembler_report(std::string_view source, int architecture);
+
 // Why `compile_to_cubin` cannot work here, or nothing if it can.
 std::string why_no_nvrtc(int architecture);
 

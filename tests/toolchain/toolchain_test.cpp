@@ -1,6 +1,7 @@
 #include "host/toolchain/toolchain.hpp"
 
 #include <gtest/gtest.h>
+#include <link.h>
 
 #include <cmath>
 #include <cstdlib>
@@ -167,6 +168,15 @@ TEST_F(Toolchain, FailedCompileShowsItsLogAndCachesNothing) {
   const std::string error = error_of([] { answer("int x = undeclared_name;"); });
   EXPECT_NE(error.find("undeclared_name"), std::string::npos) << error;
   EXPECT_TRUE(entries().empty());
+}
+
+// Or else a toolkit that is not on the loader's path could compile nothing.
+TEST_F(Toolchain, NvrtcsBuiltinsAreLoadedBeforeItNeedsThem) {
+  SKIP_FOR(why_no_nvrtc(90));
+  const auto is_builtins = [](dl_phdr_info* library, size_t, void*) -> int {
+    return std::string_view(library->dlpi_name).find("libnvrtc-builtins") != std::string_view::npos;
+  };
+  EXPECT_EQ(dl_iterate_phdr(is_builtins, nullptr), 1);
 }
 
 TEST_F(Toolchain, NvrtcMakesOneCubinForEachArchitecture) {

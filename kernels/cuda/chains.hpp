@@ -35,10 +35,13 @@ struct TeamPerChain {
   WF_INLINE bool any_chain(bool holds) const { return holds; }
 };
 
-// Shared memory holds the team's scratch, then the model's slots if `ModelIsShared`, then the sampler's
-// vectors if they are shared too.
-template <class Regime, bool ModelIsShared>
+// Shared memory holds the team's scratch and each chain's State, then the model's slots if `ModelIsShared`,
+// then the sampler's vectors if they are shared too.
+template <class Regime, bool ModelIsShared, class State>
 struct BlockMemory {
+  static_assert(alignof(State) == alignof(double));
+
+  State* states;
   double* value;
   double* adjoint;
   double* sampler;
@@ -47,7 +50,8 @@ struct BlockMemory {
   WF_INLINE BlockMemory(Thread thread, const ChainArguments& arguments) {
     constexpr i64 chains = Regime::chains;
     const i64 model_size = chains * arguments.value_slots + chains * arguments.adjoint_slots;
-    value = ModelIsShared ? thread.shared_memory() + team_scratch_size
+    states = reinterpret_cast<State*>(thread.shared_memory() + team_scratch_size);
+    value = ModelIsShared ? reinterpret_cast<double*>(states + chains)
                           : arguments.model_memory + thread.block() * model_size;
     adjoint = value + chains * arguments.value_slots;
     parked_sampler = arguments.sampler_memory + thread.block() * chains * arguments.sampler_slots;
@@ -68,6 +72,16 @@ WF_INLINE void move_sampler(const Team& team, const ChainArguments& arguments, M
   team.sync();
 }
 
+// A chain's state rests in shared memory, which leaves its fifty registers to the density. To change it, each
+// thread works on a copy.
+template <class Team, class State, class Change>
+WF_INLINE void update(const Team& team, State& resting, State copy, Change change) {
+  change(copy);
+  team.sync();
+  if (team.rank() == 0) resting = copy;
+  team.sync();
+}
+
 // Sampling and plain evaluation share the one call of the density, so that it is compiled once.
 template <class Regime, bool ModelIsShared, class Sampler, class Model>
 WF_INLINE void run_chains(Thread thread, const ChainArguments& arguments) {
@@ -79,7 +93,7 @@ WF_INLINE void run_chains(Thread thread, const ChainArguments& arguments) {
   const int index = arguments.first_chain + seat;
   const i64 row = i64{index} * dimension;
 
-  const BlockMemory<Regime, ModelIsShared> memory(thread, arguments);
+  const BlockMemory<Regime, ModelIsShared, Chain<Sampler>> memory(thread, arguments);
   const auto value = regime.view(memory.value);
   const auto adjoint = regime.view(memory.adjoint);
   const Workspace<double, decltype(regime.view(nullptr))> work{regime.view(memory.sampler), dimension};
@@ -87,12 +101,12 @@ WF_INLINE void run_chains(Thread thread, const ChainArguments& arguments) {
 
   const bool is_active = seat < arguments.chains && (arguments.is_first || arguments.running[seat]);
   const bool is_sampling = arguments.log_densities == nullptr;
-  Chain<Sampler> chain{};
+  Chain<Sampler>& chain = memory.states[regime.chain()];
   if (is_active && is_sampling) {
     if (arguments.is_first) {
-      chain.start(team, work, launch, index);
+      update(team, chain, {}, [&](auto& own) { own.start(team, work, launch, index); });
     } else {
-      chain = parked[seat];
+      update(team, chain, parked[seat], [](auto&) {});
       move_sampler(team, arguments, regime.view(memory.parked_sampler), work.memory);
     }
   }
@@ -111,7 +125,8 @@ WF_INLINE void run_chains(Thread thread, const ChainArguments& arguments) {
     if (is_sampling) {
       whiten_gradient<double>(team, launch.metric, adjoint);
       copy_numbers(team, dimension, adjoint, work[chain.gradient()]);
-      is_running = chain.resume(team, work, launch, log_density);
+      update(team, chain, chain,
+             [&](auto& own) { is_running = own.resume(team, work, launch, log_density); });
     } else {
       copy_numbers(team, dimension, adjoint, launch.gradients + row);
       if (team.rank() == 0) arguments.log_densities[index] = log_density;

@@ -37,8 +37,9 @@ struct BlockTeam {
       sync(site);
       total = partial[0];
       for (int warp = 1; warp < warps; ++warp) total += partial[warp];
-      sync(site);
     }
+    // It frees the scratch. It also orders memory, which a shuffle does only on the emulated device.
+    sync(site);
     return static_cast<T>(total);
   }
 };

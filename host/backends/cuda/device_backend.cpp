@@ -89,7 +89,8 @@ class DeviceBackend : public Backend {
   bool model_is_shared() const { return shared_bytes(model_slots()) <= plan_.shared_bytes; }
 
   size_t shared_bytes(size_t slots_per_chain) const {
-    return (gpu::team_scratch_size + chains_per_block() * slots_per_chain) * sizeof(double);
+    return gpu::team_scratch_size * sizeof(double) +
+           chains_per_block() * (sampler_.chain_bytes + slots_per_chain * sizeof(double));
   }
 
   // Gives the chains their workspaces, and runs them to the end in as many turns as memory requires.

@@ -16,6 +16,10 @@ Handle file_access() {
   Handle access(H5Pcreate(H5P_FILE_ACCESS));
   // Fits are replaced whole, never changed, and locks fail on many cluster file systems.
   checked(H5Pset_file_locking(access, false, true));
+  // A range of elements is a strip across all draws. Reading ahead would fetch what lies between its rows,
+  // and compressed chunks must be kept until the strips have passed them.
+  checked(H5Pset_sieve_buf_size(access, 0));
+  checked(H5Pset_cache(access, 0, 10007, std::size_t{128} << 20, 1));
   return access;
 }
 
@@ -31,15 +35,10 @@ Handle dataspace(std::span<const hsize_t> shape, const hsize_t* limits = nullptr
   return Handle(H5Screate_simple(static_cast<int>(shape.size()), shape.data(), limits));
 }
 
-// The rows' place in the file, and their shape in memory.
-std::pair<Handle, Handle> select_rows(hid_t dataset, hsize_t first, hsize_t count) {
-  std::vector<hsize_t> shape = shape_of(dataset);
-  std::vector<hsize_t> start(shape.size());
-  shape.at(0) = count;
-  start[0] = first;
-  Handle in_file(H5Dget_space(dataset));
-  checked(H5Sselect_hyperslab(in_file, H5S_SELECT_SET, start.data(), nullptr, shape.data(), nullptr));
-  return {std::move(in_file), dataspace(shape)};
+Handle select_box(hid_t dataset, std::span<const hsize_t> start, std::span<const hsize_t> shape) {
+  Handle space(H5Dget_space(dataset));
+  checked(H5Sselect_hyperslab(space, H5S_SELECT_SET, start.data(), nullptr, shape.data(), nullptr));
+  return space;
 }
 
 void write_attribute(hid_t object, const char* name, hid_t type, std::span<const hsize_t> shape,
@@ -105,6 +104,12 @@ Handle open_file(const std::string& path) {
   return Handle(H5Fopen(path.c_str(), H5F_ACC_RDONLY, access));
 }
 
+Handle open_file_to_extend(const std::string& path) {
+  const Handle access = file_access();
+  checked(H5Pset_libver_bounds(access, H5F_LIBVER_V18, H5F_LIBVER_V18));
+  return Handle(H5Fopen(path.c_str(), H5F_ACC_RDWR, access));
+}
+
 Handle create_group(hid_t parent, const std::string& name) {
   return Handle(
       H5Gcreate2(parent, name.c_str(), H5P_DEFAULT, creation_properties(H5P_GROUP_CREATE), H5P_DEFAULT));
@@ -151,14 +156,15 @@ std::vector<hsize_t> shape_of(hid_t dataset) {
   return shape;
 }
 
-void write_rows(hid_t dataset, hsize_t first, hsize_t count, hid_t type, const void* values) {
-  const auto [in_file, in_memory] = select_rows(dataset, first, count);
-  checked(H5Dwrite(dataset, type, in_memory, in_file, H5P_DEFAULT, values));
+void write_box(hid_t dataset, std::span<const hsize_t> start, std::span<const hsize_t> shape,
+               const double* values) {
+  checked(H5Dwrite(dataset, H5T_NATIVE_DOUBLE, dataspace(shape), select_box(dataset, start, shape),
+                   H5P_DEFAULT, values));
 }
 
-void read_rows(hid_t dataset, hsize_t first, hsize_t count, double* values) {
-  const auto [in_file, in_memory] = select_rows(dataset, first, count);
-  checked(H5Dread(dataset, H5T_NATIVE_DOUBLE, in_memory, in_file, H5P_DEFAULT, values));
+void read_box(hid_t dataset, std::span<const hsize_t> start, std::span<const hsize_t> shape, double* values) {
+  checked(H5Dread(dataset, H5T_NATIVE_DOUBLE, dataspace(shape), select_box(dataset, start, shape),
+                  H5P_DEFAULT, values));
 }
 
 void write_all(hid_t dataset, hid_t type, const void* values) {

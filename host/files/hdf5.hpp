@@ -48,6 +48,7 @@ class Handle {
 
 Handle create_file(const std::string& path);
 Handle open_file(const std::string& path);
+Handle open_file_to_extend(const std::string& path);
 Handle create_group(hid_t parent, const std::string& name);
 Handle open(hid_t parent, const std::string& name);
 bool has_member(hid_t group, const std::string& name);
@@ -75,9 +76,10 @@ hid_t type_of() {
 void write_all(hid_t dataset, hid_t type, const void* values);
 void read_all(hid_t dataset, hid_t type, void* values);
 
-// Rows are counted along the first dimension.
-void write_rows(hid_t dataset, hsize_t first, hsize_t count, hid_t type, const void* values);
-void read_rows(hid_t dataset, hsize_t first, hsize_t count, double* values);
+// The part that has its corner at `start`. In memory it is dense.
+void write_box(hid_t dataset, std::span<const hsize_t> start, std::span<const hsize_t> shape,
+               const double* values);
+void read_box(hid_t dataset, std::span<const hsize_t> start, std::span<const hsize_t> shape, double* values);
 
 Handle string_type();
 void write_strings(hid_t dataset, std::span<const std::string> strings);

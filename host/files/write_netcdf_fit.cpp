@@ -3,6 +3,7 @@
 #include <cmath>
 #include <ctime>
 
+#include "host/files/draws_dataset.hpp"
 #include "host/files/fit.hpp"
 #include "host/files/json_writer.hpp"
 #include "host/files/netcdf_group.hpp"
@@ -80,30 +81,6 @@ void write_attributes(hid_t file, const SampleResult& run, const Model& model, c
   hdf5::set_attribute(file, "warnings", warnings);
 }
 
-// Memory holds [element][chain][draw] and the file [chain][draw][element], so a few chains at a time are
-// turned over in a buffer that stays in the cache.
-template <class Number>
-void write_draws(hid_t dataset, const double* values, std::size_t elements, const SampleResult& run) {
-  constexpr std::size_t buffer_size = 1 << 15;
-  constexpr std::size_t tile = 8;
-  const std::size_t total = run.chains * run.draws;
-  if (elements * total == 0) return;
-  const std::size_t step = std::clamp<std::size_t>(buffer_size / (elements * run.draws), 1, run.chains);
-  std::vector<Number> buffer(step * run.draws * elements);
-  for (std::size_t chain = 0; chain < run.chains; chain += step) {
-    const std::size_t chains = std::min(step, run.chains - chain);
-    const double* first = values + chain * run.draws;
-    for (std::size_t begin = 0; begin < elements; begin += tile) {
-      const std::size_t end = std::min(begin + tile, elements);
-      for (std::size_t row = 0; row < chains * run.draws; ++row) {
-        for (std::size_t e = begin; e < end; ++e)
-          buffer[row * elements + e] = static_cast<Number>(first[e * total + row]);
-      }
-    }
-    hdf5::write_rows(dataset, chain, chains, hdf5::type_of<Number>(), buffer.data());
-  }
-}
-
 class FitWriter {
  public:
   FitWriter(hid_t file, const Fit& fit) : file_(file), run_(fit.run), labels_(fit.labels) {}
@@ -120,7 +97,7 @@ class FitWriter {
           variable.is_integer && std::none_of(values, end, [](double x) { return std::isnan(x); });
       const hdf5::Handle dataset = add_variable(group, variable, is_integer, chain_and_draw);
       hdf5::set_attribute(dataset, "stan_block", stan_block(variable.role));
-      (is_integer ? write_draws<int> : write_draws<double>)(dataset, values, elements, run_);
+      write_elements(dataset, 0, elements, values);
       values = end;
     }
   }

@@ -1,0 +1,14 @@
+// An array of a NetCDF file whose dimensions start with chain and draw. The file holds it as
+// [chain][draw][element], and memory as [element][chain][draw], for any range of elements at a time.
+#pragma once
+
+#include <cstddef>
+
+#include "host/files/hdf5.hpp"
+
+namespace warpfrog {
+
+void read_elements(hid_t dataset, std::size_t first, std::size_t count, double* block);
+void write_elements(hid_t dataset, std::size_t first, std::size_t count, const double* block);
+
+}  // namespace warpfrog

@@ -1,0 +1,96 @@
+#include "host/files/read_netcdf.hpp"
+
+#include <fmt/core.h>
+#include <hdf5_hl.h>
+
+#include <algorithm>
+
+#include "host/files/fit.hpp"
+#include "host/files/text_file.hpp"
+#include "models/error.hpp"
+
+namespace warpfrog {
+namespace {
+
+struct Dimension {
+  std::string name;
+  std::vector<std::string> labels;
+};
+
+Dimension dimension_of(hid_t dataset, unsigned index) {
+  hid_t scale = H5I_INVALID_HID;
+  const auto keep_first = [](hid_t, unsigned, hid_t found, void* kept) {
+    *static_cast<hid_t*>(kept) = found;
+    return H5Iinc_ref(found);
+  };
+  if (H5DSget_num_scales(dataset, index) <= 0) return {};
+  hdf5::checked(H5DSiterate_scales(dataset, index, nullptr, keep_first, &scale));
+  const hdf5::Handle handle(scale);
+  std::string path(hdf5::checked(H5Iget_name(handle, nullptr, 0)), '\0');
+  H5Iget_name(handle, path.data(), path.size() + 1);
+  Dimension dimension{path.substr(path.rfind('/') + 1), hdf5::read_strings(handle)};
+  for (std::string& label : dimension.labels) label = printable(label);
+  return dimension;
+}
+
+Variable::Role role_of(hid_t dataset) {
+  const std::optional<std::string> block = hdf5::text_attribute(dataset, "stan_block");
+  for (const auto role : {Variable::Role::transformed_parameter, Variable::Role::generated_quantity}) {
+    if (block == stan_block(role)) return role;
+  }
+  return Variable::Role::parameter;
+}
+
+}  // namespace
+
+std::optional<StoredVariable> open_variable(hid_t group, const std::string& name) {
+  if (!hdf5::has_member(group, name)) return std::nullopt;
+  StoredVariable stored{hdf5::open(group, name)};
+  const hid_t dataset = stored.dataset;
+  if (H5Iget_type(dataset) != H5I_DATASET || H5DSis_scale(dataset) > 0) return std::nullopt;
+  const std::vector<hsize_t> shape = hdf5::shape_of(dataset);
+  std::vector<Dimension> dimensions;
+  for (unsigned d = 0; d < shape.size(); ++d) dimensions.push_back(dimension_of(dataset, d));
+  const bool varies = std::ranges::count(dimensions, "draw", &Dimension::name) > 0;
+  if (varies) {
+    if (shape.size() < 2 || dimensions[0].name != "chain" || dimensions[1].name != "draw") {
+      throw UserError(fmt::format("the dimensions of {} do not start with chain and draw", excerpt(name)));
+    }
+    stored.chains = shape[0];
+    stored.draws = shape[1];
+  }
+  stored.variable = {printable(hdf5::text_attribute(dataset, "stan_name").value_or(name)),
+                     {},
+                     role_of(dataset),
+                     H5Tget_class(hdf5::Handle(H5Dget_type(dataset))) == H5T_INTEGER};
+  for (std::size_t d = varies ? 2 : 0; d < shape.size(); ++d) {
+    stored.variable.dims.push_back(static_cast<int>(shape[d]));
+    stored.labels.push_back(dimensions[d].labels.size() == shape[d] ? dimensions[d].labels
+                                                                    : Labels::value_type());
+  }
+  return stored;
+}
+
+void blame_file(const std::filesystem::path& path, const std::function<void()>& read) {
+  try {
+    read();
+  } catch (const UserError& error) {
+    throw UserError(fmt::format("{}: {}", path.string(), error.what()));
+  } catch (const hdf5::Error& error) {
+    throw UserError(
+        fmt::format("{} is damaged, or is not a NetCDF-4 file of draws: {}", path.string(), error.what()));
+  }
+}
+
+hdf5::Handle open_netcdf(const std::filesystem::path& path) {
+  hdf5::Handle file = hdf5::open_file(path);
+  const double format = hdf5::number_attribute(file, "warpfrog_format").value_or(0);
+  if (format > fit_format_version) {
+    throw UserError(
+        fmt::format("its format is version {}, and this warpfrog reads up to version {}. Use a newer one",
+                    format, fit_format_version));
+  }
+  return file;
+}
+
+}  // namespace warpfrog

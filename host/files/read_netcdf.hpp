@@ -1,0 +1,32 @@
+// Reads the variables of any NetCDF-4 file in ArviZ's layout.
+#pragma once
+
+#include <filesystem>
+#include <functional>
+#include <optional>
+#include <string>
+
+#include "host/files/element_names.hpp"
+#include "host/files/hdf5.hpp"
+#include "models/stan/model.hpp"
+
+namespace warpfrog {
+
+struct StoredVariable {
+  hdf5::Handle dataset;
+  Variable variable;  // its dimensions leave out chain and draw
+  Labels labels;
+  std::size_t chains = 0;  // both 0 if it does not vary by draw
+  std::size_t draws = 0;
+};
+
+// Empty for a coordinate, and for what is not there or not an array.
+std::optional<StoredVariable> open_variable(hid_t group, const std::string& name);
+
+// Runs `read`, and turns its failures into a UserError that names the file.
+void blame_file(const std::filesystem::path& path, const std::function<void()>& read);
+
+// Refuses a fit in a newer format.
+hdf5::Handle open_netcdf(const std::filesystem::path& path);
+
+}  // namespace warpfrog

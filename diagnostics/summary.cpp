@@ -14,18 +14,6 @@ namespace {
 
 constexpr std::size_t max_draws = (std::size_t{1} << 31) - 1;  // of one variable: sorts count in 32 bits
 
-// A CPU core is fastest with one variable in its cache. A GPU wants millions of draws, and these take 0.5 GB.
-std::size_t device_batch_size(const DrawsView& draws) {
-  return std::max<std::size_t>((std::size_t{1} << 23) / (draws.chains * draws.draws), 1);
-}
-
-void check_size(const DrawsView& draws) {
-  if (draws.chains * draws.draws > max_draws) {
-    throw UserError(fmt::format("cannot summarise {} chains of {} draws: the limit is {} draws in all",
-                                draws.chains, draws.draws, max_draws));
-  }
-}
-
 void check_options(const DrawsView& draws, const SummaryOptions& options) {
   if (!(options.hdi_mass > 0 && options.hdi_mass < 1)) {
     throw UserError(fmt::format("the mass of an HDI must lie between 0 and 1, but is {}", options.hdi_mass));
@@ -38,18 +26,33 @@ void check_options(const DrawsView& draws, const SummaryOptions& options) {
 
 }  // namespace
 
+// A CPU core is fastest with one variable in its cache. A GPU wants millions of draws, and these take 0.5 GB.
+std::size_t diagnostics::device_batch_size(const DrawsView& draws) {
+  return std::max<std::size_t>((std::size_t{1} << 23) / (draws.chains * draws.draws), 1);
+}
+
+void diagnostics::check_size(const DrawsView& draws) {
+  if (draws.chains * draws.draws > max_draws) {
+    throw UserError(fmt::format("cannot summarise {} chains of {} draws: the limit is {} draws in all",
+                                draws.chains, draws.draws, max_draws));
+  }
+}
+
+bool diagnostics::runs_on_device(const DrawsView& draws, bool use_device) {
+  if (draws.memory == Memory::host && !use_device) return false;
+  if (can_summarize_on_device()) return true;
+  throw std::runtime_error(
+      "cannot summarise on a GPU: that needs a CUDA device, a driver as new as this build's toolkit, and "
+      "a build made with nvcc");
+}
+
 std::vector<Summary> summarize(const DrawsView& draws, const SummaryOptions& options) {
-  check_size(draws);
+  diagnostics::check_size(draws);
   check_options(draws, options);
   std::vector<Summary> summaries(draws.variables);
   if (draws.variables == 0 || draws.chains == 0 || draws.draws == 0) return summaries;
-  if (draws.memory == Memory::device || options.use_device) {
-    if (!can_summarize_on_device()) {
-      throw std::runtime_error(
-          "cannot summarise on a GPU: that needs a CUDA device, a driver as new as this build's toolkit, and "
-          "a build made with nvcc");
-    }
-    diagnostics::summarize_on_device(draws, options, device_batch_size(draws), summaries);
+  if (diagnostics::runs_on_device(draws, options.use_device)) {
+    diagnostics::summarize_on_device(draws, options, diagnostics::device_batch_size(draws), summaries);
   } else {
     diagnostics::summarize_on_host(draws, options, 1, summaries);
   }
@@ -57,11 +60,11 @@ std::vector<Summary> summarize(const DrawsView& draws, const SummaryOptions& opt
 }
 
 double rough_ess(const DrawsView& draws) {
-  check_size(draws);
+  diagnostics::check_size(draws);
   if (draws.variables == 0 || draws.chains == 0 || draws.draws < 6) return undefined;
   std::vector<double> each(draws.variables);
   if (draws.memory == Memory::device) {
-    diagnostics::rough_ess_on_device(draws, device_batch_size(draws), each);
+    diagnostics::rough_ess_on_device(draws, diagnostics::device_batch_size(draws), each);
   } else {
     diagnostics::rough_ess_on_host(draws, 1, each);
   }

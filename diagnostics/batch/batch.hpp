@@ -103,18 +103,28 @@ const std::vector<double>& sums(Batch<System>& batch, Index segments, Index leng
   return download(batch.sums, segments, batch.host.sums);
 }
 
-template <class System>
-void load(Batch<System>& batch, DrawsView view) {
-  const Shape shape = batch.shape = Shape::of(view);
-  const Index variables = batch.variables = view.variables;
+// Copies a view of the batch's shape into the order that `Shape` describes.
+template <class System, class Vector>
+double* arrange(Batch<System>& batch, DrawsView view, Vector& to) {
+  const Shape shape = batch.shape;
+  const Index variables = batch.variables;
   const Index size = shape.size();
-  double* const values = scratch(batch.values, variables * size);
+  double* const values = scratch(to, variables * size);
   batch.system.for_each({variables, shape.draws, shape.chains},
                         [=] WF_TARGET(Index v, Index row, Index chain) {
                           values[v * size + row * shape.chains + chain] =
                               view.data[v * view.variable_stride + chain * view.chain_stride +
                                         shape.draw_in(row) * view.draw_stride];
                         });
+  return values;
+}
+
+template <class System>
+void load(Batch<System>& batch, DrawsView view) {
+  batch.shape = Shape::of(view);
+  const Index variables = batch.variables = view.variables;
+  const Index size = batch.shape.size();
+  double* const values = arrange(batch, view, batch.values);
   batch.host.nan_counts = sums(batch, variables, size, [=] WF_TARGET(Index v, Index i) {
     return std::isnan(values[v * size + i]) ? 1.0 : 0.0;
   });

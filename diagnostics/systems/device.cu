@@ -10,6 +10,7 @@
 #include <stdexcept>
 #include <string>
 
+#include "diagnostics/batch/loo.hpp"
 #include "diagnostics/batch/summarize.hpp"
 #include "diagnostics/systems/entry.hpp"
 
@@ -73,6 +74,13 @@ class DeviceSystem {
   }
 
   template <class F>
+  static void greatest(Index segments, Index length, F f, double* out) {
+    reduce_parts<<<segments, block_size>>>(length, f, Greater{}, -std::numeric_limits<double>::infinity(),
+                                           out);
+    check(cudaGetLastError());
+  }
+
+  template <class F>
   static void least(Index segments, Index length, F f, Least* out) {
     const auto candidate = [=] WF_TARGET(Index segment, Index i) { return Least{f(segment, i), i}; };
     const Least identity{std::numeric_limits<double>::infinity(), length - 1};
@@ -94,6 +102,10 @@ class DeviceSystem {
     };
     sort_pairs(nullptr);  // asks for the size of the storage
     sort_pairs(scratch(sort_storage_, bytes / sizeof(double) + 1));
+  }
+
+  void sort_least(Index segments, Index length, Index, const double* keys, double* sorted, u32* order) {
+    sort(segments, length, keys, sorted, order);
   }
 
   void sort_valley(Index segments, Index length, const double* keys, double* sorted, u32* order) {
@@ -143,6 +155,18 @@ void rough_ess_on_device(const DrawsView& draws, std::size_t batch_size, std::sp
   for (Index first = 0; first < draws.variables; first += batch_size) {
     load(batch, on_device(draws.slice(first, batch_size), staging));
     rough_ess(batch, &ess[first]);
+  }
+}
+
+void loo_on_device(const LooDraws& draws, std::size_t batch_size, std::span<ObservationLoo> observations) {
+  LooBatch<DeviceSystem> batch;
+  DeviceSystem::Vector<double> staging;
+  DeviceSystem::Vector<double> predictive_staging;
+  for (Index first = 0; first < observations.size(); first += batch_size) {
+    LooDraws part = draws.slice(first, batch_size);
+    part.log_likelihood = on_device(part.log_likelihood, staging);
+    if (part.observed) part.predictive = on_device(part.predictive, predictive_staging);
+    cross_validate(batch, part, &observations[first]);
   }
 }
 

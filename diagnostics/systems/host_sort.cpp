@@ -65,6 +65,32 @@ void DrawSorter::sort(std::span<const double> keys, double* sorted, u32* order) 
   }
 }
 
+void DrawSorter::sort_least(std::span<const double> keys, std::size_t count, double* sorted, u32* order) {
+  const std::size_t size = keys.size();
+  std::array<double, 256> sample;
+  const double expected = static_cast<double>(count * sample.size()) / static_cast<double>(size);
+  const auto rank = static_cast<std::size_t>(expected + 2.5 * std::sqrt(expected) + 1);
+  if (size < 2 * sample.size() || 2 * rank > sample.size()) return sort(keys, sorted, order);
+  // An odd step visits every chain, and does not keep to one cache set.
+  const std::size_t step = (size / sample.size() - 1) | 1;
+  for (std::size_t i = 0; i < sample.size(); ++i) sample[i] = keys[i * step];
+  std::nth_element(sample.begin(), sample.begin() + rank, sample.end());
+  const double bound = sample[rank];
+
+  positions_.resize(size);
+  u32* const positions = positions_.data();
+  std::size_t found = 0;
+  for (std::size_t i = 0; i < size; ++i) {
+    positions[found] = static_cast<u32>(i);
+    found += keys[i] <= bound;
+  }
+  if (found < count) return sort(keys, sorted, order);
+  candidates_.resize(found);
+  for (std::size_t i = 0; i < found; ++i) candidates_[i] = keys[positions[i]];
+  sort(candidates_, sorted, order);
+  for (std::size_t i = 0; i < count; ++i) order[i] = positions[order[i]];
+}
+
 void DrawSorter::sort_by_guess(int bits) {
   const int passes = (bits + max_digit_bits - 1) / max_digit_bits;
   const int digit_bits = (bits + passes - 1) / passes;

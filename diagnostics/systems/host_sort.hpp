@@ -14,11 +14,17 @@ class DrawSorter {
  public:
   void sort(std::span<const double> keys, double* sorted, u32* order);
 
+  // Only the first `count` results hold. A sample gives a bound that few other keys pass, and those are
+  // sorted.
+  void sort_least(std::span<const double> keys, std::size_t count, double* sorted, u32* order);
+
  private:
   void sort_by_guess(int bits);
 
   std::vector<u64> items_;  // the guess in the high half, and the key's position in the low half
   std::vector<u64> spare_;
+  std::vector<double> candidates_;
+  std::vector<u32> positions_;
 };
 
 // For keys that fall and then rise, sorting is a merge from both ends.

@@ -20,4 +20,6 @@ void summarize_on_device(const DrawsView&, const SummaryOptions&, std::size_t, s
 
 void rough_ess_on_device(const DrawsView&, std::size_t, std::span<double>) { refuse(); }
 
+void loo_on_device(const LooDraws&, std::size_t, std::span<ObservationLoo>) { refuse(); }
+
 }  // namespace warpfrog::diagnostics

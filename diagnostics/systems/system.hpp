@@ -5,8 +5,10 @@
 //   for_each(extent, f)                            f(segment, row, column), in any order
 //   sum_columns(extent, f, out)                    out[segment][column] = sum over rows of f
 //   sum(segments, length, f, out)                  out[segment] = sum over i of f(segment, i)
+//   greatest(segments, length, f, out)             out[segment] = the largest f(segment, i)
 //   least(segments, length, f, out)                out[segment] = the first smallest f(segment, i)
 //   sort(segments, length, keys, sorted, order)    sorted[segment][i] = keys[segment][order[segment][i]]
+//   sort_least(segments, length, count, ...)       the same, but only for i < count
 //   sort_valley(...)                               the same, for keys that fall and then rise
 #pragma once
 
@@ -35,6 +37,10 @@ struct Lesser {
   WF_TARGET Least operator()(const Least& a, const Least& b) const {
     return b.value < a.value || (b.value == a.value && b.index < a.index) ? b : a;
   }
+};
+
+struct Greater {
+  WF_TARGET double operator()(double a, double b) const { return b > a ? b : a; }
 };
 
 template <class Vector>

@@ -1,0 +1,110 @@
+#pragma once
+
+#include <thrust/execution_policy.h>
+#include <thrust/host_vector.h>
+#include <thrust/iterator/counting_iterator.h>
+#include <thrust/transform_reduce.h>
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <functional>
+#include <numeric>
+
+#include "diagnostics/systems/host_sort.hpp"
+#include "diagnostics/systems/system.hpp"
+
+#if defined(__x86_64__) && !defined(__clang__)  // Clang cannot clone templates
+#define WF_WIDEST_VECTORS __attribute__((flatten, target_clones("avx512f", "avx2", "default")))
+#else
+#define WF_WIDEST_VECTORS
+#endif
+
+namespace warpfrog::diagnostics {
+
+// One thread's work on one batch. Thrust's own loops and sums would not use the vector unit.
+class HostSystem {
+ public:
+  template <class T>
+  using Vector = thrust::host_vector<T>;
+
+  template <class F>
+  WF_WIDEST_VECTORS static void for_each(Extent extent, const F& function) {
+    const F f = function;  // a local copy, which no store can alias
+    for (Index segment = 0; segment < extent.segments; ++segment) {
+      for (Index row = 0; row < extent.rows; ++row) {
+#pragma GCC ivdep
+        for (Index column = 0; column < extent.columns; ++column) f(segment, row, column);
+      }
+    }
+  }
+
+  template <class F>
+  static void sum_columns(Extent extent, const F& f, double* out) {
+    std::fill_n(out, extent.segments * extent.columns, 0.0);
+    for_each(extent, [=](Index segment, Index row, Index column) {
+      out[segment * extent.columns + column] += f(segment, row, column);
+    });
+  }
+
+  template <class F>
+  static void sum(Index segments, Index length, const F& f, double* out) {
+    reduce(segments, length, f, std::plus<>(), 0, out);
+  }
+
+  template <class F>
+  static void greatest(Index segments, Index length, const F& f, double* out) {
+    reduce(segments, length, f, Greater(), -HUGE_VAL, out);
+  }
+
+  template <class F>
+  static void least(Index segments, Index length, const F& f, Least* out) {
+    const thrust::counting_iterator<Index> first(0);
+    for (Index segment = 0; segment < segments; ++segment) {
+      const auto candidate = [&](Index i) { return Least{f(segment, i), i}; };
+      out[segment] =
+          thrust::transform_reduce(thrust::host, first, first + length, candidate, candidate(0), Lesser{});
+    }
+  }
+
+  void sort(Index segments, Index length, const double* keys, double* sorted, u32* order) {
+    for (Index i = 0; i < segments * length; i += length)
+      sorter_.sort({keys + i, length}, sorted + i, order + i);
+  }
+
+  void sort_least(Index segments, Index length, Index count, const double* keys, double* sorted, u32* order) {
+    for (Index i = 0; i < segments * length; i += length) {
+      sorter_.sort_least({keys + i, length}, count, sorted + i, order + i);
+    }
+  }
+
+  static void sort_valley(Index segments, Index length, const double* keys, double* sorted, u32* order) {
+    for (Index i = 0; i < segments * length; i += length) {
+      diagnostics::sort_valley({keys + i, length}, sorted + i, order + i);
+    }
+  }
+
+ private:
+  template <class F, class Combine>
+  WF_WIDEST_VECTORS static void reduce(Index segments, Index length, const F& f, Combine combine,
+                                       double identity, double* out) {
+    constexpr Index lanes = 32;
+    for (Index segment = 0; segment < segments; ++segment) {
+      std::array<double, lanes> partial;
+      partial.fill(identity);
+      Index i = 0;
+      for (; i + lanes <= length; i += lanes) {
+#pragma omp simd
+        for (Index lane = 0; lane < lanes; ++lane)
+          partial[lane] = combine(partial[lane], f(segment, i + lane));
+      }
+      double rest = identity;
+      for (; i < length; ++i) rest = combine(rest, f(segment, i));
+      out[segment] = std::accumulate(partial.begin(), partial.end(), rest, combine);
+    }
+  }
+
+  DrawSorter sorter_;
+};
+
+}  // namespace warpfrog::diagnostics

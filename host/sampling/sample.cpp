@@ -165,16 +165,22 @@ class Run {
       if (has_spoilt_draws() || is_better_without_coarse_draws(ess)) {
         drop_coarse_draws();
         goal = std::max(first_goal(), draws());
-      } else if (needed > draws() && !is_last) {
-        // A chain that lingers somewhere for a while makes the need look far greater than it is.
-        goal = std::min(1.04 * needed, std::max(4 * first_goal(), 2 * draws()));
-      } else {
+        continue;
+      }
+      if (needed <= draws() || is_last || may_be_hopeless()) {
         assess_draws();
         if (result_.verdict.converged || !result_.verdict.draws_needed || is_last) return;
-        goal = std::clamp(static_cast<double>(*result_.verdict.draws_needed), draws() + 1, 4 * draws());
+        goal = std::max(static_cast<double>(*result_.verdict.draws_needed), draws() + 1);
+      } else {
+        goal = 1.04 * needed;
       }
+      // A chain that lingers somewhere for a while makes the need look far greater than it is.
+      goal = std::min(goal, std::max(4 * first_goal(), 2 * draws()));
     }
   }
+
+  // A run that is slow is worth a verdict on the way, unless draws that may yet be dropped would decide it.
+  bool may_be_hopeless() const { return coarse_draws_ == 0 && draws() >= std::max(1000.0, 8 * first_goal()); }
 
   // Warm-up is too short to meet rare divergences, so the step may still shrink a few times here.
   void extend(std::size_t goal) {

@@ -292,7 +292,11 @@ Verdict judge(std::span<const NamedSummary> variables, const RunEvidence& run) {
   }
 
   Judge judge(run, parameters - constants + 1);
-  if (parameters > 0 && constants == parameters) {
+  if (parameters > 0 && constants == parameters && run.has_only_integers) {
+    judge.warn(
+        "No parameter ever changed. That is right if the data leave one possibility, but not if a constraint "
+        "lets the integers change only together.");
+  } else if (parameters > 0 && constants == parameters) {
     judge.fail(
         "No parameter ever moved. Look for a discontinuity or an undeclared constraint at the starting "
         "point, "

@@ -26,7 +26,8 @@ struct RunEvidence {
   std::optional<Summary> log_density;
   std::size_t divergences = 0;
   std::size_t max_depth_hits = 0;
-  std::vector<double> e_bfmi;  // for each chain, or empty
+  std::vector<double> e_bfmi;      // for each chain, or empty
+  bool has_only_integers = false;  // as parameters
 };
 
 struct Verdict {

@@ -54,7 +54,7 @@ class Backend {
   // `points` is [count][dimension].
   virtual Densities evaluate(const double* points, std::size_t count) = 0;
 
-  // Returns when every chain has made all its draws. The dimension is at least 1.
+  // Returns when every chain has made all its draws. The model has at least one parameter.
   virtual void advance(const Launch& launch) = 0;
 
   virtual std::unique_ptr<OutputKernel> compile_outputs(const Graph& outputs) = 0;

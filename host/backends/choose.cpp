@@ -13,6 +13,7 @@
 #include "host/backends/cuda/driver.hpp"
 #include "host/backends/emulated/device.hpp"
 #include "host/toolchain/toolchain.hpp"
+#include "models/codegen/sweep.hpp"
 
 namespace warpfrog {
 namespace {
@@ -37,10 +38,9 @@ std::shared_ptr<Device> gpu_if_usable() {
   }
 }
 
-}  // namespace
-
-Placement choose_backend(const Graph& log_density, const SamplerKind& sampler, std::string_view device,
-                         std::optional<int> chains, RunLength length) {
+template <class Density>
+Placement choose(const Density& log_density, const SamplerKind& sampler, std::string_view device,
+                 std::optional<int> chains, RunLength length) {
   std::shared_ptr<Device> gpu;
   if (device == "cuda") {
     gpu = open_cuda_device();
@@ -69,6 +69,18 @@ Placement choose_backend(const Graph& log_density, const SamplerKind& sampler, s
     }
   }
   return {make_cpu_backend(std::move(kernel), sampler), "cpu", cpu_chains};
+}
+
+}  // namespace
+
+Placement choose_backend(const Graph& log_density, const SamplerKind& sampler, std::string_view device,
+                         std::optional<int> chains, RunLength length) {
+  return choose(log_density, sampler, device, chains, length);
+}
+
+Placement choose_backend(const IntegerPlan& model, const SamplerKind& sampler, std::string_view device,
+                         std::optional<int> chains, RunLength length) {
+  return choose(model, sampler, device, chains, length);
 }
 
 }  // namespace warpfrog

@@ -7,6 +7,7 @@
 
 #include "host/backends/backend.hpp"
 #include "host/backends/cost.hpp"
+#include "models/graph/integers/blankets.hpp"
 
 namespace warpfrog {
 
@@ -19,6 +20,8 @@ struct Placement {
 // `device` is auto, cpu, cuda or emulated, and anything else is a UserError. Asking for cuda where it cannot
 // run is a std::runtime_error that says why. Chooses the number of chains unless it is given.
 Placement choose_backend(const Graph& log_density, const SamplerKind& sampler, std::string_view device,
+                         std::optional<int> chains, RunLength length = {});
+Placement choose_backend(const IntegerPlan& model, const SamplerKind& sampler, std::string_view device,
                          std::optional<int> chains, RunLength length = {});
 
 }  // namespace warpfrog

@@ -29,7 +29,9 @@ struct ModelCost {
   double slots = 0;  // doubles that one call of the density needs
 
   static ModelCost of(const Kernel& kernel) {
-    return {kernel.work, kernel.serial_work, kernel.inputs, 1.0 * kernel.value_slots + kernel.adjoint_slots};
+    constexpr double steps_per_sweep = 8;
+    return {kernel.work + kernel.sweep_work / steps_per_sweep, kernel.serial_work, kernel.inputs,
+            1.0 * kernel.value_slots + kernel.adjoint_slots};
   }
 };
 

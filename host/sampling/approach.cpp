@@ -62,9 +62,12 @@ void approach_posterior(Ensemble& ensemble) {
   }
   std::vector<double> points(active.size() * dimension);
   for (int step = 0; step < max_steps && !active.empty(); ++step) {
-    for (std::size_t k = 0; k < active.size(); ++k) active[k]->propose(&points[k * dimension]);
-    const Densities densities = ensemble.backend.evaluate(points.data(), active.size());
-    ensemble.gradients += active.size();
+    std::vector<std::size_t> owners;
+    for (Climber* climber : active) {
+      climber->propose(&points[owners.size() * dimension]);
+      owners.push_back((climber - climbers.data()) * size);
+    }
+    const Densities densities = ensemble.evaluate(points.data(), owners);
     for (std::size_t k = 0; k < active.size(); ++k) {
       active[k]->consider(&points[k * dimension], densities.log_densities[k],
                           &densities.gradients[k * dimension]);

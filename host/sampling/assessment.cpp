@@ -82,7 +82,9 @@ void assess(const Trace& trace, const Outputs& outputs, Backend& backend, int ma
       .log_density = summarize_on(backend, result.stats.lp, result).front(),
       .divergences = result.divergences,
       .max_depth_hits = result.max_depth_hits,
-      .e_bfmi = e_bfmi(DrawsView::dense(result.stats.energy.data(), 1, result.chains, result.draws))};
+      .e_bfmi = e_bfmi(DrawsView::dense(result.stats.energy.data(), 1,
+                                        trace.dimension > 0 ? result.chains : 0, result.draws)),
+      .has_only_integers = trace.dimension == 0};
   result.e_bfmi = undefined;
   for (const double fraction : evidence.e_bfmi) result.e_bfmi = std::fmin(result.e_bfmi, fraction);
   result.verdict = judge(result.summary, evidence);

@@ -4,6 +4,7 @@
 #include <limits>
 
 #include "host/backends/choose.hpp"
+#include "host/sampling/integers.hpp"
 #include "host/sampling/sample.hpp"
 
 namespace warpfrog {
@@ -19,15 +20,16 @@ std::vector<PointDensity> evaluate_density(const Model& model, const std::vector
     }
     rows.insert(rows.end(), points[i].begin(), points[i].end());
   }
-  const Placement placement = choose_backend(model.trace_log_density(), nuts_sampler(), device, {}, {0, 0});
+  const IntegerPlan plan = trace_with_integers(model);
+  const Placement placement = choose_backend(plan, nuts_sampler(), device, {}, {0, 0});
   if (points.empty()) return {};
   const Densities densities = placement.backend->evaluate(rows.data(), points.size());
   std::vector<PointDensity> results;
   for (std::size_t i = 0; i < points.size(); ++i) {
-    const double value = densities.log_densities[i];
+    const double value = holds_valid_integers(plan, points[i]) ? densities.log_densities[i] : undefined;
     const double* gradient = densities.gradients.data() + i * dimension;
     results.push_back({std::isfinite(value) ? value : -std::numeric_limits<double>::infinity(),
-                       {gradient, gradient + dimension}});
+                       {gradient, gradient + plan.continuous()}});
   }
   return results;
 }

@@ -16,27 +16,62 @@ void keep_last_of(std::vector<T>& items, std::size_t count) {
 
 void Trace::reserve(std::size_t draws) {
   reserve_in_huge_pages(positions, draws * chains * dimension);
+  reserve_in_huge_pages(integers, draws * chains * integers_per_draw);
   stats.reserve(draws * chains);
 }
 
 void Trace::resize(std::size_t draws) {
   positions.resize(draws * chains * dimension);
   if (has_gradients) gradients.resize(positions.size());
+  integers.resize(draws * chains * integers_per_draw);
   stats.resize(draws * chains);
 }
 
 void Trace::keep_last(std::size_t draws) {
   keep_last_of(positions, draws * chains * dimension);
   keep_last_of(gradients, draws * chains * dimension);
+  keep_last_of(integers, draws * chains * integers_per_draw);
   keep_last_of(stats, draws * chains);
 }
 
 void Trace::copy_chain(std::size_t from, std::size_t to) {
   for (std::size_t draw = 0; draw < draws(); ++draw) {
-    std::copy_n(position(draw, from), dimension, &positions[row(draw, to) * dimension]);
-    if (has_gradients) std::copy_n(gradient(draw, from), dimension, &gradients[row(draw, to) * dimension]);
+    std::copy_n(position(draw, from), dimension, positions.data() + row(draw, to) * dimension);
+    if (has_gradients)
+      std::copy_n(gradient(draw, from), dimension, gradients.data() + row(draw, to) * dimension);
     stats[row(draw, to)] = stats[row(draw, from)];
   }
+}
+
+void Ensemble::place(std::size_t chain, const double* point) {
+  positions.resize(chains * dimension());
+  integers.resize(chains * integer_count);
+  std::copy_n(point, dimension(), positions.data() + chain * dimension());
+  for (std::size_t i = 0; i < integer_count; ++i)
+    integers[chain * integer_count + i] = static_cast<int>(point[dimension() + i]);
+}
+
+void Ensemble::copy_chain(std::size_t from, std::size_t to) {
+  std::copy_n(positions.data() + from * dimension(), dimension(), positions.data() + to * dimension());
+  std::copy_n(integers.data() + from * integer_count, integer_count, integers.data() + to * integer_count);
+  step_sizes[to] = step_sizes[from];
+}
+
+Densities Ensemble::evaluate(const double* points, std::span<const std::size_t> owners) {
+  gradients += owners.size();
+  if (integer_count == 0) return backend.evaluate(points, owners.size());
+  const std::size_t width = dimension() + integer_count;
+  std::vector<double> rows(owners.size() * width);
+  for (std::size_t k = 0; k < owners.size(); ++k) {
+    std::copy_n(&integers[owners[k] * integer_count], integer_count,
+                std::copy_n(points + k * dimension(), dimension(), &rows[k * width]));
+  }
+  Densities densities = backend.evaluate(rows.data(), owners.size());
+  rows.clear();
+  for (const double* row = densities.gradients.data(); rows.size() < owners.size() * dimension();
+       row += width)
+    rows.insert(rows.end(), row, row + dimension());
+  return {std::move(densities.log_densities), std::move(rows)};
 }
 
 Progression Ensemble::advance(int draws, int thin, const Tuning& tuning, Trace& trace) {
@@ -44,22 +79,29 @@ Progression Ensemble::advance(int draws, int thin, const Tuning& tuning, Trace& 
   trace.resize(trace.draws() + draws);
   const std::vector<double> numbers = metric.packed();
   std::vector<ChainTotals> totals(chains);
-  backend.advance({.chains = static_cast<int>(chains),
-                   .draws = draws,
-                   .thin = thin,
-                   .seed = seed,
-                   .first_transition = transitions,
-                   .tuning = tuning,
-                   .metric = {numbers.data(), metric.dimension(), metric.rank()},
-                   .starts = positions.data(),
-                   .step_sizes = step_sizes.data(),
-                   .positions = &trace.positions[first * dimension()],
-                   .gradients = trace.has_gradients ? &trace.gradients[first * dimension()] : nullptr,
-                   .stats = &trace.stats[first],
-                   .totals = totals.data()});
+  std::vector<double> log_marginals(integer_count > 0 && trace.has_gradients ? draws * chains : 0);
+  backend.advance(
+      {.chains = static_cast<int>(chains),
+       .draws = draws,
+       .thin = thin,
+       .seed = seed,
+       .first_transition = transitions,
+       .tuning = tuning,
+       .metric = {numbers.data(), metric.dimension(), metric.rank()},
+       .starts = positions.data(),
+       .step_sizes = step_sizes.data(),
+       .positions = trace.positions.data() + first * dimension(),
+       .gradients = trace.has_gradients ? trace.gradients.data() + first * dimension() : nullptr,
+       .stats = trace.stats.data() + first,
+       .totals = totals.data(),
+       .integers = {static_cast<int>(integer_count), integers.data(),
+                    trace.integers.empty() ? nullptr : trace.integers.data() + first * integer_count,
+                    log_marginals.empty() ? nullptr : log_marginals.data()}});
 
-  std::copy_n(trace.position(trace.draws() - 1, 0), positions.size(), positions.begin());
-  transitions += draws * thin;
+  for (std::size_t i = 0; i < log_marginals.size(); ++i)
+    trace.stats[first + i].log_density = log_marginals[i];
+  if (draws > 0) std::copy_n(trace.position(trace.draws() - 1, 0), positions.size(), positions.begin());
+  transitions += std::max(draws * thin, 1);
   Progression sum{static_cast<double>(chains) * draws * thin};
   for (std::size_t chain = 0; chain < chains; ++chain) {
     step_sizes[chain] = totals[chain].step_size;

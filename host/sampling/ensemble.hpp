@@ -19,6 +19,11 @@ struct Trace {
   std::vector<double> positions;
   std::vector<double> gradients;
   std::vector<DrawStats> stats;
+  // A trace with gradients is for warm-up. It keeps no integers, and its log densities have them summed out,
+  // but for `unsummed_integers`.
+  std::size_t integers_per_draw = 0;
+  std::size_t unsummed_integers = 0;
+  std::vector<int> integers;
 
   std::size_t draws() const { return stats.size() / chains; }
   std::size_t row(std::size_t draw, std::size_t chain) const { return draw * chains + chain; }
@@ -58,14 +63,29 @@ struct Ensemble {
   std::vector<double> step_sizes;
   std::uint32_t transitions = 0;
   std::size_t gradients = 0;
+  std::size_t integer_count = 0;
+  std::size_t unsummed_integers = 0;
+  std::vector<int> integers;  // [chain][integer_count]
 
+  // Of the continuous parameters.
   std::size_t dimension() const { return metric.dimension(); }
-  Trace empty_trace(bool has_gradients) const { return {chains, dimension(), has_gradients}; }
+
+  Trace empty_trace(bool has_gradients) const {
+    return {chains,           dimension(), has_gradients, {}, {}, {}, has_gradients ? 0 : integer_count,
+            unsummed_integers};
+  }
+
+  // Moves a chain to a point of the model, whose integers come last.
+  void place(std::size_t chain, const double* point);
+  void copy_chain(std::size_t from, std::size_t to);
+
+  // At `points`, which is [owner][dimension], with the integers that those chains have now.
+  Densities evaluate(const double* points, std::span<const std::size_t> owners);
 
   // In multiply-adds, with the sampler's own arithmetic but not the metric's.
   double work_per_gradient() const { return backend.work() + 30.0 * metric.dimension(); }
 
-  // Appends `draws` draws of each chain to `trace`.
+  // Appends `draws` draws of each chain to `trace`. With none, it only updates the integers.
   Progression advance(int draws, int thin, const Tuning& tuning, Trace& trace);
 };
 

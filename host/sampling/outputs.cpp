@@ -13,6 +13,13 @@ namespace {
 // Below 2^53 for the most chains and draws that a run may have.
 std::uint64_t stream_of(std::size_t chain, std::size_t draw) { return ((draw + 1) << 21) + chain; }
 
+// Returns the end of what it wrote.
+double* copy_point(const Trace& trace, std::size_t draw, std::size_t chain, double* point) {
+  return std::copy_n(trace.integers.data() + trace.row(draw, chain) * trace.integers_per_draw,
+                     trace.integers_per_draw,
+                     std::copy_n(trace.position(draw, chain), trace.dimension, point));
+}
+
 bool has_name(const std::vector<Variable>& variables, const std::string& name) {
   return std::any_of(variables.begin(), variables.end(), [&](const Variable& v) { return v.name == name; });
 }
@@ -79,7 +86,7 @@ void Outputs::run_kernel(const Trace& trace, double* values) const {
   for (const OutputElement& element : elements_) wanted.push_back(element.index);
   const std::size_t rows = trace.stats.size();
   const std::size_t draws = trace.draws();
-  const std::size_t width = trace.dimension + 2;
+  const std::size_t width = trace.dimension + trace.integers_per_draw + 2;
   // Enough rows to fill a GPU if the run is large, and few enough to stay in cache if it is not.
   const std::size_t chunk = std::min(rows, std::max<std::size_t>(512, rows / 128 * 8));
   std::vector<double> inputs(chunk * width);
@@ -88,7 +95,7 @@ void Outputs::run_kernel(const Trace& trace, double* values) const {
     failed.resize(std::min(chunk, rows - first));
     for (std::size_t i = 0; i < failed.size(); ++i) {
       const std::size_t chain = (first + i) / draws, draw = (first + i) % draws;
-      double* rest = std::copy_n(trace.position(draw, chain), trace.dimension, &inputs[i * width]);
+      double* rest = copy_point(trace, draw, chain, &inputs[i * width]);
       rest[0] = seed_;
       rest[1] = static_cast<double>(stream_of(chain, draw));
     }
@@ -105,11 +112,11 @@ void Outputs::interpret(const Trace& trace, double* values) const {
   const std::size_t rows = trace.stats.size();
   tbb::parallel_for(tbb::blocked_range<std::size_t>(0, rows),
                     [&](const tbb::blocked_range<std::size_t>& range) {
-                      std::vector<double> outputs(all_outputs_);
+                      std::vector<double> outputs(all_outputs_), point(model_.dimension());
                       for (std::size_t row = range.begin(); row < range.end(); ++row) {
                         const std::size_t chain = row / trace.draws(), draw = row % trace.draws();
-                        model_.interpret_outputs({trace.position(draw, chain), trace.dimension}, seed_,
-                                                 stream_of(chain, draw), outputs);
+                        copy_point(trace, draw, chain, point.data());
+                        model_.interpret_outputs(point, seed_, stream_of(chain, draw), outputs);
                         for (std::size_t k = 0; k < elements_.size(); ++k)
                           values[k * rows + row] = outputs[elements_[k].index];
                       }

@@ -13,6 +13,7 @@
 
 #include "host/backends/choose.hpp"
 #include "host/sampling/assessment.hpp"
+#include "host/sampling/integers.hpp"
 #include "host/sampling/options.hpp"
 #include "host/sampling/starts.hpp"
 #include "host/sampling/warmup.hpp"
@@ -40,21 +41,33 @@ double physical_memory() {
   return static_cast<double>(sysconf(_SC_PHYS_PAGES)) * static_cast<double>(sysconf(_SC_PAGESIZE));
 }
 
-Placement place(const Model& model, const SampleOptions& options) {
+struct Placed : Placement {
+  std::size_t unsummed_integers;
+};
+
+Placed place(const Model& model, const SampleOptions& options) {
   const SamplerKind sampler = find_sampler(options.sampler);
+  const IntegerPlan plan = trace_with_integers(model);
   RunLength length;
   length.shared_draws = options.draws ? 0 : 2 * options.ess * options.thin;
   const double half = length.transitions / 2;
   length.transitions =
       (options.warmup ? *options.warmup : half) + (options.draws ? *options.draws : half) * options.thin;
-  return choose_backend(model.trace_log_density(), sampler, options.device, options.chains, length);
+  return {choose_backend(plan, sampler, options.device, options.chains, length),
+          static_cast<std::size_t>(plan.unsummed)};
 }
 
-Ensemble make_ensemble(const Model& model, const SampleOptions& options, const Placement& placement) {
+Ensemble make_ensemble(const Model& model, const SampleOptions& options, const Placed& placement) {
+  const int dimension = model.dimension() - model.integers();
   const std::size_t chains = placement.chains;
-  return {*placement.backend, options.seed, chains, count_superchains(chains),
-          options.metric == MetricKind::given ? given_metric(options.metric_values, model.dimension())
-                                              : Metric::identity(model.dimension())};
+  return {.backend = *placement.backend,
+          .seed = options.seed,
+          .chains = chains,
+          .superchains = count_superchains(chains),
+          .metric = options.metric == MetricKind::given ? given_metric(options.metric_values, dimension)
+                                                        : Metric::identity(dimension),
+          .integer_count = static_cast<std::size_t>(model.integers()),
+          .unsummed_integers = placement.unsummed_integers};
 }
 
 class Run {
@@ -77,7 +90,7 @@ class Run {
     result_.ess_target = options_.draws ? ess_for_fixed_draws : options_.ess;
     check_memory();
     find_starts(ensemble_, model_, options_);
-    if (ensemble_.dimension() == 0) {
+    if (model_.dimension() == 0) {
       repeat_the_only_point();
     } else {
       warmup_.run();
@@ -101,7 +114,7 @@ class Run {
   // For one draw of every chain. Its statistics are held twice, and take about ten numbers in all.
   double bytes_per_draw() const {
     return chains() * sizeof(double) *
-           static_cast<double>(ensemble_.dimension() + outputs_.elements().size() + 10);
+           static_cast<double>(model_.dimension() + outputs_.elements().size() + 10);
   }
 
   double first_goal() const {
@@ -234,7 +247,7 @@ class Run {
   const SampleOptions& options_;
   const ProgressCallback& progress_;
   SampleResult result_;
-  Placement placement_;
+  Placed placement_;
   Outputs outputs_;
   Ensemble ensemble_;
   Warmup warmup_;

@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "host/sampling/integers.hpp"
+
 namespace warpfrog {
 namespace {
 
@@ -19,10 +21,13 @@ double radius_for(int attempt, double radius) {
   return attempt < attempts / 4 ? radius : radius * factors[attempt % 4];
 }
 
-Point propose(const Model& model, const SampleOptions& options, std::size_t superchain, int attempt) {
+Point propose(const Model& model, const SampleOptions& options, const std::vector<Support>& integers,
+              std::size_t superchain, int attempt) {
   RandomStream random(options.seed, superchain, purpose, static_cast<u64>(attempt) << 32);
   Point point(model.dimension());
-  for (double& x : point) x = radius_for(attempt, options.init_radius) * (2 * random.uniform() - 1);
+  const auto continuous = std::span(point).first(model.dimension() - model.integers());
+  for (double& x : continuous) x = radius_for(attempt, options.init_radius) * (2 * random.uniform() - 1);
+  propose_integers(integers, random, std::span(point).last(model.integers()));
   if (!options.init_values.empty()) model.unconstrain(options.init_values, point);
   return point;
 }
@@ -50,14 +55,16 @@ bool is_valid(const Densities& densities, std::size_t index, std::size_t dimensi
 }  // namespace
 
 void find_starts(Ensemble& ensemble, const Model& model, const SampleOptions& options) {
-  const std::size_t dimension = ensemble.dimension();
+  const std::size_t dimension = model.dimension();
+  const std::vector<Support> integers = integer_supports(model);
   std::vector<Point> starts;
   for (int attempt = 0; attempt < attempts && starts.size() < ensemble.superchains; ++attempt) {
     std::vector<double> points;
     for (std::size_t superchain = 0; superchain < ensemble.superchains; ++superchain) {
-      const Point point = propose(model, options, superchain, attempt);
+      const Point point = propose(model, options, integers, superchain, attempt);
       points.insert(points.end(), point.begin(), point.end());
     }
+    if (!integers.empty()) repair_integers(ensemble, attempt, points);
     const Densities densities = ensemble.backend.evaluate(points.data(), ensemble.superchains);
     ensemble.gradients += ensemble.superchains;
     for (std::size_t i = 0; i < ensemble.superchains; ++i) {
@@ -65,15 +72,12 @@ void find_starts(Ensemble& ensemble, const Model& model, const SampleOptions& op
       if (is_valid(densities, i, dimension)) starts.emplace_back(point, point + dimension);
     }
   }
-  if (starts.empty()) explain_failure(model, propose(model, options, 0, 0));
+  if (starts.empty()) explain_failure(model, propose(model, options, integers, 0, 0));
 
   // Where valid points are scarce, superchains share them.
   const std::size_t size = ensemble.chains / ensemble.superchains;
-  ensemble.positions.clear();
-  for (std::size_t chain = 0; chain < ensemble.chains; ++chain) {
-    const Point& start = starts[chain / size % starts.size()];
-    ensemble.positions.insert(ensemble.positions.end(), start.begin(), start.end());
-  }
+  for (std::size_t chain = 0; chain < ensemble.chains; ++chain)
+    ensemble.place(chain, starts[chain / size % starts.size()].data());
 }
 
 }  // namespace warpfrog

@@ -39,7 +39,9 @@ std::vector<Standing> rank_chains(const Trace& trace, std::size_t draws) {
 
   // Low density alone also describes a wide mode or a funnel's mouth, and low mass alone a chain beside one
   // that has not yet spread through its mode.
-  const double margin = 10 + 2 * std::sqrt(static_cast<double>(trace.dimension));
+  // Nothing measures the volume of integers that are not summed out.
+  const auto unsummed = static_cast<double>(trace.unsummed_integers);
+  const double margin = 10 + 2 * std::sqrt(static_cast<double>(trace.dimension) + unsummed) + unsummed / 4;
   const Standing densest = leader(standings, &Standing::log_density);
   const Standing heaviest = leader(standings, &Standing::log_mass);
   for (Standing& own : standings) {

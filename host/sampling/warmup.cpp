@@ -124,7 +124,7 @@ Warmup::Warmup(Ensemble& ensemble, const SampleOptions& options, const ProgressC
       restarted_(ensemble.chains) {}
 
 void Warmup::run() {
-  if (options_.warmup != 0) approach_posterior(ensemble_);
+  if (options_.warmup != 0 && ensemble_.dimension() > 0) approach_posterior(ensemble_);
   guess_metric();
   guess_steps();
   const int total = options_.warmup.value_or(max_iterations);
@@ -143,15 +143,16 @@ void Warmup::run() {
 // As if the starts were draws of variance 1.
 void Warmup::guess_metric() {
   const std::size_t dimension = ensemble_.dimension();
-  if (options_.metric == MetricKind::given || options_.step_size) return;
+  if (options_.metric == MetricKind::given || options_.step_size || dimension == 0) return;
   const std::size_t count = std::min<std::size_t>(ensemble_.superchains, 32);
   std::vector<double> points;
+  std::vector<std::size_t> owners;
   for (std::size_t i = 0; i < count; ++i) {
-    const double* start = &ensemble_.positions[i * (ensemble_.chains / count) * dimension];
+    owners.push_back(i * (ensemble_.chains / count));
+    const double* start = &ensemble_.positions[owners.back() * dimension];
     points.insert(points.end(), start, start + dimension);
   }
-  const Densities densities = ensemble_.backend.evaluate(points.data(), count);
-  ensemble_.gradients += count;
+  const Densities densities = ensemble_.evaluate(points.data(), owners);
   std::vector<double> slopes(count);
   for (std::size_t i = 0; i < dimension; ++i) {
     for (std::size_t k = 0; k < count; ++k) slopes[k] = std::abs(densities.gradients[k * dimension + i]);
@@ -164,9 +165,11 @@ void Warmup::guess_steps() {
   ensemble_.step_sizes.assign(ensemble_.chains, options_.step_size.value_or(0.25));
   if (options_.step_size) return;
   const std::vector<double> starts = ensemble_.positions;
+  const std::vector<int> integers = ensemble_.integers;
   Trace discarded = ensemble_.empty_trace(false);
   ensemble_.advance(1, 8, {1, target_accept_, 2}, discarded);
   ensemble_.positions = starts;
+  ensemble_.integers = integers;
 }
 
 Progression Warmup::advance(int length, int max_depth, double gain) {
@@ -214,11 +217,9 @@ void Warmup::restart_stuck(const std::vector<Standing>& before, bool is_last) {
     if (now.is_straggler() && (is_last || !is_arriving)) stuck.push_back(chain);
   }
   const std::vector<std::size_t> donors = choose_donors(stuck, standings_, ensemble_.superchains);
-  const std::size_t dimension = ensemble_.dimension();
   for (std::size_t k = 0; k < stuck.size(); ++k) {
     const std::size_t from = donors[k], to = stuck[k];
-    std::copy_n(&ensemble_.positions[from * dimension], dimension, &ensemble_.positions[to * dimension]);
-    ensemble_.step_sizes[to] = ensemble_.step_sizes[from];
+    ensemble_.copy_chain(from, to);
     recent_.copy_chain(from, to);
     standings_[to] = standings_[from];
     restarted_[to] = true;
@@ -237,7 +238,7 @@ void Warmup::forget_stragglers() {
 }
 
 void Warmup::update_metric(double gradients) {
-  if (options_.metric == MetricKind::given) return;
+  if (options_.metric == MetricKind::given || ensemble_.dimension() == 0) return;
   MetricSamples samples = collect_samples(recent_, trusted_chains(standings_));
   if (samples.positions.size() < 4 * ensemble_.dimension()) return;
   const MetricKind kind = done_ < scattered_iterations ? MetricKind::diagonal : options_.metric;

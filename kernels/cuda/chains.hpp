@@ -3,6 +3,8 @@
 
 #include "kernels/cuda/arguments.hpp"
 #include "kernels/cuda/teams.hpp"
+#include "kernels/integers/rows.hpp"
+#include "kernels/integers/sweep.hpp"
 #include "kernels/samplers/chain.hpp"
 
 namespace warpfrog::gpu {
@@ -102,7 +104,9 @@ WF_INLINE void run_chains(Thread thread, const ChainArguments& arguments) {
   const bool is_active = seat < arguments.chains && (arguments.is_first || arguments.running[seat]);
   const bool is_sampling = arguments.log_densities == nullptr;
   Chain<Sampler>& chain = memory.states[regime.chain()];
+  const auto integer = [&](int i) -> double& { return value[dimension + i]; };
   if (is_active && is_sampling) {
+    if constexpr (Model::has_integers) load_integers(team, launch, index, integer);
     if (arguments.is_first) {
       update(team, chain, {}, [&](auto& own) { own.start(team, work, launch, index); });
     } else {
@@ -113,6 +117,9 @@ WF_INLINE void run_chains(Thread thread, const ChainArguments& arguments) {
 
   bool is_running = is_active;
   for (int step = 0; step < arguments.steps && regime.any_chain(is_running); ++step) {
+    // The chains of a warp sweep together, or it would spend every step on some chain's sweep.
+    const bool sweeps = Model::has_integers && is_running && is_sampling && chain.is_between_transitions();
+    if (Model::has_integers && regime.any_chain(is_running && !sweeps) && sweeps) continue;
     if (!is_running) continue;
     if (is_sampling) {
       copy_numbers(team, dimension, work[chain.position()], value);
@@ -121,7 +128,16 @@ WF_INLINE void run_chains(Thread thread, const ChainArguments& arguments) {
       copy_numbers(team, dimension, launch.starts + row, value);
     }
     team.sync();
+    double log_chance = 0;
+    if constexpr (Model::has_integers) {
+      if (sweeps) {
+        const SweepOrder<double> order{1.0 * index, 1.0 * launch.first_transition + chain.transitions(), 1,
+                                       launch.seed, launch.integers.log_marginals != nullptr};
+        log_chance = Model::sweep(team, arguments.tables, value, adjoint, order);
+      }
+    }
     const double log_density = Model::call(team, arguments.tables, value, adjoint);
+    if (sweeps) record_integers(team, launch, index, chain.transitions(), log_density - log_chance, integer);
     if (is_sampling) {
       whiten_gradient<double>(team, launch.metric, adjoint);
       copy_numbers(team, dimension, adjoint, work[chain.gradient()]);
@@ -134,6 +150,8 @@ WF_INLINE void run_chains(Thread thread, const ChainArguments& arguments) {
     }
   }
 
+  if (Model::has_integers && is_active && is_sampling)
+    store_integers(team, launch, launch.integers.present, index, integer);
   // Every thread of an active team has passed a barrier since it read these.
   if (is_active && team.rank() == 0) {
     arguments.running[seat] = is_running;

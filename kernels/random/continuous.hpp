@@ -3,7 +3,7 @@
 #pragma once
 
 #include "kernels/math/outline.hpp"
-#include "kernels/random/philox.hpp"
+#include "kernels/random/uniforms.hpp"
 
 namespace warpfrog::math {
 
@@ -15,8 +15,9 @@ WF_INLINE RandomStream stream_of_call(double seed, double stream, double call) {
           static_cast<u32>(static_cast<i64>(call))};
 }
 
-WF_OUTLINE double draw_uniform(double seed, double stream, double call) {
-  return stream_of_call(seed, stream, call).uniform();
+template <class T>
+WF_FUNCTION T draw_uniform(T seed, T stream, T call) {
+  return first_uniform(seed, stream, call);
 }
 
 WF_OUTLINE double draw_normal(double seed, double stream, double call) {

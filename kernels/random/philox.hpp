@@ -10,22 +10,29 @@ struct RandomBits {
   u64 high;
 };
 
+// `multiply` gives the 64-bit product of a word and a factor.
+template <class Word, class Multiply>
+WF_INLINE void philox_rounds(Word& a, Word& b, Word& c, Word& d, Word key_low, Word key_high,
+                             Multiply multiply) {
+  WF_UNROLL
+  for (int round = 0; round < 10; ++round) {
+    const auto first = multiply(a, 0xD2511F53ULL);
+    const auto second = multiply(c, 0xCD9E8D57ULL);
+    a = static_cast<Word>(second >> 32) ^ b ^ key_low;
+    b = static_cast<Word>(second);
+    c = static_cast<Word>(first >> 32) ^ d ^ key_high;
+    d = static_cast<Word>(first);
+    key_low += 0x9E3779B9U;
+    key_high += 0xBB67AE85U;
+  }
+}
+
 WF_INLINE RandomBits philox(u64 counter_low, u64 counter_high, u32 key_low, u32 key_high) {
   u32 a = static_cast<u32>(counter_low);
   u32 b = static_cast<u32>(counter_low >> 32);
   u32 c = static_cast<u32>(counter_high);
   u32 d = static_cast<u32>(counter_high >> 32);
-  WF_UNROLL
-  for (int round = 0; round < 10; ++round) {
-    const u64 first = 0xD2511F53ULL * a;
-    const u64 second = 0xCD9E8D57ULL * c;
-    a = static_cast<u32>(second >> 32) ^ b ^ key_low;
-    b = static_cast<u32>(second);
-    c = static_cast<u32>(first >> 32) ^ d ^ key_high;
-    d = static_cast<u32>(first);
-    key_low += 0x9E3779B9U;
-    key_high += 0xBB67AE85U;
-  }
+  philox_rounds(a, b, c, d, key_low, key_high, [](u32 word, u64 factor) { return word * factor; });
   return {a | static_cast<u64>(b) << 32, c | static_cast<u64>(d) << 32};
 }
 

@@ -7,6 +7,8 @@
 //     whiten_gradient(gradient);  work[chain.gradient()] = gradient;
 //   } while (chain.resume(team, work, launch, log_density));
 //
+// Where `is_between_transitions()`, the back end first updates the model's integer parameters, if it has any.
+//
 // Every thread of a team holds an equal copy of the Chain, which is plain data and can wait in memory between
 // kernels. The workspace has `Chain::vectors(max_depth)` vectors, and need not be cleared.
 #pragma once
@@ -24,11 +26,15 @@ class Chain {
 
   WF_INLINE int position() const { return sampler_.position(); }
   WF_INLINE int gradient() const { return sampler_.gradient(); }
+  WF_INLINE int index() const { return index_; }
+  WF_INLINE int transitions() const { return transitions_; }
+  WF_INLINE bool is_between_transitions() const { return is_between_transitions_; }
 
   template <class Team, class Work>
   WF_INLINE void start(const Team& team, const Work& work, const Launch& launch, int index) {
     index_ = index;
-    transitions_ = -1;
+    transitions_ = 0;
+    is_between_transitions_ = true;
     totals_ = {launch.step_sizes[index], 0, 0, 0, 0};
     sampler_.reset();
     const double* start = launch.starts + i64{index} * work.dimension;
@@ -41,13 +47,15 @@ class Chain {
   template <class Team, class Work>
   WF_INLINE bool resume(const Team& team, const Work& work, const Launch& launch, double log_density) {
     ++totals_.gradients;
-    if (transitions_ < 0) {
-      transitions_ = 0;
+    if (is_between_transitions_) {
+      is_between_transitions_ = false;
     } else {
       if (!sampler_.resume(team, work, log_density, launch.tuning, random_)) return true;
       count_transition(launch.tuning);
       if (transitions_ % launch.thin == 0) record(team, work, launch);
       log_density = sampler_.stats().log_density;
+      is_between_transitions_ = launch.integers.count > 0 && transitions_ < launch.draws * launch.thin;
+      if (is_between_transitions_) return true;
     }
     if (transitions_ == launch.draws * launch.thin) {
       if (team.rank() == 0) launch.totals[index_] = totals_;
@@ -93,7 +101,8 @@ class Chain {
   RandomStream random_;
   ChainTotals totals_;
   int index_;
-  int transitions_;  // -1 until the density at the start is known
+  int transitions_;
+  bool is_between_transitions_;  // the next density is for the start of a transition
 };
 
 }  // namespace warpfrog

@@ -2,6 +2,7 @@
 // at a time with its dimensions across the lanes, so trees of different shapes cost nothing extra.
 #pragma once
 
+#include "kernels/integers/lane_sweeper.hpp"
 #include "kernels/samplers/chain.hpp"
 #include "kernels/samplers/lane_job.hpp"
 
@@ -39,17 +40,18 @@ WF_INLINE void transpose(math::Lanes (&rows)[WF_LANES]) {
   }
 }
 
-template <class Sampler>
+template <class Sampler, bool HasIntegers>
 class LaneGroup {
  public:
-  explicit LaneGroup(const LaneJob& job) : job_(job), launch_(*job.launch) {}
+  explicit LaneGroup(const LaneJob& job) : job_(job), launch_(*job.launch), sweeper_(job) {}
 
   // A lane whose chain is done takes the next one that no thread has begun.
   void run() {
     for (int lane = 0; lane < WF_LANES; ++lane) start_next_chain(lane);
     while (busy_ != 0) {
       const Lanes log_density = evaluate();
-      for (unsigned rest = busy_; rest != 0; rest &= rest - 1) {
+      if constexpr (HasIntegers) sweeper_.record(chains_, log_density);
+      for (unsigned rest = HasIntegers ? busy_ & ~waiting_ : busy_; rest != 0; rest &= rest - 1) {
         const int lane = __builtin_ctz(rest);
         if (!chains_[lane].resume(Solo{}, work(lane), launch_, log_density[lane])) start_next_chain(lane);
       }
@@ -66,9 +68,11 @@ class LaneGroup {
   }
 
   void start_next_chain(int lane) {
+    if (HasIntegers && busy_ >> lane & 1) sweeper_.store(lane, chains_[lane].index());
     const int index = __atomic_fetch_add(job_.next_chain, 1, __ATOMIC_RELAXED);
     if (index < launch_.chains) {
       chains_[lane].start(Solo{}, work(lane), launch_, index);
+      if constexpr (HasIntegers) sweeper_.load(lane, index);
       busy_ |= 1U << lane;
     } else {
       busy_ &= ~(1U << lane);
@@ -95,9 +99,12 @@ class LaneGroup {
       for (int lane = 0; lane < WF_LANES; ++lane) block[lane] = positions[lane][i];
       transpose(block);
       WF_UNROLL
-      for (int row = 0; row < WF_LANES; ++row) value[i * WF_LANES + row] = block[row];
+      for (int row = 0; row < WF_LANES; ++row) {
+        if (!HasIntegers || i * WF_LANES + row < dimension) value[i * WF_LANES + row] = block[row];
+      }
     }
     colour_position<double>(Solo{}, launch_.metric, value);
+    if constexpr (HasIntegers) waiting_ = sweeper_.sweep_if_due(chains_, busy_);
 
     Lanes log_density;
     job_.log_density(job_.tables, job_.value, job_.adjoint, reinterpret_cast<double*>(&log_density));
@@ -118,7 +125,9 @@ class LaneGroup {
   const LaneJob job_;
   const Launch launch_;
   Chain<Sampler> chains_[WF_LANES];
+  LaneSweeper sweeper_;
   unsigned busy_ = 0;
+  unsigned waiting_ = 0;
 };
 
 }  // namespace warpfrog

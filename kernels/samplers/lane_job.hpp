@@ -9,6 +9,9 @@ namespace warpfrog {
 // hold one double for each lane in every slot.
 using LaneFunction = void(Tables tables, double* value, double* adjoint, double* result);
 
+// The same for `sweep_integers`. `order` is a SweepOrder of lanes.
+using LaneSweep = void(Tables tables, double* value, double* adjoint, const void* order, double* result);
+
 // What one CPU thread needs to run its share of a launch. Arrays are aligned for SIMD vectors, and `value`
 // and `adjoint` have at least `MetricView::stride()` slots.
 struct LaneJob {
@@ -17,8 +20,10 @@ struct LaneJob {
   Tables tables;
   double* value;
   double* adjoint;
-  double* workspaces;  // one for each lane
-  int* next_chain;     // shared by all threads
+  double* workspaces;          // one for each lane
+  int* next_chain;             // shared by all threads
+  LaneSweep* sweep;            // null without integer parameters
+  double gradients_per_sweep;  // in cost
 };
 
 }  // namespace warpfrog

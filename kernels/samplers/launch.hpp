@@ -51,6 +51,16 @@ struct ChainTotals {
   int max_depth_hits;
 };
 
+// A chain updates its integer parameters before each transition, and once in a launch that has no draws.
+struct IntegerRows {
+  int count = 0;
+  int* present = nullptr;  // [chain][count], read at the start and written at the end
+  int* draws = nullptr;    // [draw][chain][count], or null
+  // [draw][chain], or null. The log density before the transition, less the log chance of the enumerated
+  // integers.
+  double* log_marginals = nullptr;
+};
+
 // Every chain makes `draws * thin` transitions, and keeps the last of each `thin`. Its random numbers depend
 // only on the seed, the chain's number and the transition's, which counts from `first_transition`.
 struct Launch {
@@ -69,6 +79,8 @@ struct Launch {
   double* gradients;    // the same, or null where they are not wanted
   DrawStats* stats;     // [draw][chain]
   ChainTotals* totals;  // [chain]
+
+  IntegerRows integers = {};
 };
 
 }  // namespace warpfrog

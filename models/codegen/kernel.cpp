@@ -40,7 +40,7 @@ class Assembler {
   Assembler(const plan::Plan& plan, Sharing sharing, bool with_gradient)
       : context_{plan, sharing, with_gradient} {}
 
-  Kernel finish() {
+  Kernel finish(const std::string& space = "warpfrog") {
     const plan::Dag& dag = context_.plan.dag;
     Layout& layout = context_.layout;
     // Readers first, so that a loop knows whether edges lead to it.
@@ -63,12 +63,11 @@ class Assembler {
     const std::string names = layout.finish(kernel_);
     for (const std::string& header : context_.headers)
       kernel_.source += fmt::format("#include \"{}\"\n", header);
-    kernel_.source +=
-        "#include \"kernels/blocks/sums.hpp\"\n#include \"kernels/tables.hpp\"\n\nnamespace warpfrog {\n\n" +
-        context_.definitions;
+    kernel_.source += "#include \"kernels/blocks/sums.hpp\"\n#include \"kernels/tables.hpp\"\n\nnamespace " +
+                      space + " {\n\n" + context_.definitions;
     for (const auto& [name, code] : functions_)
       kernel_.source += define(name, names + "T total{};\n" + code + "return total;\n");
-    kernel_.source += define(main_name(), names + body) + "}  // namespace warpfrog\n";
+    kernel_.source += define(main_name(), names + body) + "}\n";
     return std::move(kernel_);
   }
 
@@ -168,11 +167,17 @@ class Assembler {
 }  // namespace codegen
 
 Kernel emit_log_density(const Graph& graph, Sharing sharing) {
-  return codegen::Assembler(plan::Plan(graph), sharing, true).finish();
+  return codegen::Assembler(plan::Plan(graph, graph.inputs()), sharing, true).finish();
 }
 
 Kernel emit_outputs(const Graph& graph) {
-  return codegen::Assembler(plan::Plan(graph), Sharing::solo, false).finish();
+  return codegen::Assembler(plan::Plan(graph, 0), Sharing::solo, false).finish();
+}
+
+Kernel emit_part(const Graph& graph, Sharing sharing, std::optional<int> continuous,
+                 const std::string& space) {
+  return codegen::Assembler(plan::Plan(graph, continuous.value_or(0)), sharing, continuous.has_value())
+      .finish("warpfrog::" + space);
 }
 
 }  // namespace warpfrog

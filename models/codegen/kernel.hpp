@@ -1,6 +1,7 @@
 // Turns a traced graph into C++ source and the tables that it reads.
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -38,6 +39,9 @@ struct Kernel {
   // Multiply-adds in one call, and how many of them lie on the longest path when every row has a thread.
   double work = 0;
   double serial_work = 0;
+  // The last inputs, and the multiply-adds in one update of them all. See models/codegen/sweep.hpp.
+  int integers = 0;
+  double sweep_work = 0;
 
   Tables tables() const { return {indexes.data(), numbers.data()}; }
 };
@@ -46,5 +50,10 @@ Kernel emit_log_density(const Graph& graph, Sharing sharing);
 
 // For a team of one: there are always enough draws to fill a machine.
 Kernel emit_outputs(const Graph& graph);
+
+// In namespace `warpfrog::space`, so that several can share one source: `log_density` with a gradient by the
+// first `continuous` inputs, or else `write_outputs`.
+Kernel emit_part(const Graph& graph, Sharing sharing, std::optional<int> continuous,
+                 const std::string& space);
 
 }  // namespace warpfrog

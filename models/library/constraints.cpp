@@ -66,6 +66,11 @@ Value constrain(const Constraint& constraint, Kind kind, std::vector<int> dims, 
                 std::vector<Real>& log_jacobian) {
   require_same_size("the count of unconstrained numbers", static_cast<int>(free.size()),
                     "what the sizes need", unconstrained_size(constraint.form, kind, dims));
+  if (kind == Kind::integer) {
+    Value integers(kind, std::move(dims), {free.begin(), free.end()});
+    require_bounds(constraint, integers, "the parameter");
+    return integers;
+  }
   if (constraint.form == Form::elementwise) {
     return {kind, dims, constrain_elements(constraint, dims, free, log_jacobian)};
   }
@@ -80,6 +85,7 @@ Value constrain(const Constraint& constraint, Kind kind, std::vector<int> dims, 
 }
 
 std::vector<Real> free_numbers(const Constraint& constraint, const Value& value) {
+  if (value.kind() == Kind::integer) return {value.elements().begin(), value.elements().end()};
   if (constraint.form == Form::elementwise) return unconstrain_elements(constraint, value);
   const Entries entries(constraint.form, value.kind(), value.dims());
   std::vector<Real> free;

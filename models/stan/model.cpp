@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <limits>
 
 #include "models/stan/checked.hpp"
 #include "models/stan/run/containers.hpp"
@@ -42,6 +43,26 @@ void emit_elements(const Value& value, Emit& emit) {
   for (std::size_t i = 0; i < elements.size(); ++i) emit(elements[stan::stored_position(i, rows, cols)]);
 }
 
+std::vector<double> known_bounds(const std::optional<Value>& bound, double otherwise, int count) {
+  std::vector<double> bounds(count, otherwise);
+  for (int i = 0; bound && bound->size() > 0 && i < count; ++i) {
+    const Real own = (*bound)[i % bound->size()];
+    if (own.is_known()) bounds[i] = own.value();
+  }
+  return bounds;
+}
+
+Support support_of(const Constraint& constraint, const Value& shape, const std::string& name) {
+  using Form = Constraint::Form;
+  const bool is_integer = shape.kind() == Kind::integer;
+  const double most = is_integer ? std::numeric_limits<int>::max() : HUGE_VAL;
+  const Form form = constraint.form;
+  return {name, is_integer,
+          form != Form::elementwise && form != Form::ordered && form != Form::positive_ordered,
+          known_bounds(constraint.lower, form == Form::positive_ordered ? 0 : -most, shape.size()),
+          known_bounds(constraint.upper, most, shape.size())};
+}
+
 }  // namespace
 
 struct Model::Bound {
@@ -50,6 +71,8 @@ struct Model::Bound {
   std::vector<Value> constants;
   std::vector<Variable> data_variables, output_variables;
   int dimension = 0;
+  // Where the integer parameters stand among the unconstrained numbers, if those are listed as declared.
+  std::vector<int> integer_places;
   mutable std::atomic<bool> print_noted = false, failure_noted = false;
 
   const stan::Tree& tree() const { return program.checked().tree; }
@@ -80,17 +103,59 @@ struct Model::Bound {
     interpreter.measure(
         section, [&](const stan::DeclaredType& type, std::vector<int> dims, const std::string& name) {
           element_count(dims);
+          const int first = dimension;
           if (role == Role::parameter) dimension += unconstrained_size(type.form, type.kind, dims);
           element_count({&dimension, 1});
+          for (int i = first; type.kind == Kind::integer && i < dimension; ++i) integer_places.push_back(i);
           output_variables.push_back({name, std::move(dims), role, type.kind == Kind::integer});
           return Value();
         });
   }
 
+  // The interpreter takes parameters as they are declared, but the integers of a point come last.
+  template <class Number>
+  std::vector<Number> as_declared(std::span<const Number> point) const {
+    std::vector<Number> declared(dimension);
+    for_each_place([&](int place, int index) { declared[place] = point[index]; });
+    return declared;
+  }
+
+  template <class Visit>
+  void for_each_place(Visit visit) const {
+    const int continuous = dimension - static_cast<int>(integer_places.size());
+    for (int place = 0, integers = 0; place < dimension; ++place) {
+      const bool is_integer = continuous + integers < dimension && integer_places[integers] == place;
+      visit(place, is_integer ? continuous + integers : place - integers);
+      integers += is_integer;
+    }
+  }
+
+  // Makes each element of each parameter the next input of the current graph.
+  template <class Visit>
+  Interpreter declared_inputs(Visit visit) const {
+    Interpreter run = interpreter(Purpose::density);
+    int next = 0;
+    run.set_parameters([&](const Constraint& constraint, const Value& shape, const std::string& name) {
+      visit(constraint, shape, name);
+      std::vector<Real> elements(shape.size());
+      for (Real& element : elements) element = detach(Graph::input(next++));
+      return elements;
+    });
+    return run;
+  }
+
+  int parameter_elements() const {
+    int count = 0;
+    for (const Variable& variable : output_variables) {
+      if (variable.role == Role::parameter) count += element_count(variable.dims);
+    }
+    return count;
+  }
+
   double run_log_density(std::span<const Real> point, stan::DensityListener* listener = nullptr) const {
     Interpreter run = interpreter(Purpose::density);
     if (listener != nullptr) run.report_to(*listener);
-    run.read_parameters(point);
+    run.read_parameters(as_declared(point));
     run.run(Section::transformed_parameters);
     run.run(Section::model);
     return run.total();
@@ -100,7 +165,7 @@ struct Model::Bound {
   void run_outputs(std::span<const Real> point, RandomSource random, Emit emit) const {
     Interpreter run = interpreter(Purpose::outputs, random);
     for (const auto& [section, role] : output_sections) {
-      section == Section::parameters ? run.read_parameters(point) : run.run(section);
+      section == Section::parameters ? run.read_parameters(as_declared(point)) : run.run(section);
       for (const stan::Statement& item : tree()[section]) {
         if (item.type) emit_elements(run.variable(item.slot), emit);
       }
@@ -125,6 +190,7 @@ Model::Model(Program program, const Data& data, std::uint32_t seed, stan::DataLi
 
 const Program& Model::program() const { return bound_->program; }
 int Model::dimension() const { return bound_->dimension; }
+int Model::integers() const { return static_cast<int>(bound_->integer_places.size()); }
 const std::vector<Variable>& Model::output_variables() const { return bound_->output_variables; }
 const std::vector<Variable>& Model::data_variables() const { return bound_->data_variables; }
 
@@ -144,6 +210,23 @@ Model Model::with_log_density(Graph log_density) const {
   Model model = *this;
   model.log_density_ = std::make_shared<const Graph>(std::move(log_density));
   return model;
+}
+
+std::vector<Support> Model::supports() const {
+  Graph graph(bound_->parameter_elements());
+  const Graph::Scope scope(graph);
+  std::vector<Support> supports;
+  bound_->declared_inputs([&](const auto&... part) { supports.push_back(support_of(part...)); });
+  return supports;
+}
+
+Graph Model::trace_declared_density() const {
+  Graph graph(bound_->parameter_elements());
+  const Graph::Scope scope(graph);
+  Interpreter run = bound_->declared_inputs([](const auto&...) {});
+  run.run(Section::transformed_parameters);
+  run.run(Section::model);
+  return graph;
 }
 
 std::optional<Graph> Model::trace_outputs() const {
@@ -184,7 +267,9 @@ double Model::interpret_log_density(std::span<const double> point) const {
 }
 
 void Model::unconstrain(const Data& values, std::span<double> point) const {
-  bound_->interpreter(Purpose::outputs).read_parameters(values, point);
+  std::vector<double> declared = bound_->as_declared<double>(point);
+  bound_->interpreter(Purpose::outputs).read_parameters(values, declared);
+  bound_->for_each_place([&](int place, int index) { point[index] = declared[place]; });
 }
 
 }  // namespace warpfrog

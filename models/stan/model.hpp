@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "models/graph/graph.hpp"
+#include "models/graph/support.hpp"
 #include "models/stan/data.hpp"
 
 namespace warpfrog {
@@ -68,8 +69,12 @@ class Model {
 
   const Program& program() const;
 
-  // The length of the unconstrained vector.
+  // The length of the unconstrained vector. Its last `integers()` numbers are the integer parameters.
   int dimension() const;
+  int integers() const;
+
+  // Of the parameters, in the order of their declarations.
+  std::vector<Support> supports() const;
 
   // Parameters, transformed parameters and generated quantities. Outputs are the elements of these in
   // turn, with the last index running fastest.
@@ -87,6 +92,9 @@ class Model {
 
   // A model with the same variables, whose traced log density is this one.
   Model with_log_density(Graph log_density) const;
+
+  // The inputs are the elements of the parameters as declared, and there is no Jacobian and no gradient.
+  Graph trace_declared_density() const;
 
   // The inputs are the unconstrained vector, then the seed, then the stream: a whole number below 2^53
   // that differs for every chain and draw, and is never 0. A failed requirement spoils the generated

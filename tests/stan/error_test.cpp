@@ -55,7 +55,7 @@ TEST(Errors, NameTheirCause) {
       {"functions { real f(real x) { x = 1; return x; } }", "argument of the function"},
       {"functions { void f(int a, real b) {} void f(real a, int b) {} } model { f(1, 1); }", "equally well"},
       {"functions { void f(data real x) {} } parameters { real a; } model { f(2 * a); }", "must be data"},
-      {"parameters { array[2] int k; }", "integer parameter"},
+      {"parameters { tuple(real, int) k; }", "integer parameter"},
       {"data { complex z; }", "complex numbers"},
       {"model { target += get_real(2i); }", "complex numbers"},
       {"model { target += dae(f, 1); }", "differential-algebraic"},

@@ -19,7 +19,7 @@ constexpr std::string_view sampler_source = R"(
 #include "{}"
 extern "C" void run_chains(const warpfrog::LaneJob* job) {{
   using namespace warpfrog;
-  LaneGroup<{}>(*job).run();
+  LaneGroup<{}, {}>(*job).run();
 }}
 )";
 
@@ -47,10 +47,11 @@ class CpuOutputKernel final : public OutputKernel {
 class CpuBackend final : public Backend {
  public:
   CpuBackend(Kernel log_density, const SamplerKind& sampler) : sampler_(sampler) {
+    const bool has_integers = log_density.integers > 0;
     tbb::parallel_invoke([&] { density_ = LaneKernel::log_density(std::move(log_density)); },
                          [&] {
-                           sampler_module_ =
-                               compile_for_lanes(fmt::format(sampler_source, sampler.header, sampler.type));
+                           sampler_module_ = compile_for_lanes(
+                               fmt::format(sampler_source, sampler.header, sampler.type, has_integers));
                          });
     run_chains_ = sampler_module_->function<void(const LaneJob*)>("run_chains");
   }
@@ -86,7 +87,9 @@ class CpuBackend final : public Backend {
                         density_->value(worker.slots),
                         density_->adjoint(worker.slots),
                         worker.workspaces.at_least(lanes * workspace),
-                        &next_chain};
+                        &next_chain,
+                        density_->sweep(),
+                        density_->kernel().sweep_work / density_->kernel().work};
       run_chains_(&job);
     });
   }

@@ -23,6 +23,15 @@ extern "C" void run_lanes(warpfrog::Tables tables, double* values, double* adjoi
 }}
 )";
 
+constexpr std::string_view sweep_entry_point = R"(
+extern "C" void sweep_lanes(warpfrog::Tables tables, double* values, double* adjoints, const void* order, double* result) {
+  using namespace warpfrog;
+  using math::Lanes;
+  *reinterpret_cast<Lanes*>(result) = sweep_integers<Lanes>(Solo{}, tables, reinterpret_cast<Lanes*>(values),
+      reinterpret_cast<Lanes*>(adjoints), *static_cast<const SweepOrder<Lanes>*>(order));
+}
+)";
+
 }  // namespace
 
 HostModule compile_for_lanes(std::string_view source) {
@@ -31,8 +40,10 @@ HostModule compile_for_lanes(std::string_view source) {
 
 LaneKernel::LaneKernel(Kernel kernel, std::string_view call)
     : kernel_(std::move(kernel)),
-      module_(compile_for_lanes(fmt::format(entry_point, kernel_.source, call))),
-      function_(module_.function<LaneFunction>("run_lanes")) {}
+      module_(compile_for_lanes(fmt::format(entry_point, kernel_.source, call)
+                                    .append(kernel_.integers > 0 ? sweep_entry_point : ""))),
+      function_(module_.function<LaneFunction>("run_lanes")),
+      sweep_(kernel_.integers > 0 ? module_.function<LaneSweep>("sweep_lanes") : nullptr) {}
 
 LaneKernel LaneKernel::log_density(Kernel kernel) {
   return {std::move(kernel), "log_density<Lanes>(Solo{}, tables, value, adjoint)"};

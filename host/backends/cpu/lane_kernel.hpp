@@ -55,6 +55,7 @@ class LaneKernel {
 
   const Kernel& kernel() const { return kernel_; }
   LaneFunction* function() const { return function_; }
+  LaneSweep* sweep() const { return sweep_; }
   double* value(Slots& slots) const { return sized(slots.value, kernel_.value_slots); }
   double* adjoint(Slots& slots) const { return sized(slots.adjoint, kernel_.adjoint_slots); }
 
@@ -69,6 +70,7 @@ class LaneKernel {
   Kernel kernel_;
   HostModule module_;
   LaneFunction* function_;
+  LaneSweep* sweep_;
 };
 
 }  // namespace warpfrog

@@ -39,13 +39,18 @@ class DeviceBackend : public Backend {
     staged_ = {};
     const size_t chains = launch.chains;
     const size_t draws = chains * launch.draws;
+    const int dimension = launch.metric.dimension;
+    const IntegerRows& integers = launch.integers;
     const DeviceArray<double> metric(*device_, std::span(launch.metric.numbers, launch.metric.size()));
-    const DeviceArray<double> starts(*device_, {launch.starts, chains * model_.inputs});
+    const DeviceArray<double> starts(*device_, {launch.starts, chains * dimension});
     const DeviceArray<double> step_sizes(*device_, {launch.step_sizes, chains});
-    const DeviceArray<double> positions(*device_, draws * model_.inputs);
+    const DeviceArray<double> positions(*device_, draws * dimension);
     const DeviceArray<double> gradients(*device_, launch.gradients ? positions.size() : 0);
     const DeviceArray<DrawStats> stats(*device_, draws);
     const DeviceArray<ChainTotals> totals(*device_, chains);
+    const DeviceArray<int> present(*device_, std::span<const int>(integers.present, chains * integers.count));
+    const DeviceArray<int> integer_draws(*device_, integers.draws ? draws * integers.count : 0);
+    const DeviceArray<double> log_marginals(*device_, integers.log_marginals ? draws : 0);
 
     Launch on_device = launch;
     on_device.metric.numbers = metric.data();
@@ -55,12 +60,16 @@ class DeviceBackend : public Backend {
     on_device.gradients = gradients.data();
     on_device.stats = stats.data();
     on_device.totals = totals.data();
-    run({.launch = on_device, .sampler_slots = sampler_.vectors(launch.tuning.max_depth) * model_.inputs});
+    on_device.integers = {integers.count, present.data(), integer_draws.data(), log_marginals.data()};
+    run({.launch = on_device, .sampler_slots = sampler_.vectors(launch.tuning.max_depth) * dimension});
 
     positions.download({launch.positions, positions.size()});
     gradients.download({launch.gradients, gradients.size()});
     stats.download({launch.stats, stats.size()});
     totals.download({launch.totals, totals.size()});
+    present.download({integers.present, present.size()});
+    integer_draws.download({integers.draws, integer_draws.size()});
+    log_marginals.download({integers.log_marginals, log_marginals.size()});
   }
 
   std::unique_ptr<OutputKernel> compile_outputs(const Graph& outputs) override {

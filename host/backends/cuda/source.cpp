@@ -5,17 +5,23 @@
 namespace warpfrog {
 namespace {
 
+constexpr std::string_view sweep_member = R"(  template <class... Arguments>
+  WF_INLINE static double sweep(const Arguments&... arguments) { return sweep_integers<double>(arguments...); }
+)";
+
 std::string with_model(const Kernel& kernel, std::string_view function, std::string_view entry) {
   return fmt::format(R"({}
 namespace warpfrog::gpu {{
 struct Model {{
   template <class... Arguments>
   WF_INLINE static double call(const Arguments&... arguments) {{ return {}<double>(arguments...); }}
-}};
+  static constexpr bool has_integers = {};
+{}}};
 {}
 }}
 )",
-                     kernel.source, function, entry);
+                     kernel.source, function, kernel.integers > 0, kernel.integers > 0 ? sweep_member : "",
+                     entry);
 }
 
 std::string include(std::string_view header) { return fmt::format("#include \"{}\"\n", header); }

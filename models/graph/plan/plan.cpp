@@ -16,14 +16,13 @@ std::span<const Real> differentiable_operands(const Dag::Node& node) {
   return operations::is_differentiable(*node.primitive) ? node.operands : node.operands.first(0);
 }
 
-void trace_adjoints(Plan& plan) {
+void trace_adjoints(Plan& plan, int continuous) {
   const Dag& dag = plan.dag;
   std::vector<bool> active(dag.size());
   for (NodeId id = 0; id < dag.size(); ++id) {
     const auto operands = differentiable_operands(dag[id]);
-    active[id] = id < dag.graph().inputs() || std::any_of(operands.begin(), operands.end(), [&](Real x) {
-                   return !x.is_known() && active[x.id()];
-                 });
+    active[id] = id < continuous || std::any_of(operands.begin(), operands.end(),
+                                                [&](Real x) { return !x.is_known() && active[x.id()]; });
   }
   plan.needs_adjoint.resize(dag.size());
   plan.always_counts.resize(dag.size());
@@ -42,12 +41,12 @@ void trace_adjoints(Plan& plan) {
 
 }  // namespace
 
-Plan::Plan(const Graph& graph) : dag(graph), loops(group_into_loops(dag)) {
+Plan::Plan(const Graph& graph, int continuous) : dag(graph), loops(group_into_loops(dag)) {
   for (Loop& loop : loops) {
     if (loop.kind == Loop::Kind::term) shrink_terms(loop);
   }
   stages = schedule(dag, loops);
-  trace_adjoints(*this);
+  trace_adjoints(*this, continuous);
 }
 
 }  // namespace warpfrog::plan

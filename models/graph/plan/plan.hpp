@@ -10,8 +10,8 @@
 namespace warpfrog::plan {
 
 struct Plan {
-  // It refers to `graph`, which must outlive it.
-  explicit Plan(const Graph& graph);
+  // It refers to `graph`, which must outlive it. Only the first `continuous` inputs have derivatives.
+  Plan(const Graph& graph, int continuous);
 
   Dag dag;
   std::vector<Loop> loops;

@@ -13,6 +13,7 @@ namespace {
 constexpr std::string_view continuous_header = "kernels/random/continuous.hpp";
 constexpr std::string_view discrete_header = "kernels/random/discrete.hpp";
 constexpr int draw_cost = 400;
+constexpr int uniform_cost = 70;
 
 }  // namespace
 
@@ -26,7 +27,11 @@ Variates::Variates(Arguments arguments) : source_(arguments.random) {
   }
 }
 
-Real Variates::uniform() { return WF_DRAW(draw_uniform, continuous_header); }
+Real Variates::uniform() {
+  return WF_CALL_LANES(draw_uniform, continuous_header, uniform_cost, nullptr, source_->seed, source_->stream,
+                       source_->next_call());
+}
+
 Real Variates::normal() { return WF_DRAW(draw_normal, continuous_header); }
 Real Variates::exponential() { return -log(uniform()); }
 Real Variates::logistic() { return logit(uniform()); }

@@ -130,10 +130,10 @@ void Checker::top_level_declaration(Statement& item) {
   number(item);
   declaration(item);
   if (has_integers(item.type->unsized())) {
-    if (section_ == Section::parameters) {
+    if (section_ == Section::parameters && item.type->kind == Kind::tuple) {
       source_.fail(item.place,
-                   fmt::format("'{}' is an integer parameter, and those are not supported; sum it out "
-                               "of the density with log_sum_exp or log_mix",
+                   fmt::format("'{}' is a tuple with an integer parameter in it, which is not supported; "
+                               "declare the integer by itself",
                                item.name));
     }
     if (section_ == Section::transformed_parameters) {

@@ -176,6 +176,16 @@ void Interpreter::read_parameters(const Data& values, std::span<double> point) {
   });
 }
 
+void Interpreter::set_parameters(const MakeParameter& make) {
+  for_each_parameter([&](const Statement& item, const Part& part, int /*first*/) {
+    const Constraint limits = constraint(part.type);
+    at(item);
+    const Value given(part.type.kind, part.dims(), make(limits, part.get(), part.name));
+    require_constraint(limits, given, part.name);
+    part.set(given);
+  });
+}
+
 void Interpreter::run(Section section) {
   with_places([&] {
     for (const Statement& item : setting_.tree[section]) execute(item);

@@ -105,6 +105,53 @@ Value read_known(const Value& container, std::span<const Index> indexes) {
 
 bool is_unknown(const Index& index) { return index.form == Form::single && !index.first.is_known(); }
 
+bool is_unknown_list(const Index& index) { return index.list && !index.list->is_known(); }
+
+void require_choosable(Real index, int size, int max_choices) {
+  if (size == 0) throw UserError("an index is out of range: there are no elements");
+  if (size > max_choices) {
+    throw Untraceable(
+        "an index that depends on a parameter or a random number chooses among too many elements");
+  }
+  require(index >= 1 && index <= Real::data(size), [&] {
+    return fmt::format("index {} is out of range: it must be between 1 and {}", index.value(), size);
+  });
+}
+
+// How far apart, in `result`, are the elements that neighbouring entries of the list at `dimension` pick.
+int stride_of(const Value& result, std::span<const Index> indexes, std::size_t dimension) {
+  std::vector<int> dims(result.dims().begin(), result.dims().end());
+  auto axis = static_cast<std::size_t>(std::ranges::count_if(
+      indexes.first(dimension), [](const Index& index) { return index.form != Form::single; }));
+  if (result.kind() == Kind::matrix && axis + 2 >= dims.size()) {
+    std::swap(dims.end()[-1], dims.end()[-2]);
+    axis = 2 * dims.size() - 3 - axis;
+  }
+  return element_count(std::span(dims).subspan(axis + 1));
+}
+
+// Reads as if every entry of the list were 1, then 2, and so on. Each element keeps its own entry's reading.
+Value read_by_unknown_list(const Value& container, std::span<Index> indexes, std::size_t dimension,
+                           int max_choices) {
+  if (container.kind() == Kind::tuple)
+    throw Untraceable("an array of indexes into tuples depends on a parameter or a random number");
+  const Value list = *indexes[dimension].list;
+  const int size = container.dims()[dimension];
+  for (const Real entry : list.elements()) require_choosable(entry, size, max_choices);
+  std::optional<Value> result;
+  for (int k = 1; k <= size; ++k) {
+    indexes[dimension].list = Value::filled(Kind::integer, {list.size()}, Real::data(k));
+    const Value reading = read_indexed(container, indexes, max_choices / size);
+    const int stride = stride_of(reading, indexes, dimension);
+    std::vector<Real> elements(reading.elements().begin(), reading.elements().end());
+    for (int i = 0; result && i < reading.size(); ++i)
+      elements[i] = select(list[i / stride % list.size()] == Real::data(k), elements[i], (*result)[i]);
+    result = Value(reading.kind(), {reading.dims().begin(), reading.dims().end()}, std::move(elements));
+  }
+  indexes[dimension].list = list;
+  return std::move(*result);
+}
+
 // Gives the unknown single indexes each of their values in turn, and calls `visit` with the condition
 // under which they have them.
 template <class Visit>
@@ -114,12 +161,7 @@ void for_each_choice(std::span<const int> dims, std::span<Index> indexes, Real c
   if (unknown == indexes.end()) return visit(chosen);
   const int size = dims[unknown - indexes.begin()];
   const Real index = unknown->first;
-  if (size == 0) throw UserError("an index is out of range: there are no elements");
-  if (size > max_choices) {
-    throw Untraceable(
-        "an index that depends on a parameter or a random number chooses among too many elements");
-  }
-  Graph::current()->add_requirement(index >= 1 && index <= Real::data(size));
+  require_choosable(index, size, max_choices);
   for (int k = 1; k <= size; ++k) {
     unknown->first = Real::data(k);
     for_each_choice(dims, indexes, chosen && index == Real::data(k), max_choices / size, visit);
@@ -142,6 +184,8 @@ int element_offset(const Value& container, std::span<const Real> indexes) {
 }
 
 Value read_indexed(const Value& container, std::span<Index> indexes, int max_choices) {
+  if (const auto list = std::ranges::find_if(indexes, is_unknown_list); list != indexes.end())
+    return read_by_unknown_list(container, indexes, list - indexes.begin(), max_choices);
   std::optional<Value> result;
   auto read = [&](Real chosen) {
     Value candidate = read_known(container, indexes);

@@ -38,11 +38,16 @@ class Interpreter {
   // `variables` are the first slots. It traces into the graph that is current now, if there is one.
   Interpreter(const Setting& setting, std::span<const Value> variables);
 
-  // Errors that leave these five have their place. declarations.cpp
+  // Gives the elements of a parameter, or of one member of it, from its constraint and a value of its shape.
+  using MakeParameter =
+      std::function<std::vector<Real>(const Constraint&, const Value&, const std::string& name)>;
+
+  // Errors that leave these have their place. declarations.cpp
   void read_data(const Data& data);
   void read_parameters(std::span<const Real> point);
   // Takes the parameters that `values` names from there, and writes them to `point`.
   void read_parameters(const Data& values, std::span<double> point);
+  void set_parameters(const MakeParameter& make);
   void run(Section section);
   // Calls `visit` on each leaf of each variable that the section declares.
   void measure(Section section, const MakeLeaf& visit);

@@ -1,0 +1,43 @@
+// What an update of the integer parameters needs: their Markov blankets, and which can move at once.
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "models/graph/graph.hpp"
+#include "models/graph/support.hpp"
+
+namespace warpfrog {
+
+// Up to so many values are all tried, which is exact. A larger support gets Metropolis proposals.
+constexpr int max_enumerated = 128;
+
+// The elements of one declared variable.
+struct IntegerGroup {
+  Support support;
+  int first_input;
+  // The most values that an element has, or 0 where that is more than `max_enumerated`.
+  int candidates;
+  // Output i is the sum of the terms that element i reaches, and is not finite where a requirement on it
+  // fails.
+  Graph blankets;
+  // Elements of one colour share no term.
+  std::vector<std::vector<int>> colours;
+};
+
+struct IntegerPlan {
+  // The last `count` inputs are the integers. It takes them to lie within their supports.
+  Graph log_density;
+  std::vector<IntegerGroup> groups = {};
+  int count = 0;
+  // How many are too wide to enumerate or share a term with another, so that a sweep cannot sum them out.
+  int unsummed = 0;
+
+  int continuous() const { return log_density.inputs() - count; }
+};
+
+// The integers among `supports` are the last inputs of `log_density`. If there are any, it has no array
+// nodes.
+IntegerPlan plan_integers(Graph log_density, std::span<const Support> supports);
+
+}  // namespace warpfrog

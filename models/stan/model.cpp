@@ -161,6 +161,23 @@ struct Model::Bound {
     return run.total();
   }
 
+  // Throws the error of size or range that every draw would meet, if it finds one.
+  void survey_outputs() const {
+    Graph graph(dimension + 2);
+    const Graph::Scope scope(graph);
+    Interpreter run = interpreter(Purpose::outputs, {Graph::input(dimension), Graph::input(dimension + 1)});
+    run.survey();
+    try {
+      run.read_parameters(graph_inputs(dimension));
+      run.run(Section::transformed_parameters);
+      run.run(Section::generated_quantities);
+    } catch (const Untraceable&) {
+      return;
+    } catch (const DomainError&) {
+      return;
+    }
+  }
+
   template <class Emit>
   void run_outputs(std::span<const Real> point, RandomSource random, Emit emit) const {
     Interpreter run = interpreter(Purpose::outputs, random);
@@ -236,6 +253,7 @@ std::optional<Graph> Model::trace_outputs() const {
     bound_->run_outputs(graph_inputs(dimension()), {Graph::input(dimension()), Graph::input(dimension() + 1)},
                         [&](Real element) { graph.add_output(element); });
   } catch (const Untraceable&) {
+    bound_->survey_outputs();
     return std::nullopt;
   } catch (const DomainError&) {
     // Every draw fails, and the interpreter says why.

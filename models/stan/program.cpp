@@ -3,6 +3,7 @@
 #include "models/stan/check/checker.hpp"
 #include "models/stan/checked.hpp"
 #include "models/stan/syntax/parser.hpp"
+#include "models/stan/syntax/series.hpp"
 
 namespace warpfrog {
 namespace {
@@ -29,6 +30,7 @@ void list_declarations(const stan::DeclaredType& type, Declaration declaration,
 }  // namespace
 
 Program::Checked::Checked(stan::Source text) : source(std::move(text)), tree(stan::Parser(source).program()) {
+  stan::fold_series(tree);
   stan::Checker(source, tree).program();
 }
 

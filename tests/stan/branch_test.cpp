@@ -63,6 +63,51 @@ TEST(Branches, LoopsThatWalkAlongAContainerUnroll) {
   EXPECT_LT(model.trace_log_density().size(), 300 * 30);
 }
 
+TEST(Branches, ForLoopsTakeUnknownBounds) {
+  expect_faithful_density(
+      of_two("int n = 1 + (a > 0) + 2 * (b > 0); vector[4] v = [a, b, a * b, 2]'; real x = b;"
+             "for (i in 2:n) x = sin(x + i * a); for (i in 1:n) target += v[i] * sum(head(v, i));"
+             "for (i in n:3) { if (i == 2) continue; target += x * v[i]; }"),
+      points);
+}
+
+TEST(Series, ALongBufferCostsOnlyTheTermsThatAreNeeded) {
+  for (const char* loop :
+       {"while (t[k] > t[k - 1] || t[k] > -30) { k += 1; t[k] = (k - 1) * a - lgamma(k); }"
+        "target += b * log_sum_exp(t[1:k]);",
+        "while (1) { t[k + 1] = t[k] * a / k + t[k - 1] * b / 9; k = k + 1; if (abs(t[k]) < 1e-12) break; }"
+        "target += sum(t[:k]) + t[k - 1];",
+        "k = 3; while (k < 5 * a) { t[k] = b + 1.0 / k; k += 1; } target += prod(t[1:k - 1]);"}) {
+    SCOPED_TRACE(loop);
+    const std::string start = "vector[5000] t; int k = 2; t[1] = 0.5; t[2] = a;";
+    // Any other use of the buffer leaves the loop as it is written.
+    const Model folded = of_two(start + loop), written = of_two(start + loop + "target += 0 * rows(t);");
+    EXPECT_LT(folded.trace_log_density().size(), 200);
+    for (const Numbers& point : {Numbers{-2.3, 0.4}, {0.3, 0.7}, {3.7, 1.1}})
+      EXPECT_NEAR(density(folded, point), written.interpret_log_density(point), 1e-9);
+    expect_faithful_density(folded, {{-2.3, 0.4}, {0.3, 0.7}, {3.7, 1.1}});
+  }
+}
+
+TEST(Series, TheBufferKeepsItsRange) {
+  const Model model =
+      of_two("vector[3] t; int k = 0; while (k < a) { k += 1; t[k] = k * b; } target += sum(t[1:k]);");
+  EXPECT_EQ(density(model, {-1, 2}), 0);
+  EXPECT_EQ(density(model, {2.5, 2}), 12);
+  EXPECT_EQ(density(model, {3.5, 2}), -HUGE_VAL);
+}
+
+TEST(Series, LoopsThatOnlyResembleOneAreLeftAlone) {
+  const std::string start = "vector[9] t = rep_vector(1, 9); int k = 1;";
+  const auto total = [&](const std::string& rest) { return density(of_two(start + rest), {4, 2}); };
+  EXPECT_EQ(total("while (k < a) { k += 1; if (k == 3) continue; t[k] = b; } target += sum(t[1:k]);"), 6);
+  EXPECT_EQ(total("while (k < a) { k += 1; t[k] = b; } k -= 1; target += sum(t[1:k]);"), 5);
+  EXPECT_EQ(total("while (k < a) { k += 1; t[k] = b; t[k - 1] = 0; } target += sum(t[1:k]);"), 2);
+  EXPECT_EQ(total("while (k < a) { k += 1; t[k] = b + t[k]; } target += sum(t[1:k]);"), 10);
+  EXPECT_EQ(total("while (k < a) { t[k] = b; k += 1; } target += sum(t[1:k]);"), 7);
+  EXPECT_EQ(total("while (k < a) { k += 1; t[k] = b; } target += sum(t[1:k]) + prod(t[1:k]);"), 15);
+}
+
 TEST(Branches, AnAssignmentCostsItsOwnElements) {
   const Graph graph = of_two(
                           "vector[2000] v = rep_vector(b, 2000); for (n in 1:2000) { if (a < n) break; v[n] "
@@ -99,7 +144,7 @@ class RandomProgram {
 
   std::string statement(int depth, bool in_loop) {
     const auto inner = [&](bool loops) { return statements(depth - 1, loops); };
-    switch (pick(depth > 0 ? 12 : 7)) {
+    switch (pick(depth > 0 ? 13 : 7)) {
       case 0: return "k += 1;";
       case 1: return "target += k * " + element() + ";";
       case 2: return "if (" + condition() + ") " + (in_loop ? "break;" : "return k + " + element() + ";");
@@ -110,6 +155,9 @@ class RandomProgram {
       case 7: return while_loop(depth);
       case 8: return "for (i" + std::to_string(depth) + " in 1:3) " + inner(true);
       case 9: return "if (" + condition() + ") {" + inner(in_loop) + (in_loop && pick(2) ? "break;}" : "}");
+      case 10:
+        return "for (j" + std::to_string(depth) + " in (" + condition() + "):(1 + (" + condition() + "))) {" +
+               (pick(3) == 0 ? "target += v[j" + std::to_string(depth) + " + 1];" : "") + inner(true) + "}";
       default: return "if (" + condition() + ") " + inner(in_loop) + " else " + inner(in_loop);
     }
   }
@@ -130,7 +178,6 @@ TEST(Branches, RandomProgramsTraceFaithfully) {
 TEST(Branches, ShapesThatDependOnParametersAreRefused) {
   const std::string start = "parameters { real a; } model { int n = 1 + (a > 0);\n";
   expect_refusal(start + "vector[n] v; }", "2:8: this size depends on a parameter");
-  expect_refusal(start + "for (i in 1:n) target += a; }", "the end of this loop depends on a parameter");
   expect_refusal(
       "functions { real f(real x) { return x > 1 ? f(x / 2) : x; } } parameters { real a; } model { target "
       "+= f(a); }",

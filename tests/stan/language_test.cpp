@@ -151,5 +151,9 @@ TEST(SpecialForms, ReduceSumAndMapRectCallTheFunction) {
       (Numbers{62, 113, 128}));
 }
 
+TEST(Gradients, TheRootOfAnUnderflowedExponentialHasAFiniteSlope) {
+  expect_faithful_density(of_two("target += b * sqrt(exp(-1000 * square(a))) + a;"), {{2, 1}, {0.01, 1}});
+}
+
 }  // namespace
 }  // namespace warpfrog::testing

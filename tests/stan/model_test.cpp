@@ -97,6 +97,15 @@ TEST(Outputs, LoopsOnRandomNumbersAreLeftToTheInterpreter) {
   EXPECT_GE(outputs[0], 1);
 }
 
+TEST(Outputs, CertainErrorsAreFoundInWhatIsInterpreted) {
+  const std::string start =
+      "functions { real positive_rng() { while (1) { real x = normal_rng(0, 1); if (x > 0) return x; } } }"
+      "generated quantities { vector[3] y; int n = 9; while (n > 3) n = 1 + poisson_rng(2);";
+  expect_refusal(start + "for (i in 1:4) y[i] = positive_rng(); }", "index 4 is out of range");
+  expect_refusal(start + "{ vector[n] v; } vector[2] z = y; }", "size");
+  EXPECT_FALSE(model_of(start + "y[n] = positive_rng(); if (n > 5) y[4] = 1; }").trace_outputs());
+}
+
 TEST(Outputs, AFailureSpoilsOnlyGeneratedQuantities) {
   const Model model =
       model_of("parameters { real a; } generated quantities { real b = 1; real<lower=0> c = a; }");

@@ -65,7 +65,7 @@ void Checker::statement(Statement& item) {
     case Form::for_each: return for_loop(item);
     case Form::break_loop:
     case Form::continue_loop:
-      if (loop_depth_ == 0) source_.fail(item.place, "'break' and 'continue' belong inside a loop");
+      if (loops_.empty()) source_.fail(item.place, "'break' and 'continue' belong inside a loop");
       return;
     case Form::return_value: return return_value(item);
     case Form::print:
@@ -150,7 +150,7 @@ void Checker::assignable(const Expression& target) {
     source_.fail(part->place, fmt::format("cannot assign to '{}', which belongs to the {} block", part->name,
                                           block_names[static_cast<int>(symbol.section)]));
   }
-  for (Statement* loop : while_loops_) {
+  for (Statement* loop : loops_) {
     if (symbol.slot < loop->slot && std::ranges::count(loop->carried, symbol.slot) == 0) {
       loop->carried.push_back(symbol.slot);
     }
@@ -230,6 +230,7 @@ void Checker::for_loop(Statement& loop) {
     type = entry_type(container.type);
   }
   loop.slot = declare(loop.name, loop.place, type, "the variable of a loop");
+  loop.carried = {loop.slot};
   loop_body(loop);
   close_scope(names_.size() - 1);
 }
@@ -238,17 +239,15 @@ void Checker::while_loop(Statement& loop) {
   condition(loop.expressions[0]);
   // Variables declared inside the loop take this slot and later ones.
   loop.slot = slots_;
-  while_loops_.push_back(&loop);
   loop_body(loop);
-  while_loops_.pop_back();
-  find_cursors(loop, loop);
   loop.is_endless = !changes_in(loop.expressions[0], loop) && !may_leave(loop);
 }
 
 void Checker::loop_body(Statement& loop) {
-  ++loop_depth_;
+  loops_.push_back(&loop);
   statement(loop.body[0]);
-  --loop_depth_;
+  loops_.pop_back();
+  find_cursors(loop, loop);
 }
 
 void Checker::return_value(Statement& statement) {

@@ -99,8 +99,7 @@ class Checker {
   std::vector<std::string> names_;
   Section section_ = Section::functions;
   Function* function_ = nullptr;
-  std::vector<Statement*> while_loops_;
-  int loop_depth_ = 0;
+  std::vector<Statement*> loops_;
   int slots_ = 0;
   std::uint32_t nodes_ = 0;
 };

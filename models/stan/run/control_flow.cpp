@@ -178,8 +178,21 @@ bool Interpreter::loop(const Statement& loop, Advance advance) {
 }
 
 bool Interpreter::for_range(const Statement& statement) {
-  long next = known_integer(statement.expressions[0], "the start of this loop");
-  const long last = known_integer(statement.expressions[1], "the end of this loop");
+  const Real from = scalar(statement.expressions[0]), to = scalar(statement.expressions[1]);
+  if (!from.is_known() || !to.is_known()) {
+    at(statement);
+    if (setting_.purpose == Purpose::outputs) throw Untraceable("the length of this loop differs by draw");
+    Slot& counter = frame_[statement.slot];
+    journal_.declare(counter, {from - Real::data(1), Kind::integer});
+    const auto advance = [&] {
+      at(statement);
+      store(counter, 0, counter.value.scalar() + Real::data(1));
+      return counter.value.scalar() <= to;
+    };
+    return open_loop(statement, advance, false);
+  }
+  auto next = static_cast<long>(from.value());
+  const auto last = static_cast<long>(to.value());
   return loop(statement, [&] {
     journal_.declare(frame_[statement.slot], {Real::data(static_cast<double>(next)), Kind::integer});
     return next++ <= last;
@@ -201,11 +214,17 @@ bool Interpreter::for_each(const Statement& statement) {
 
 bool Interpreter::while_loop(const Statement& statement) {
   const Expression& test = statement.expressions[0];
+  return open_loop(
+      statement, [&] { return truth(test); }, !test.constant);
+}
+
+// A loop whose length shows only as it runs. With `may_count`, a test that is known may soon end it.
+bool Interpreter::open_loop(const Statement& statement, const Test& test, bool may_count) {
   const Real outer = condition();
   long rounds = 0;
   int uncertain_rounds = 0;
   return loop(statement, [&] {
-    const Real goes_on = truth(test);
+    const Real goes_on = test();
     at(statement);
     if (goes_on.is_known() && goes_on.value() == 0) return false;
     if (statement.is_endless) throw UserError("this loop never ends: nothing in it changes its condition");
@@ -214,9 +233,9 @@ bool Interpreter::while_loop(const Statement& statement) {
     if (goes_on.is_known() && identical(condition(), outer)) return true;
     const bool walks =
         std::ranges::any_of(statement.cursors, [&](int slot) { return frame_[slot].value.is_known(); });
-    const bool counts = goes_on.is_known() && !test.constant;
+    const bool counts = goes_on.is_known() && may_count;
     if (++uncertain_rounds > (walks ? max_walking_rounds : counts ? max_unrolled_rounds : 0)) {
-      iterate_loop(statement, goes_on);
+      iterate_loop(statement, test, goes_on);
       return false;
     }
     if (goes_on.is_known()) return true;
@@ -230,7 +249,7 @@ bool Interpreter::while_loop(const Statement& statement) {
 
 // Hands the rest of a loop to the graph. Its state is whether it goes on, whether it has returned and what,
 // and then the elements of the variables that it assigns to.
-void Interpreter::iterate_loop(const Statement& loop, Real goes_on) {
+void Interpreter::iterate_loop(const Statement& loop, const Test& test, Real goes_on) {
   // Its rounds may draw random numbers, whose calls are numbered while tracing.
   if (setting_.purpose == Purpose::outputs) throw Untraceable("the length of this loop differs by draw");
   std::vector<Real> state = {goes_on, 0, 0};
@@ -259,15 +278,19 @@ void Interpreter::iterate_loop(const Statement& loop, Real goes_on) {
     std::list<Override<Value>> copies;
     for (const int slot : loop.carried) copies.emplace_back(frame_[slot].value, frame_[slot].value);
     take(before);
-    std::vector<Real> after = trace_round(loop, returns);
+    std::vector<Real> after = trace_round(loop, test, returns);
     for (const int slot : loop.carried) append_elements(frame_[slot].value, after);
     return after;
   };
-  state = iterate(step, state);
+  // An error that every round meets rejects only the points that run one.
+  const Real outer = condition();
+  const bool ran = attempt_side(outer, goes_on, [&] { return !(state = iterate(step, state)).empty(); });
+  set_condition(outer);
   at(loop);
+  if (!ran) return;
   take(state);
   if (!returns) return;
-  const Real outer = condition(), has_returned = state[1] != 0;
+  const Real has_returned = state[1] != 0;
   const Value result(state[2], *returns);
   set_condition(outer && has_returned);
   returned_.value = returned_.count == 0 ? result : select(condition(), result, returned_.value);
@@ -276,7 +299,8 @@ void Interpreter::iterate_loop(const Statement& loop, Real goes_on) {
 }
 
 // One round of such a loop. Gives the first three numbers of the next state.
-std::vector<Real> Interpreter::trace_round(const Statement& statement, std::optional<Kind>& returns) {
+std::vector<Real> Interpreter::trace_round(const Statement& statement, const Test& test,
+                                           std::optional<Kind>& returns) {
   const Override iterating(iterating_, true);
   const Override returned(returned_, {});
   const Override exits(exits_, {});
@@ -292,7 +316,7 @@ std::vector<Real> Interpreter::trace_round(const Statement& statement, std::opti
   Real next = 0;
   if (goes_on) {
     attempt(start.condition, [&] {
-      next = truth(statement.expressions[0]);
+      next = test();
       return true;
     });
     at(statement);

@@ -23,7 +23,7 @@ void overwrite(Value& target, Value value) {
 
 }  // namespace
 
-bool Interpreter::execute(const Statement& statement) {
+bool Interpreter::perform(const Statement& statement) {
   switch (statement.form) {
     case Form::block:
       for (const Statement& item : statement.body) {

@@ -63,6 +63,9 @@ class Interpreter {
   void add_truncated(const Statement& statement, std::vector<Value>& arguments, Bounds bounds,
                      const std::function<void(Real)>& add);
 
+  // From now on `run` passes over what cannot be traced, so that it finds errors but no results.
+  void survey() { surveying_ = true; }
+
   const Value& variable(int slot) const { return globals_[slot].value; }
   double total() const { return total_; }
 
@@ -140,7 +143,10 @@ class Interpreter {
   Site enter(const Function& function, const Expression& call);
 
   // execute.cpp. A statement gives false if no path reaches its end.
-  bool execute(const Statement& statement);
+  bool execute(const Statement& statement) {
+    return surveying_ ? execute_or_skip(statement) : perform(statement);
+  }
+  bool perform(const Statement& statement);
   void declare(const Statement& declaration);
   void assign(const Statement& assignment);
   void assign(const Expression& target, Value value);
@@ -168,8 +174,14 @@ class Interpreter {
   bool for_range(const Statement& loop);
   bool for_each(const Statement& loop);
   bool while_loop(const Statement& loop);
-  void iterate_loop(const Statement& loop, Real goes_on);
-  std::vector<Real> trace_round(const Statement& loop, std::optional<Kind>& returns);
+  // `test` says whether there is another round.
+  using Test = std::function<Real()>;
+  bool open_loop(const Statement& loop, const Test& test, bool may_count);
+  void iterate_loop(const Statement& loop, const Test& test, Real goes_on);
+  std::vector<Real> trace_round(const Statement& loop, const Test& test, std::optional<Kind>& returns);
+
+  // survey.cpp
+  bool execute_or_skip(const Statement& statement);
 
   // truncation.cpp
   void truncated(const Statement& statement);
@@ -201,8 +213,9 @@ class Interpreter {
   Exits exits_;
   Returned returned_;
   double total_ = 0;
-  // A `while` loop of unknown length is being traced.
+  // A loop of unknown length is being traced.
   bool iterating_ = false;
+  bool surveying_ = false;
 
   // An exception leaves these as they were when it was thrown.
   Place place_ = 0;

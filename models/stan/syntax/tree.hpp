@@ -148,7 +148,7 @@ struct Statement : Node {
   std::string name;
   std::shared_ptr<DeclaredType> type;
   std::shared_ptr<Truncation> truncation;
-  // The slots of the variables that a `while` loop assigns to and that outlive it.
+  // The slots of the variables that a loop assigns to and that outlive a round.
   std::vector<int> carried;
   // Those of them that it uses in an index.
   std::vector<int> cursors;

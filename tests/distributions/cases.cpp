@@ -45,7 +45,9 @@ Numbers Case::sorted_draws(int count) const {
   Numbers draws;
   for (const Value& draw :
        sample(std::string(distribution->name) + "_rng", {all.begin() + 1, all.end()}, count)) {
-    draws.push_back(draw.scalar().value());
+    // Angles are drawn around their location, but their distribution function runs from -pi to pi.
+    const double y = draw.scalar().value();
+    draws.push_back(distribution->name == "von_mises" ? std::remainder(y, 2 * std::acos(-1)) : y);
   }
   std::sort(draws.begin(), draws.end());
   return draws;

@@ -91,7 +91,25 @@ TEST(Univariates, DrawsHoldForExtremeParameters) {
 }
 
 TEST(Univariates, DrawnAnglesCentreOnALocationWithinOneTurn) {
-  EXPECT_NEAR(named("von_mises", {-1, 1e12}).sorted_draws(1)[0], 2 * std::acos(-1) - 1, 1e-5);
+  EXPECT_NEAR(sample("von_mises_rng", {real(-1), real(1e12)}, 1)[0].scalar().value(), 2 * std::acos(-1) - 1,
+              1e-5);
+}
+
+TEST(Univariates, AnglesAccumulateFromMinusPi) {
+  const double pi = std::acos(-1);
+  for (const double location : {0.0, 2.5, -1.0, pi, 9.0}) {
+    const Case each = named("von_mises", {location, 1.5});
+    constexpr int steps = 4000;
+    const double width = 2 * pi / steps;
+    double mass = 0;
+    for (int k = 1; k < steps; ++k) {
+      mass += width * std::exp(each.at("_lpdf", (k - 0.5) * width - pi));
+      if (k % 397 != 0) continue;
+      EXPECT_NEAR(each.at("_cdf", k * width - pi), mass, 1e-6) << location;
+      EXPECT_NEAR(std::exp(each.at("_lccdf", k * width - pi)), 1 - mass, 1e-6) << location;
+    }
+    expect_gradient_of("von_mises_lcdf", {real(-1), real(location), real(1.5)});
+  }
 }
 
 TEST(Univariates, ParametersOutsideTheirDomainsAreRejected) {

@@ -52,6 +52,8 @@ TEST(Containers, Reduce) {
 TEST(Containers, AreBuilt) {
   check({
       {"dims", {array_of({wide})}, integers({1, 2, 3})},
+      {"dims", {vector({4, 5})}, integers({2, 1})},
+      {"dims", {array_of({row_vector({4, 5})})}, integers({1, 1, 2})},
       {"size", {array_of({wide})}, one},
       {"size", {wide}, integer(6)},
       {"rep_matrix", {vector({1, 2}), two}, matrix({{1, 1}, {2, 2}})},

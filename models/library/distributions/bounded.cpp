@@ -13,6 +13,24 @@ Real beta_log_density(Real y, Real a, Real b) {
 // The same angle, from -pi to pi.
 Real wrapped(Real angle) { return angle - 2 * math::pi * floor(angle / (2 * math::pi) + 0.5); }
 
+// The log probability of the arc from -pi to y, wherever the location is.
+Real von_mises_log_cdf(Real y, Real mu, Real kappa) {
+  constexpr double nudge = 1e-15;
+  // Measured from the location, and kept off its antipode, where a log probability has no slope.
+  const auto from_location = [&](Real angle) {
+    const Real x = wrapped(angle - mu);
+    return x + select(x <= -math::pi, nudge, select(x >= math::pi, -nudge, 0));
+  };
+  const Real start = from_location(-math::pi), end = from_location(y);
+  const Real passes_antipode = end < start, is_above = !passes_antipode && start > 0;
+  // Each share is the smaller tail, so that their difference keeps its digits.
+  const Real first = log_von_mises_cdf(kappa, select(passes_antipode || is_above, -start, start));
+  const Real second = log_von_mises_cdf(kappa, select(is_above, -end, end));
+  const Real inside = select(passes_antipode, log_sum_exp(first, second),
+                             log_diff_exp(select(is_above, first, second), select(is_above, second, first)));
+  return select(y <= -math::pi, negative_infinity, select(y >= math::pi, 0, inside));
+}
+
 }  // namespace
 
 Univariates bounded_distributions() {
@@ -49,8 +67,7 @@ Univariates bounded_distributions() {
      .parameters = {{"the location", finite}, {"the concentration", domains::finite_non_negative}},
      .log_density = [](Real y, Real mu, Real kappa) { return log_von_mises_density(kappa, y - mu); },
      .log_tail = [](Tail tail, Real y, Real mu, Real kappa) {
-       const Real angle = select(abs(y - mu) <= math::pi, y - mu, wrapped(y - mu));
-       return log_von_mises_cdf(kappa, mirrored(tail, angle));
+       return von_mises_log_cdf(mirrored(tail, y), mirrored(tail, mu), kappa);
      },
      .draw = [](Variates& random, Real mu, Real kappa) {
        return wrapped(mu - math::pi) + math::pi + random.von_mises(kappa);

@@ -9,6 +9,9 @@ namespace {
 Value dims(Arguments x) {
   std::vector<Real> sizes;
   for (const int size : x[0].dims()) sizes.push_back(Real::data(size));
+  // A vector has rows and columns too.
+  if (x[0].kind() == Kind::vector) sizes.push_back(Real::data(1));
+  if (x[0].kind() == Kind::row_vector) sizes.insert(sizes.end() - 1, Real::data(1));
   return Value::vector(std::move(sizes), Kind::integer);
 }
 

@@ -74,8 +74,9 @@ std::vector<double> quantile_ess(const DrawsView& variable, std::span<const doub
   for (const double probability : probabilities) {
     const double quantile = sorted.quantile(probability);
     std::ranges::transform(values, indicator.begin(), [=](double x) { return x <= quantile; });
-    ess.push_back(
-        summarize(DrawsView::dense(indicator.data(), 1, variable.chains, variable.draws))[0].ess_bulk);
+    ess.push_back(summarize(DrawsView::dense(indicator.data(), 1, variable.chains, variable.draws)
+                                .in_ensembles_of(variable.walkers))[0]
+                      .ess_bulk);
   }
   return ess;
 }

@@ -11,6 +11,7 @@ void SplitChains::start(std::size_t halves, std::size_t length, double variance_
   halves_ = static_cast<double>(halves);
   length_ = static_cast<double>(length);
   variance_of_means_ = variance_of_means;
+  ess_limit_ = HUGE_VAL;
   autocovariances_.clear();
 }
 
@@ -31,7 +32,7 @@ double SplitChains::rhat() const {
 // Vehtari et al. (2021), equation 10.
 double SplitChains::autocorrelation(std::size_t lag) const {
   if (lag == 0) return 1;
-  return 1 - (within_variance() - autocovariances_[lag]) / (autocovariances_[0] + variance_of_means_);
+  return 1 - (within_variance() - autocovariances_[lag]) / variance();
 }
 
 double SplitChains::pair_sum(std::size_t even_lag) const {
@@ -50,7 +51,11 @@ double SplitChains::ess() const {
   // The even half of the pair that ends the sequence steadies the estimate for antithetic chains.
   const double remainder = pair_sum(last) >= 0 ? autocorrelation(last) : std::max(autocorrelation(last), 0.0);
   const double size = halves_ * length_;
-  return size / std::max(2 * total - 1 + remainder, 1 / std::log10(size));
+  return std::fmin(size / std::max(2 * total - 1 + remainder, 1 / std::log10(size)), ess_limit_);
+}
+
+void SplitChains::limit_ess(const SplitChains& means) {
+  ess_limit_ = means.ess() * variance() / means.variance();
 }
 
 // Centring a half-chain of n draws lowers its autocovariance at lag t by about (1 - t/n) v, where v is the

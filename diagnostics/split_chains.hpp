@@ -19,18 +19,24 @@ class SplitChains {
   double rhat() const;
   double ess() const;
 
+  // For chains that depend on each other. `means` is of their average at each draw, whose autocovariances
+  // hold every covariance between two of them (Goodman and Weare 2010, section 3).
+  void limit_ess(const SplitChains& means);
+
   // The variance of a half-chain's mean that its own autocorrelation explains, over that of as many
   // independent draws. Unlike the ESS, it makes no use of the variance between chains, so the two can be
   // compared.
   double within_autocorrelation_time() const;
 
  private:
+  double variance() const { return autocovariances_[0] + variance_of_means_; }
   double autocorrelation(std::size_t lag) const;
   double pair_sum(std::size_t even_lag) const;
 
   double halves_ = 0;
   double length_ = 0;
   double variance_of_means_ = 0;
+  double ess_limit_ = 0;
   std::vector<double> autocovariances_;
 };
 

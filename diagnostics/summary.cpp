@@ -36,6 +36,9 @@ void diagnostics::check_size(const DrawsView& draws) {
     throw UserError(fmt::format("cannot summarise {} chains of {} draws: the limit is {} draws in all",
                                 draws.chains, draws.draws, max_draws));
   }
+  if (draws.walkers > 0 && draws.chains % draws.walkers != 0) {
+    throw UserError(fmt::format("{} chains cannot be cut into ensembles of {}", draws.chains, draws.walkers));
+  }
 }
 
 bool diagnostics::runs_on_device(const DrawsView& draws, bool use_device) {

@@ -22,11 +22,20 @@ struct DrawsView {
   std::size_t variable_stride = 0;
   std::size_t chain_stride = 0;
   std::size_t draw_stride = 0;
+  // Where this is not 0, each run of so many chains is an ensemble whose members depend on each other. An ESS
+  // is then at most the one that the ensembles' means imply.
+  std::size_t walkers = 0;
 
   // A dense array indexed [variable][chain][draw].
   static DrawsView dense(const double* data, std::size_t variables, std::size_t chains, std::size_t draws,
                          Memory memory = Memory::host) {
     return {data, memory, variables, chains, draws, chains * draws, draws, 1};
+  }
+
+  DrawsView in_ensembles_of(std::size_t count) const {
+    DrawsView view = *this;
+    view.walkers = count;
+    return view;
   }
 
   // Up to `count` variables, from `first` on.

@@ -79,9 +79,10 @@ class Judge {
 
   // Each problem is said once, with the variables that show it.
   void report_variables() {
+    const std::string remedy = run_.has_walkers ? "use more --chains." : "raise --target-accept.";
     report(not_finite_, "Some draws are infinite or NaN for {}.", "",
            "The posterior may be improper: give every parameter a proper prior.");
-    report(frozen_, "There was no movement of {}.", "Run longer, or raise --target-accept.",
+    report(frozen_, "There was no movement of {}.", "Run longer, or " + remedy,
            "The sampler cannot take a step there: look for a discontinuity or an undeclared constraint, and "
            "try a "
            "longer --warmup or a smaller --init.");
@@ -90,7 +91,7 @@ class Judge {
            "identified. Compare the chains, then add constraints or stronger priors.");
     report(
         outlying_, "A chain stands apart from the rest in {}.",
-        "It may be on a long excursion: run longer, or raise --target-accept.",
+        "It may be on a long excursion: run longer, or " + remedy,
         "It is stuck, perhaps in a minor mode: try a longer --warmup or a smaller --init, and look at that "
         "chain before you trust the others.");
     report(drifting_, "The chains are still drifting in {}.", "Use a longer --warmup.", "");

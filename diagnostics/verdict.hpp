@@ -28,6 +28,7 @@ struct RunEvidence {
   std::size_t max_depth_hits = 0;
   std::vector<double> e_bfmi;      // for each chain, or empty
   bool has_only_integers = false;  // as parameters
+  bool has_walkers = false;        // which have no acceptance rate to raise
 };
 
 struct Verdict {

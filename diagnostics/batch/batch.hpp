@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <memory>
 #include <vector>
 
 #include "diagnostics/split_chains.hpp"
@@ -55,6 +56,8 @@ struct Batch {
   System system;
   Shape shape{};
   Index variables = 0;
+  Index walkers = 0;
+  std::unique_ptr<Batch> ensembles;  // has one chain for each ensemble of walkers
 
   // In the system's memory, with one segment for each variable.
   Vector<double> values;  // NaNs are replaced, so that they cannot upset a sort
@@ -123,6 +126,7 @@ template <class System>
 void load(Batch<System>& batch, DrawsView view) {
   batch.shape = Shape::of(view);
   const Index variables = batch.variables = view.variables;
+  batch.walkers = view.walkers;
   const Index size = batch.shape.size();
   double* const values = arrange(batch, view, batch.values);
   batch.host.nan_counts = sums(batch, variables, size, [=] WF_TARGET(Index v, Index i) {

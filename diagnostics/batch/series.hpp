@@ -91,9 +91,8 @@ void add_autocovariances(Batch<System>& batch) {
   }
 }
 
-// Consumes `batch.series`. The next call overwrites the result.
 template <class System>
-const std::vector<SplitChains>& split_chains(Batch<System>& batch) {
+void split_independent_chains(Batch<System>& batch) {
   centre_halves(batch);
   const Index halves = batch.shape.halves();
   const double* const means = raw(batch.column_sums);
@@ -106,6 +105,35 @@ const std::vector<SplitChains>& split_chains(Batch<System>& batch) {
                               squares[v] / static_cast<double>(halves - 1));
   }
   add_autocovariances(batch);
+}
+
+// Gives `batch.ensembles` the mean of each ensemble's series.
+template <class System>
+Batch<System>& average_walkers(Batch<System>& batch) {
+  if (!batch.ensembles) batch.ensembles = std::make_unique<Batch<System>>();
+  Batch<System>& ensembles = *batch.ensembles;
+  const Index walkers = batch.walkers;
+  ensembles.shape = {batch.shape.chains / walkers, batch.shape.draws};
+  ensembles.variables = batch.variables;
+  const Index size = batch.variables * ensembles.shape.split_size();
+  const double* const series = raw(batch.series);
+  double* const means = scratch(ensembles.series, size);
+  batch.system.for_each({1, 1, size}, [=] WF_TARGET(Index, Index, Index i) {
+    double sum = 0;
+    for (Index walker = 0; walker < walkers; ++walker) sum += series[i * walkers + walker];
+    means[i] = sum / static_cast<double>(walkers);
+  });
+  return ensembles;
+}
+
+// Consumes `batch.series`. The next call overwrites the result.
+template <class System>
+const std::vector<SplitChains>& split_chains(Batch<System>& batch) {
+  if (batch.walkers > 0) split_independent_chains(average_walkers(batch));
+  split_independent_chains(batch);
+  if (batch.walkers > 0) {
+    for (Index v = 0; v < batch.variables; ++v) batch.host.split[v].limit_ess(batch.ensembles->host.split[v]);
+  }
   return batch.host.split;
 }
 

@@ -21,15 +21,19 @@ struct SamplerKind {
   std::string_view type;
   int (*vectors)(int max_depth);
   std::size_t chain_bytes;
+  bool uses_gradient;  // if not, the model is compiled without one, and `evaluate` gives zeros
 
   template <class Sampler>
   static SamplerKind of(std::string_view header, std::string_view type) {
     return {header, type, [](int max_depth) { return Chain<Sampler>::vectors(max_depth); },
-            sizeof(Chain<Sampler>)};
+            sizeof(Chain<Sampler>), Sampler::uses_gradient};
   }
 };
 
 SamplerKind nuts_sampler();
+SamplerKind hmc_sampler();
+SamplerKind metropolis_sampler();
+SamplerKind slice_sampler();
 
 struct Densities {
   std::vector<double> log_densities;  // not finite at a rejected point

@@ -50,7 +50,7 @@ Placement choose(const Density& log_density, const SamplerKind& sampler, std::st
     throw UserError(fmt::format("unknown device '{}': use auto, cpu, cuda or emulated", device));
   }
 
-  Kernel kernel = emit_log_density(log_density, Sharing::solo);
+  Kernel kernel = emit_log_density(log_density, Sharing::solo, sampler.uses_gradient);
   const ModelCost model = ModelCost::of(kernel);
   const int cpu_chains = chains.value_or(default_cpu_chains());
   const Cpu cpu{native_lanes(), tbb::this_task_arena::max_concurrency()};
@@ -63,7 +63,8 @@ Placement choose(const Density& log_density, const SamplerKind& sampler, std::st
     if (length.transitions == 0) length = {};
     const GpuPlan plan = plan_for(model, gpu->card(), length, chains, forced_team_size());
     if (device != "auto" || gpu_start_seconds + plan.seconds < cpu_time) {
-      if (sharing_for(plan.team_size) == Sharing::team) kernel = emit_log_density(log_density, Sharing::team);
+      if (sharing_for(plan.team_size) == Sharing::team)
+        kernel = emit_log_density(log_density, Sharing::team, sampler.uses_gradient);
       return {make_device_backend(gpu, std::move(kernel), sampler, plan),
               gpu->is_cuda() ? "cuda" : "emulated", plan.chains};
     }

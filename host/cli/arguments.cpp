@@ -22,7 +22,8 @@ constexpr const char* sample_examples = R"(Examples:
   warpfrog sample coin.stan --data coin.json
   warpfrog sample hierarchical.stan --data farms.csv --ess 4000 --seed 1
   warpfrog sample regression.stan --data farms.csv --columns y=yield --columns x=rain,farm
-  warpfrog sample mixture.stan --data mixture.json --chains 2048 --draws 100 --json)";
+  warpfrog sample mixture.stan --data mixture.json --chains 2048 --draws 100 --json
+  warpfrog sample coin.stan --data coin.json --sampler hmc --steps 10 --step-size 0.2 --warmup 0)";
 
 constexpr const char* density_examples = R"(Example:
   echo '[[0], [1.5]]' > points.json
@@ -97,7 +98,7 @@ CLI::App* add_sample(CLI::App& app, SampleJob& job, Arguments& arguments) {
   add_model(command, job.model);
   add_text(command, "-o,--output", "FIT.nc", job.output, "The fit (the model's name, in this folder)");
   add_common(command, options.device, arguments);
-  add_text(command, "--sampler", "NAME", options.sampler, "The sampler (nuts)");
+  add_text(command, "--sampler", "NAME", options.sampler, "nuts, chees, hmc, metropolis or slice (nuts)");
   add_number<int>(command, "--chains", options.chains, "Chains (chosen for the device)");
   add_number<int>(command, "--warmup", options.warmup, "Warm-up iterations per chain (as many as needed)");
   CLI::Option* draws =
@@ -108,15 +109,19 @@ CLI::App* add_sample(CLI::App& app, SampleJob& job, Arguments& arguments) {
   add_number<std::uint32_t>(command, "--seed", options.seed, "The seed (random, and stored in the fit)");
   add_number<int>(command, "--threads", options.threads, "CPU threads (all cores)");
   add_text(command, "--init", "RADIUS|FILE", job.init,
-           fmt::format("Starts: uniform within a radius, or values ({})", options.init_radius));
+           fmt::format("Starts: uniform within a radius, or values for all chains or for each ({})",
+                       options.init_radius));
   add_number<double>(command, "--target-accept", options.target_accept,
                      "The acceptance rate that warm-up aims at");
   add_number<int>(command, "--max-depth", options.max_depth,
-                  fmt::format("The deepest NUTS tree ({})", options.max_depth));
+                  fmt::format("The deepest NUTS tree ({})", default_max_depth));
+  add_number<int>(command, "--steps", options.steps,
+                  "Leapfrog steps of hmc (jittered around a quarter period)");
   add_number<double>(command, "--step-size", options.step_size, "A fixed step size (adapted)");
   add_text(command, "--metric", "KIND|FILE", job.metric,
-           "auto, diag, dense, or a file with inv_metric (auto)");
-  add_number<int>(command, "--thin", options.thin, "Keep one draw in N (1)");
+           "auto, diag, dense, low-rank, or a file with inv_metric (auto)");
+  add_number<int>(command, "--thin", options.thin,
+                  "Keep one draw in N (1, or more for metropolis and slice)");
   add_list(command, "--keep", "NAME,...", options.keep, "The variables to store (all)")->delimiter(',');
   command.add_flag("--all", arguments.table.all_rows, "Print every row of a long table");
   return command.footer(sample_examples);

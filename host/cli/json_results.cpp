@@ -59,6 +59,7 @@ std::string sample_json(const Fit& fit, const SampleJob& job, double total_secon
     json.member("output", printable(job.output.string()));
     json.member("seed", job.options.seed);
     json.member("warmup", run.warmup);
+    json.member("thin", run.thin);
     json.member("step_size", run.step_size);
     json.member("metric_rank", run.metric_rank);
     json.member("gradients", run.gradients);

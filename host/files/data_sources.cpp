@@ -68,9 +68,11 @@ void override_variable(Data& data, const std::string& name, DataVariable variabl
   data[name] = std::move(variable);
 }
 
-Data read_values(const std::filesystem::path& path, const Program& program) {
+Data read_values(const std::filesystem::path& path, const Program& program, bool allows_list) {
   TextFile text(path);
-  if (!has_extension(path, {".r", ".rdump", ".dump"})) return read_stan_json(text);
+  if (!has_extension(path, {".r", ".rdump", ".dump"})) {
+    return allows_list ? read_stan_json_or_list(text) : read_stan_json(text);
+  }
   Data data = read_r_dump(text);
   for (const Declaration& declaration : program.declarations()) {
     const auto found = data.find(declaration.name);

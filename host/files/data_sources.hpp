@@ -29,7 +29,7 @@ using Notify = std::function<void(const std::string&)>;
 LabelledData load_data(const DataSources& sources, const Program& program, const Notify& notify);
 
 // From one JSON or R dump file.
-Data read_values(const std::filesystem::path& path, const Program& program);
+Data read_values(const std::filesystem::path& path, const Program& program, bool allows_list = false);
 
 // For the readers: a file may not repeat a name, and the command line wins over a file.
 void add_variable(Data& data, const std::string& name, DataVariable variable);

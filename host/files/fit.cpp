@@ -46,6 +46,10 @@ Fit join_chains(const std::vector<Fit>& parts) {
   run.draws = parts[0].run.draws;
   run.warmup = parts[0].run.warmup;
   for (const Fit& part : parts) run.chains += part.run.chains;
+  run.walkers = parts[0].run.walkers;
+  // Where ensembles differ in size, all chains count as one.
+  if (std::ranges::any_of(parts, [&](const Fit& part) { return part.run.walkers != run.walkers; }))
+    run.walkers = run.chains;
   const std::size_t elements = parts[0].run.values.size() / (parts[0].run.chains * run.draws);
   run.values.reserve(elements * run.chains * run.draws);
   for (std::size_t element = 0; element < elements; ++element) {

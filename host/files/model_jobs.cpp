@@ -18,7 +18,7 @@ SampleOptions resolved_options(const SampleJob& job, const Program& program) {
   if (const std::optional<double> radius = parse_number(job.init)) {
     options.init_radius = *radius;
   } else if (!job.init.empty()) {
-    options.init_values = read_values(job.init, program);
+    options.init_values = read_values(job.init, program, /*allows_list=*/true);
   }
   const auto* const named = std::ranges::find(metric_names, job.metric);
   if (named < metric_names.end() - 1) {
@@ -65,7 +65,8 @@ Fit sample_to_file(const SampleJob& job, const Notify& notify, const ProgressCal
   const SampleOptions options = resolved_options(job, program);
   LabelledData data = load_data(job.model.data, program, notify);
   const Model model(program, data.values, options.seed);
-  Fit fit{sample(model, options, progress), std::move(data.labels), true, options.max_depth, options.seed};
+  Fit fit{sample(model, options, progress), std::move(data.labels), true, options.depth_limit(),
+          options.seed};
   output.write(
       [&](std::size_t, const fs::path& path) { write_netcdf_fit(path, fit, model, data.values, options); });
   return fit;

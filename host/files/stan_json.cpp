@@ -42,8 +42,9 @@ struct Member {
 
 class Handler : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, Handler> {
  public:
-  Handler(TextFile& text, const std::string& bare_name) : text_(text) {
-    if (bare_name.empty()) return;
+  // A list is read as an array of tuples that has no name.
+  Handler(TextFile& text, const std::string& bare_name, bool is_list) : text_(text), is_list_(is_list) {
+    if (bare_name.empty() && !is_list) return;
     objects_.emplace_back();
     enter(bare_name);
   }
@@ -148,12 +149,14 @@ class Handler : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, Handler> 
     Object& object = objects_.back();
     const Object* outer = objects_.size() > 1 ? &object - 1 : nullptr;
     object.key = key;
-    object.name = outer ? outer->name + "." + key : key;
+    const bool is_listed = is_list_ && objects_.size() == 2;
+    object.name = outer && !is_listed ? outer->name + "." + key : key;
     if (!object.keys.insert(key).second) text_.fail(fmt::format("{} is given twice", excerpt(object.name)));
     object.member = &members_[object.name];
     if (!outer) return;
     object.member->tuple = outer->member;
-    if (outer->member->fault.empty() && key.find_first_not_of("0123456789") != std::string::npos) {
+    if (!is_listed && outer->member->fault.empty() &&
+        key.find_first_not_of("0123456789") != std::string::npos) {
       outer->member->fault =
           fmt::format("it is an object with the key {} (line {}), not a number, array or tuple", excerpt(key),
                       text_.line());
@@ -188,18 +191,17 @@ class Handler : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, Handler> 
   }
 
   TextFile& text_;
+  bool is_list_;
   std::map<std::string, Member> members_;
   std::vector<Object> objects_;
   std::size_t depth_ = 0;
 };
 
-}  // namespace
-
-Data read_json_value(TextFile& text, const std::string& name) {
+Data read_json(TextFile& text, const std::string& name, bool is_list) {
   // RapidJSON's own conversion of numbers is not always correctly rounded.
   constexpr unsigned flags = rapidjson::kParseNumbersAsStringsFlag | rapidjson::kParseNanAndInfFlag;
   Stream stream{text};
-  Handler handler(text, name);
+  Handler handler(text, name, is_list);
   const rapidjson::ParseResult result = rapidjson::Reader().Parse<flags>(stream, handler);
   if (result.IsError()) {
     text.fail(
@@ -208,6 +210,18 @@ Data read_json_value(TextFile& text, const std::string& name) {
   return handler.finish();
 }
 
-Data read_stan_json(TextFile& text) { return read_json_value(text, ""); }
+}  // namespace
+
+Data read_json_value(TextFile& text, const std::string& name) { return read_json(text, name, false); }
+
+Data read_stan_json(TextFile& text) { return read_json(text, "", false); }
+
+Data read_stan_json_or_list(TextFile& text) {
+  while (std::string_view(" \t\r\n").find(text.peek()) != std::string_view::npos) text.take();
+  const bool is_list = text.peek() == '[';
+  Data data = read_json(text, "", is_list);
+  if (is_list && data.contains("")) text.fail("expected a list with one object for each chain");
+  return data;
+}
 
 }  // namespace warpfrog

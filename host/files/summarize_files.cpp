@@ -13,9 +13,9 @@ namespace {
 RunEvidence gather_evidence(const Fit& fit, const SummaryOptions& options) {
   const SampleResult& run = fit.run;
   const auto view = [&](const std::vector<double>& stat) {
-    return DrawsView::dense(stat.data(), 1, run.chains, run.draws);
+    return DrawsView::dense(stat.data(), 1, run.chains, run.draws).in_ensembles_of(run.walkers);
   };
-  RunEvidence evidence{.chains = run.chains, .draws = run.draws};
+  RunEvidence evidence{.chains = run.chains, .draws = run.draws, .has_walkers = run.walkers > 0};
   if (!run.stats.lp.empty()) evidence.log_density = summarize(view(run.stats.lp), options).front();
   if (!run.stats.energy.empty()) evidence.e_bfmi = e_bfmi(view(run.stats.energy));
   evidence.divergences = run.stats.diverging.size() - std::ranges::count(run.stats.diverging, 0);
@@ -48,7 +48,9 @@ Fit summarize_files(const SummaryJob& job) {
     }
   }
   const std::vector<Summary> summaries =
-      summarize(DrawsView::dense(run.values.data(), run.summary.size(), run.chains, run.draws), options);
+      summarize(DrawsView::dense(run.values.data(), run.summary.size(), run.chains, run.draws)
+                    .in_ensembles_of(run.walkers),
+                options);
   for (std::size_t i = 0; i < summaries.size(); ++i) {
     run.summary[i].summary = summaries[i];
     // Other tools do not say which variables are parameters, and a constant or a NaN would fail one.

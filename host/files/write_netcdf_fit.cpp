@@ -44,6 +44,7 @@ std::string settings_json(const SampleOptions& options) {
     write_values("init_values", options.init_values);
     json.member("target_accept", options.target_accept);
     json.member("max_depth", options.max_depth);
+    json.member("steps", options.steps);
     json.member("step_size", options.step_size);
     json.member("metric", metric_names.at(static_cast<std::size_t>(options.metric)));
     write_values("metric_values", options.metric_values);
@@ -73,7 +74,9 @@ void write_attributes(hid_t file, const SampleResult& run, const Model& model, c
   set_count("draws", run.draws);
   set_count("warmup", run.warmup);
   set_count("superchains", run.superchains);
-  set_count("max_depth", options.max_depth);
+  set_count("walkers", run.walkers);
+  set_count("thin", run.thin);
+  set_count("max_depth", options.depth_limit());
   set_count("gradients", run.gradients);
   set_count("restarted_chains", run.restarted_chains);
   hdf5::set_attribute(file, "ess_target", run.ess_target);

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "host/sampling/method.hpp"
+
 namespace warpfrog {
 namespace {
 
@@ -34,7 +36,8 @@ std::vector<Summary> summarize_on(Backend& backend, const std::vector<double>& v
   for (std::size_t first = 0; first < variables; first += batch) {
     const auto view = DrawsView::dense(&values[first * size], std::min(batch, variables - first),
                                        result.chains, result.draws);
-    const std::vector<Summary> part = summarize(backend.stage(view), {.superchains = result.superchains});
+    const std::vector<Summary> part =
+        summarize(backend.stage(view.in_ensembles_of(result.walkers)), {.superchains = result.superchains});
     summaries.insert(summaries.end(), part.begin(), part.end());
   }
   return summaries;
@@ -54,18 +57,20 @@ double rough_ess(const Trace& trace, std::size_t first, Backend& backend) {
                                   .draws = trace.draws() - first,
                                   .variable_stride = 1,
                                   .chain_stride = trace.dimension,
-                                  .draw_stride = trace.chains * trace.dimension}));
+                                  .draw_stride = trace.chains * trace.dimension,
+                                  .walkers = trace.walkers}));
 }
 
-void assess(const Trace& trace, const Outputs& outputs, Backend& backend, int max_depth,
+void assess(const Trace& trace, const Outputs& outputs, Backend& backend, const SampleOptions& options,
             SampleResult& result) {
   result.chains = trace.chains;
   result.draws = trace.draws();
+  result.walkers = trace.walkers;
   result.stats = by_chain(trace);
-  result.step_size = trace.stats.back().step_size;
+  drop_foreign_stats(find_method(options), result.stats);
   result.divergences = count_divergences(trace, 0);
   result.max_depth_hits =
-      std::count(result.stats.tree_depth.begin(), result.stats.tree_depth.end(), max_depth);
+      std::count(result.stats.tree_depth.begin(), result.stats.tree_depth.end(), options.depth_limit());
 
   outputs.compute(trace, result.values);
   const std::vector<Summary> summaries = summarize_on(backend, result.values, result);
@@ -75,16 +80,17 @@ void assess(const Trace& trace, const Outputs& outputs, Backend& backend, int ma
     result.summary.push_back({element.name, element.role == Variable::Role::parameter, summaries[k]});
   }
 
-  const RunEvidence evidence{
-      .chains = result.chains,
-      .draws = result.draws,
-      .ess_target = result.ess_target,
-      .log_density = summarize_on(backend, result.stats.lp, result).front(),
-      .divergences = result.divergences,
-      .max_depth_hits = result.max_depth_hits,
-      .e_bfmi = e_bfmi(DrawsView::dense(result.stats.energy.data(), 1,
-                                        trace.dimension > 0 ? result.chains : 0, result.draws)),
-      .has_only_integers = trace.dimension == 0};
+  RunEvidence evidence{.chains = result.chains,
+                       .draws = result.draws,
+                       .ess_target = result.ess_target,
+                       .log_density = summarize_on(backend, result.stats.lp, result).front(),
+                       .divergences = result.divergences,
+                       .max_depth_hits = result.max_depth_hits,
+                       .has_only_integers = trace.dimension == 0,
+                       .has_walkers = result.walkers > 0};
+  if (!result.stats.energy.empty() && trace.dimension > 0) {
+    evidence.e_bfmi = e_bfmi(DrawsView::dense(result.stats.energy.data(), 1, result.chains, result.draws));
+  }
   result.e_bfmi = undefined;
   for (const double fraction : evidence.e_bfmi) result.e_bfmi = std::fmin(result.e_bfmi, fraction);
   result.verdict = judge(result.summary, evidence);

@@ -15,7 +15,7 @@ double rough_ess(const Trace& trace, std::size_t first, Backend& backend);
 
 // Fills in all of `result` that depends on the draws. Its `ess_target` and `superchains` are
 // read. Values and summaries cover every element of `outputs`.
-void assess(const Trace& trace, const Outputs& outputs, Backend& backend, int max_depth,
+void assess(const Trace& trace, const Outputs& outputs, Backend& backend, const SampleOptions& options,
             SampleResult& result);
 
 // Drops the parameters that only the verdict needed.

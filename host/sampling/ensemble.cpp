@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "host/sampling/huge_pages.hpp"
+#include "host/sampling/walkers.hpp"
 
 namespace warpfrog {
 namespace {
@@ -75,11 +76,12 @@ Densities Ensemble::evaluate(const double* points, std::span<const std::size_t> 
 }
 
 Progression Ensemble::advance(int draws, int thin, const Tuning& tuning, Trace& trace) {
+  if (walkers > 0) return advance_in_halves(*this, draws, thin, tuning, trace);
   const std::size_t first = trace.stats.size();
   trace.resize(trace.draws() + draws);
   const std::vector<double> numbers = metric.packed();
   std::vector<ChainTotals> totals(chains);
-  std::vector<double> log_marginals(integer_count > 0 && trace.has_gradients ? draws * chains : 0);
+  std::vector<double> log_marginals(integer_count > 0 && trace.is_warmup ? draws * chains : 0);
   backend.advance(
       {.chains = static_cast<int>(chains),
        .draws = draws,
@@ -96,7 +98,8 @@ Progression Ensemble::advance(int draws, int thin, const Tuning& tuning, Trace& 
        .totals = totals.data(),
        .integers = {static_cast<int>(integer_count), integers.data(),
                     trace.integers.empty() ? nullptr : trace.integers.data() + first * integer_count,
-                    log_marginals.empty() ? nullptr : log_marginals.data()}});
+                    log_marginals.empty() ? nullptr : log_marginals.data()},
+       .partners = partners});
 
   for (std::size_t i = 0; i < log_marginals.size(); ++i)
     trace.stats[first + i].log_density = log_marginals[i];
@@ -106,6 +109,7 @@ Progression Ensemble::advance(int draws, int thin, const Tuning& tuning, Trace& 
   for (std::size_t chain = 0; chain < chains; ++chain) {
     step_sizes[chain] = totals[chain].step_size;
     gradients += totals[chain].gradients;
+    if (tuning.measures_chees) sum.chees.push_back(totals[chain].chees);
     sum.acceptance += totals[chain].acceptance;
     sum.divergences += totals[chain].divergences;
     sum.gradients += static_cast<double>(totals[chain].gradients);

@@ -19,11 +19,13 @@ struct Trace {
   std::vector<double> positions;
   std::vector<double> gradients;
   std::vector<DrawStats> stats;
-  // A trace with gradients is for warm-up. It keeps no integers, and its log densities have them summed out,
+  // A trace for warm-up keeps no integers, and its log densities have them summed out,
   // but for `unsummed_integers`.
+  bool is_warmup = false;
   std::size_t integers_per_draw = 0;
   std::size_t unsummed_integers = 0;
   std::vector<int> integers;
+  std::size_t walkers = 0;
 
   std::size_t draws() const { return stats.size() / chains; }
   std::size_t row(std::size_t draw, std::size_t chain) const { return draw * chains + chain; }
@@ -49,6 +51,7 @@ struct Progression {
   double acceptance = 0;
   double divergences = 0;
   double gradients = 0;
+  std::vector<Chees> chees;  // of each chain, if it was measured
 
   double acceptance_rate() const { return acceptance / transitions; }
 };
@@ -66,13 +69,21 @@ struct Ensemble {
   std::size_t integer_count = 0;
   std::size_t unsummed_integers = 0;
   std::vector<int> integers;  // [chain][integer_count]
+  std::size_t walkers = 0;    // see walkers.hpp; 0 for independent chains
+  Partners partners;
+  bool uses_gradient = true;
 
   // Of the continuous parameters.
   std::size_t dimension() const { return metric.dimension(); }
 
-  Trace empty_trace(bool has_gradients) const {
-    return {chains,           dimension(), has_gradients, {}, {}, {}, has_gradients ? 0 : integer_count,
-            unsummed_integers};
+  Trace empty_trace(bool is_warmup) const {
+    return {.chains = chains,
+            .dimension = dimension(),
+            .has_gradients = is_warmup && uses_gradient,
+            .is_warmup = is_warmup,
+            .integers_per_draw = is_warmup ? 0 : integer_count,
+            .unsummed_integers = unsummed_integers,
+            .walkers = walkers};
   }
 
   // Moves a chain to a point of the model, whose integers come last.

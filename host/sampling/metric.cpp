@@ -39,7 +39,7 @@ std::vector<double> column_squares(const std::vector<double>& rows, std::size_t 
 Metric estimate_diagonal(MetricSamples& samples, const Metric& previous) {
   const std::size_t width = previous.dimension();
   Metric metric{centre_columns(samples.positions, width), previous.scale};
-  centre_columns(samples.gradients, width);
+  if (!samples.gradients.empty()) centre_columns(samples.gradients, width);
   const std::vector<double> x = column_squares(samples.positions, width);
   const std::vector<double> g = column_squares(samples.gradients, width);
   const auto rows = static_cast<double>(samples.positions.size() / width);
@@ -52,7 +52,7 @@ Metric estimate_diagonal(MetricSamples& samples, const Metric& previous) {
   for (std::size_t row = 0; row < samples.positions.size(); row += width) {
     for (std::size_t i = 0; i < width; ++i) {
       samples.positions[row + i] /= metric.scale[i];
-      samples.gradients[row + i] *= metric.scale[i];
+      if (!samples.gradients.empty()) samples.gradients[row + i] *= metric.scale[i];
     }
   }
   return metric;
@@ -69,6 +69,18 @@ int directions_to_examine(int dimension, int rows, MetricKind kind, double budge
   int rank = supported;
   while (rank > 12 && cost(rank) > budget) rank = rank * 7 / 8;
   return rank;
+}
+
+// Empty where the samples cannot support one.
+Spectrum estimate_spectrum(const MetricSamples& samples, int dimension, MetricKind kind, double budget) {
+  const auto rows = static_cast<int>(samples.positions.size() / dimension);
+  if (samples.gradients.empty()) {
+    const bool is_supported = dimension >= 2 && dimension <= max_dense_dimension && rows >= 5 * dimension;
+    return is_supported ? covariance_spectrum(samples.positions, dimension) : Spectrum{};
+  }
+  const int examined = directions_to_examine(dimension, rows, kind, budget);
+  return examined < 2 ? Spectrum{}
+                      : fisher_spectrum(samples.positions, samples.gradients, dimension, examined);
 }
 
 // Leapfrog steps for one independent draw, up to a constant (Langmore, Dikovsky, Geraedts, Norgaard and Von
@@ -178,13 +190,15 @@ Metric given_metric(const Data& values, int dimension) {
 Metric estimate_metric(MetricSamples samples, const Metric& previous, MetricKind kind,
                        const MetricCosts& costs) {
   const int dimension = previous.dimension();
-  const auto rows = static_cast<int>(samples.positions.size() / dimension);
+  if (kind == MetricKind::given) {
+    return {centre_columns(samples.positions, dimension), previous.scale, previous.directions,
+            previous.stretches};
+  }
   Metric metric = estimate_diagonal(samples, previous);
-  const int examined = directions_to_examine(dimension, rows, kind, costs.budget);
-  if (kind == MetricKind::diagonal || examined < 2) return metric;
+  if (kind == MetricKind::diagonal) return metric;
 
-  const Spectrum spectrum = fisher_spectrum(samples.positions, samples.gradients, dimension, examined);
-  if (!is_positive(spectrum.variances)) return metric;
+  const Spectrum spectrum = estimate_spectrum(samples, dimension, kind, costs.budget);
+  if (spectrum.variances.empty() || !is_positive(spectrum.variances)) return metric;
   std::vector<std::size_t> order = by_misfit(spectrum.variances);
   if (kind != MetricKind::dense) {
     std::vector<double> variances;

@@ -28,7 +28,7 @@ struct Metric {
 // matrix.
 Metric given_metric(const Data& values, int dimension);
 
-// Rows of positions and of their gradients.
+// Rows of positions and of their gradients. Without gradients, the metric is the covariance of the positions.
 struct MetricSamples {
   std::vector<double> positions;
   std::vector<double> gradients;
@@ -40,7 +40,7 @@ struct MetricCosts {
   double budget;  // for the estimate itself
 };
 
-// A scale that the samples cannot tell is taken from `previous`.
+// A scale that the samples cannot tell is taken from `previous`. Of a given metric, only the centre moves.
 Metric estimate_metric(MetricSamples samples, const Metric& previous, MetricKind kind,
                        const MetricCosts& costs);
 

@@ -13,9 +13,12 @@
 
 #include "host/backends/choose.hpp"
 #include "host/sampling/assessment.hpp"
+#include "host/sampling/given_starts.hpp"
 #include "host/sampling/integers.hpp"
+#include "host/sampling/method.hpp"
 #include "host/sampling/options.hpp"
 #include "host/sampling/starts.hpp"
+#include "host/sampling/walkers.hpp"
 #include "host/sampling/warmup.hpp"
 
 namespace warpfrog {
@@ -45,29 +48,41 @@ struct Placed : Placement {
   std::size_t unsummed_integers;
 };
 
-Placed place(const Model& model, const SampleOptions& options) {
-  const SamplerKind sampler = find_sampler(options.sampler);
+int continuous_dimension(const Model& model) { return model.dimension() - model.integers(); }
+
+bool has_walkers(const Model& model, const SampleOptions& options) {
+  return find_method(options) == Method::slice && continuous_dimension(model) > 0;
+}
+
+Placed place(const Model& model, const SampleOptions& options, int thin) {
+  const SamplerKind sampler = sampler_for(find_method(options));
+  std::optional<int> chains = count_given_starts(model, options);
+  if (!chains) chains = options.chains;
+  if (has_walkers(model, options)) chains = count_walkers(chains, continuous_dimension(model));
   const IntegerPlan plan = trace_with_integers(model);
   RunLength length;
-  length.shared_draws = options.draws ? 0 : 2 * options.ess * options.thin;
+  length.shared_draws = options.draws ? 0 : 2 * options.ess * thin;
   const double half = length.transitions / 2;
   length.transitions =
-      (options.warmup ? *options.warmup : half) + (options.draws ? *options.draws : half) * options.thin;
-  return {choose_backend(plan, sampler, options.device, options.chains, length),
+      (options.warmup ? *options.warmup : half) + (options.draws ? *options.draws : half) * thin;
+  return {choose_backend(plan, sampler, options.device, chains, length),
           static_cast<std::size_t>(plan.unsummed)};
 }
 
 Ensemble make_ensemble(const Model& model, const SampleOptions& options, const Placed& placement) {
-  const int dimension = model.dimension() - model.integers();
+  const int dimension = continuous_dimension(model);
   const std::size_t chains = placement.chains;
+  const bool starts_alone = has_walkers(model, options) || count_given_starts(model, options);
   return {.backend = *placement.backend,
           .seed = options.seed,
           .chains = chains,
-          .superchains = count_superchains(chains),
+          .superchains = starts_alone ? chains : count_superchains(chains),
           .metric = options.metric == MetricKind::given ? given_metric(options.metric_values, dimension)
                                                         : Metric::identity(dimension),
           .integer_count = static_cast<std::size_t>(model.integers()),
-          .unsummed_integers = placement.unsummed_integers};
+          .unsummed_integers = placement.unsummed_integers,
+          .walkers = has_walkers(model, options) ? walkers_per_group(chains, dimension) : 0,
+          .uses_gradient = sampler_for(find_method(options)).uses_gradient};
 }
 
 class Run {
@@ -76,8 +91,10 @@ class Run {
       : model_(model),
         options_(options),
         progress_(progress),
+        pace_(pace_of(find_method(options), continuous_dimension(model))),
+        thin_(options.thin.value_or(options.draws ? 1 : pace_)),
         result_{.variables = kept_variables(model, options.keep)},
-        placement_(place(model, options)),
+        placement_(place(model, options, thin_)),
         outputs_(model, result_.variables, *placement_.backend, options.seed),
         ensemble_(make_ensemble(model, options, placement_)),
         warmup_(ensemble_, options, progress),
@@ -86,7 +103,10 @@ class Run {
   SampleResult run() && {
     result_.seconds.compile = stopwatch_.lap();
     result_.device = placement_.device;
-    result_.superchains = ensemble_.chains > 1 ? ensemble_.superchains : 0;
+    const std::size_t groups =
+        ensemble_.walkers > 0 ? ensemble_.chains / ensemble_.walkers : ensemble_.superchains;
+    result_.superchains = groups > 1 ? groups : 0;
+    result_.thin = thin_;
     result_.ess_target = options_.draws ? ess_for_fixed_draws : options_.ess;
     check_memory();
     find_starts(ensemble_, model_, options_);
@@ -98,7 +118,8 @@ class Run {
       options_.draws ? sample_fixed_draws() : sample_until_converged();
     }
     drop_unkept(outputs_, result_);
-    result_.warmup += warmup_.iterations();
+    result_.warmup += warmup_.transitions();
+    result_.step_size = ensemble_.step_sizes.empty() ? 0 : ensemble_.step_sizes.front();
     result_.metric_rank = ensemble_.metric.rank();
     result_.gradients = ensemble_.gradients;
     result_.restarted_chains = warmup_.restarted_chains();
@@ -117,14 +138,17 @@ class Run {
            static_cast<double>(model_.dimension() + outputs_.elements().size() + 10);
   }
 
+  // How many draws are worth one of NUTS.
+  double slowness() const { return std::max(1.0, static_cast<double>(pace_) / thin_); }
+
   double first_goal() const {
     return options_.draws ? *options_.draws : std::max(least_draws, std::ceil(options_.ess / chains()));
   }
 
   double most_draws() const {
-    const double for_patience = std::max(2000.0, 200 * options_.ess / chains());
+    const double for_patience = slowness() * std::max(2000.0, 200 * options_.ess / chains());
     const double for_memory = std::min(open_ended_bytes, physical_memory() / 2) / bytes_per_draw();
-    const double for_counters = max_transitions / options_.thin;  // NOLINT(bugprone-integer-division)
+    const double for_counters = max_transitions / thin_;  // NOLINT(bugprone-integer-division)
     return std::floor(std::min(std::max(first_goal(), std::min(for_patience, for_memory)), for_counters));
   }
 
@@ -139,13 +163,13 @@ class Run {
   }
 
   void report(Progress::Phase phase, std::size_t goal) const {
-    const std::size_t thin = options_.thin;
+    const std::size_t thin = thin_;
     if (progress_) progress_({phase, placement_.chains, trace_.draws() * thin, goal * thin});
   }
 
   void assess_draws() {
     report(Progress::Phase::summarising, trace_.draws());
-    assess(trace_, outputs_, *placement_.backend, options_.max_depth, result_);
+    assess(trace_, outputs_, *placement_.backend, options_, result_);
   }
 
   // Without parameters, only the generated quantities vary.
@@ -173,7 +197,8 @@ class Run {
       extend(static_cast<std::size_t>(std::min(2 * std::ceil(goal / 2), most_draws())));
       const double ess = rough_ess(trace_, 0, *placement_.backend);
       const double needed = std::fmax(draws(), draws() * options_.ess / ess);
-      const bool is_last = draws() >= most_draws() || (draws() >= 1000 && needed > 3 * most_draws());
+      const bool is_last =
+          draws() >= most_draws() || (draws() >= 1000 * slowness() && needed > 3 * most_draws());
       expected_draws_ = is_last ? draws() : std::min(needed, most_draws());
       if (has_spoilt_draws() || is_better_without_coarse_draws(ess)) {
         drop_coarse_draws();
@@ -193,7 +218,9 @@ class Run {
   }
 
   // A run that is slow is worth a verdict on the way, unless draws that may yet be dropped would decide it.
-  bool may_be_hopeless() const { return coarse_draws_ == 0 && draws() >= std::max(1000.0, 8 * first_goal()); }
+  bool may_be_hopeless() const {
+    return coarse_draws_ == 0 && draws() >= std::max(1000 * slowness(), 8 * first_goal());
+  }
 
   // Warm-up is too short to meet rare divergences, so the step may still shrink a few times here.
   void extend(std::size_t goal) {
@@ -203,8 +230,8 @@ class Run {
     }
     while (trace_.draws() < goal) {
       report(Progress::Phase::sampling, goal);
-      const Progression launch = ensemble_.advance(launch_length(goal - trace_.draws()), options_.thin,
-                                                   warmup_.sampling_tuning(), trace_);
+      const Progression launch =
+          ensemble_.advance(launch_length(goal - trace_.draws()), thin_, warmup_.sampling_tuning(), trace_);
       gradients_per_transition_ = launch.gradients / launch.transitions;
       if (!options_.warmup && diverges_too_often(coarse_draws_, draws()) && warmup_.shrink_step()) {
         coarse_draws_ = trace_.draws();
@@ -229,14 +256,14 @@ class Run {
 
   void drop_coarse_draws() {
     trace_.keep_last(trace_.draws() - coarse_draws_);
-    result_.warmup += std::exchange(coarse_draws_, 0) * options_.thin;
+    result_.warmup += std::exchange(coarse_draws_, 0) * thin_;
   }
 
   // Chains wait for the slowest at the end of a launch, and progress is seen only between launches. Time must
   // play no part in this, or a seed would not repeat its run.
   int launch_length(std::size_t remaining) const {
     constexpr double work_per_chain = 3e8;
-    const double per_draw = options_.thin * gradients_per_transition_ * ensemble_.work_per_gradient();
+    const double per_draw = thin_ * gradients_per_transition_ * ensemble_.work_per_gradient();
     const double launches =
         std::ceil(static_cast<double>(remaining) / std::max(work_per_chain / per_draw, 20.0));
     return static_cast<int>(std::ceil(static_cast<double>(remaining) / launches));
@@ -246,6 +273,8 @@ class Run {
   const Model& model_;
   const SampleOptions& options_;
   const ProgressCallback& progress_;
+  int pace_;
+  int thin_;
   SampleResult result_;
   Placed placement_;
   Outputs outputs_;

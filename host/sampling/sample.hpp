@@ -16,6 +16,8 @@ namespace warpfrog {
 // `given` takes the variable `inv_metric`, a vector or a matrix, from `SampleOptions::metric_values`.
 enum class MetricKind { automatic, diagonal, dense, low_rank, given };
 
+inline constexpr int default_max_depth = 10;
+
 // What is left empty is chosen for the model. `sample` throws UserError for a value that it cannot take.
 struct SampleOptions {
   std::string device = "auto";
@@ -27,14 +29,17 @@ struct SampleOptions {
   std::uint32_t seed = 0;    // the model's own
   std::optional<int> threads;
   double init_radius = 2;
-  Data init_values;
+  Data init_values;  // for all chains, or with a first dimension for the chain
   std::optional<double> target_accept;
-  int max_depth = 10;
+  std::optional<int> max_depth;
+  std::optional<int> steps;
   std::optional<double> step_size;  // turns the step's adaptation off
   MetricKind metric = MetricKind::automatic;
   Data metric_values;
-  int thin = 1;
+  std::optional<int> thin;
   std::vector<std::string> keep;  // the variables to return; all if empty
+
+  int depth_limit() const { return max_depth.value_or(default_max_depth); }
 };
 
 struct Progress {
@@ -49,7 +54,7 @@ struct Progress {
 // Called on the caller's thread. It may throw, which ends the run.
 using ProgressCallback = std::function<void(const Progress&)>;
 
-// Each is [chain][draw].
+// Each is [chain][draw], or empty if the sampler has no such thing.
 struct SampleStats {
   std::vector<double> lp;
   std::vector<double> energy;
@@ -72,6 +77,8 @@ struct SampleResult {
   std::size_t draws = 0;
   std::size_t warmup = 0;
   std::size_t superchains = 0;  // equal groups of consecutive chains that share a start; 0 for none
+  std::size_t walkers = 0;      // as in DrawsView
+  std::size_t thin = 1;
 
   std::vector<Variable> variables;    // those that were kept
   std::vector<double> values;         // [element][chain][draw], for their elements in turn

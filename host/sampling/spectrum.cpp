@@ -73,6 +73,11 @@ Spectrum symmetric_spectrum(std::span<const double> matrix, int size) {
   return to_spectrum(solver.eigenvalues(), solver.eigenvectors());
 }
 
+Spectrum covariance_spectrum(std::span<const double> x, int dimension) {
+  const Solver solver(covariance(as_columns(x, dimension)));
+  return to_spectrum(solver.eigenvalues(), solver.eigenvectors());
+}
+
 Spectrum fisher_spectrum(std::span<const double> x, std::span<const double> g, int dimension, int rank) {
   const auto draws = as_columns(x, dimension);
   const auto gradients = as_columns(g, dimension);

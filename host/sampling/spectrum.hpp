@@ -13,6 +13,9 @@ struct Spectrum {
 
 Spectrum symmetric_spectrum(std::span<const double> matrix, int size);
 
+// Of the covariance of the centred draws in the rows of x.
+Spectrum covariance_spectrum(std::span<const double> x, int dimension);
+
 // The covariance S that solves S cov(g) S = cov(x), and so minimises the Fisher divergence from a normal
 // (Seyboldt, Carlson and Carpenter). The rows of x and g are centred draws and their gradients, both scaled
 // so that S is near the identity. Where `rank` is less than `dimension`, S is found within the `rank`

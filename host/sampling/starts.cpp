@@ -4,8 +4,11 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
+#include "host/sampling/given_starts.hpp"
 #include "host/sampling/integers.hpp"
+#include "host/sampling/walkers.hpp"
 
 namespace warpfrog {
 namespace {
@@ -28,7 +31,8 @@ Point propose(const Model& model, const SampleOptions& options, const std::vecto
   const auto continuous = std::span(point).first(model.dimension() - model.integers());
   for (double& x : continuous) x = radius_for(attempt, options.init_radius) * (2 * random.uniform() - 1);
   propose_integers(integers, random, std::span(point).last(model.integers()));
-  if (!options.init_values.empty()) model.unconstrain(options.init_values, point);
+  if (!options.init_values.empty())
+    model.unconstrain(given_start(model, options.init_values, superchain), point);
   return point;
 }
 
@@ -38,7 +42,7 @@ bool is_valid(const Densities& densities, std::size_t index, std::size_t dimensi
          std::all_of(gradient, gradient + dimension, [](double g) { return std::isfinite(g); });
 }
 
-[[noreturn]] void explain_failure(const Model& model, const Point& point) {
+[[noreturn]] void explain_failure(const Model& model, const Point& point, std::string_view whose) {
   std::string cause = "The log density is finite there, but its gradient is not.";
   try {
     model.interpret_log_density(point);
@@ -46,10 +50,10 @@ bool is_valid(const Densities& densities, std::size_t index, std::size_t dimensi
     cause = error.what();
   }
   throw UserError(
-      fmt::format("no valid starting point in {} attempts for each chain. Check that the parameters' "
+      fmt::format("no valid starting point in {} attempts for {}. Check that the parameters' "
                   "declared bounds match "
                   "the model's support, or give starting values with --init. At the first attempt:\n{}",
-                  attempts, cause));
+                  attempts, whose, cause));
 }
 
 }  // namespace
@@ -57,7 +61,10 @@ bool is_valid(const Densities& densities, std::size_t index, std::size_t dimensi
 void find_starts(Ensemble& ensemble, const Model& model, const SampleOptions& options) {
   const std::size_t dimension = model.dimension();
   const std::vector<Support> integers = integer_supports(model);
+  // A chain that was given its own start must not get another's.
+  const bool are_shared = !count_given_starts(model, options);
   std::vector<Point> starts;
+  std::vector<Point> own_starts(ensemble.superchains);
   for (int attempt = 0; attempt < attempts && starts.size() < ensemble.superchains; ++attempt) {
     std::vector<double> points;
     for (std::size_t superchain = 0; superchain < ensemble.superchains; ++superchain) {
@@ -69,15 +76,26 @@ void find_starts(Ensemble& ensemble, const Model& model, const SampleOptions& op
     ensemble.gradients += ensemble.superchains;
     for (std::size_t i = 0; i < ensemble.superchains; ++i) {
       const double* point = points.data() + i * dimension;
-      if (is_valid(densities, i, dimension)) starts.emplace_back(point, point + dimension);
+      if (!is_valid(densities, i, dimension) || !own_starts[i].empty()) continue;
+      starts.emplace_back(point, point + dimension);
+      if (!are_shared) own_starts[i] = starts.back();
     }
   }
-  if (starts.empty()) explain_failure(model, propose(model, options, integers, 0, 0));
+  if (!are_shared) starts = std::move(own_starts);
+  if (starts.empty()) explain_failure(model, propose(model, options, integers, 0, 0), "each chain");
+  for (std::size_t i = 0; i < starts.size(); ++i) {
+    if (!are_shared && starts[i].empty())
+      explain_failure(model, propose(model, options, integers, i, 0), fmt::format("chain {}", i + 1));
+  }
 
   // Where valid points are scarce, superchains share them.
   const std::size_t size = ensemble.chains / ensemble.superchains;
   for (std::size_t chain = 0; chain < ensemble.chains; ++chain)
     ensemble.place(chain, starts[chain / size % starts.size()].data());
+  if (ensemble.walkers == 0) return;
+  std::vector<std::size_t> walkers(ensemble.chains);
+  std::iota(walkers.begin(), walkers.end(), 0);
+  scatter_walkers(ensemble, walkers);
 }
 
 }  // namespace warpfrog

@@ -6,18 +6,29 @@
 namespace warpfrog {
 namespace {
 
-Standing measure(const Trace& trace, std::size_t chain, std::size_t draws) {
-  const double share = 1 / static_cast<double>(draws);
-  Standing standing;
+// In a normal mode, the mean square of a gradient is the inverse of the variance. So, nearly, is the inverse
+// of the mean square of a jump between draws that are far apart.
+double log_volume(const Trace& trace, std::size_t chain, std::size_t draws) {
   std::vector<double> squares(trace.dimension);
   for (std::size_t draw = trace.draws() - draws; draw < trace.draws(); ++draw) {
-    standing.log_density += share * trace.log_density(draw, chain);
-    const double* gradient = trace.gradient(draw, chain);
-    for (std::size_t i = 0; i < trace.dimension; ++i) squares[i] += share * gradient[i] * gradient[i];
+    const double* now = trace.has_gradients ? trace.gradient(draw, chain) : trace.position(draw, chain);
+    const double* first = trace.position(trace.draws() - draws, chain);
+    for (std::size_t i = 0; i < trace.dimension; ++i) {
+      const double term = trace.has_gradients ? now[i] : now[i] - first[i];
+      squares[i] += term * term / static_cast<double>(draws);
+    }
   }
-  // In a normal mode, the mean square of a gradient is the inverse of the variance.
-  standing.log_mass = standing.log_density;
-  for (const double square : squares) standing.log_mass -= std::log(std::max(square, 1e-100)) / 2;
+  double sum = 0;
+  for (const double square : squares) sum += std::log(std::max(square, 1e-100)) / 2;
+  return trace.has_gradients ? -sum : sum;
+}
+
+Standing measure(const Trace& trace, std::size_t chain, std::size_t draws) {
+  Standing standing;
+  for (std::size_t draw = trace.draws() - draws; draw < trace.draws(); ++draw) {
+    standing.log_density += trace.log_density(draw, chain) / static_cast<double>(draws);
+  }
+  standing.log_mass = standing.log_density + log_volume(trace, chain, draws);
   if (!std::isfinite(standing.log_mass)) standing.log_density = standing.log_mass = -1e300;
   return standing;
 }

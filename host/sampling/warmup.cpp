@@ -6,17 +6,31 @@
 #include <utility>
 
 #include "host/sampling/approach.hpp"
+#include "host/sampling/trajectory.hpp"
+#include "host/sampling/walkers.hpp"
 
 namespace warpfrog {
 namespace {
 
-constexpr double default_target_accept = 0.8;
 constexpr double highest_target_accept = 0.98;
 constexpr int tuning_iterations = 12;
 
 // Until then, chains are too far apart for one step size, or for correlations to mean anything.
 constexpr int scattered_iterations = 12;
 constexpr int arrival_iterations = 20;
+
+// Over times up to half a period, successive draws from a normal are uncorrelated. ChEES peaks a little
+// sooner.
+constexpr double hmc_trajectory = math::pi;
+constexpr double first_chees_trajectory = 2;
+
+// Without it, a fixed number of steps can make a whole period, and go nowhere.
+constexpr double step_jitter = 0.4;
+
+// A warm-up of a given length needs enough iterations for its windows.
+int pace_within(int pace, std::optional<int> warmup) {
+  return warmup ? std::clamp(*warmup / 100, 1, pace) : pace;
+}
 
 double median(std::vector<double> numbers) {
   const auto middle = numbers.begin() + static_cast<std::ptrdiff_t>(numbers.size() / 2);
@@ -70,8 +84,9 @@ MetricSamples collect_samples(const Trace& trace, const std::vector<std::size_t>
   for (std::size_t back = 0; back < draws; ++back) {
     for (const std::size_t chain : chains) {
       const double* x = trace.position(trace.draws() - 1 - back * spacing, chain);
-      const double* g = trace.gradient(trace.draws() - 1 - back * spacing, chain);
       samples.positions.insert(samples.positions.end(), x, x + trace.dimension);
+      if (!trace.has_gradients) continue;
+      const double* g = trace.gradient(trace.draws() - 1 - back * spacing, chain);
       samples.gradients.insert(samples.gradients.end(), g, g + trace.dimension);
     }
   }
@@ -119,15 +134,24 @@ Warmup::Warmup(Ensemble& ensemble, const SampleOptions& options, const ProgressC
     : ensemble_(ensemble),
       options_(options),
       progress_(progress),
-      target_accept_(options.target_accept.value_or(default_target_accept)),
+      method_(find_method(options)),
+      pace_(pace_within(pace_of(method_, ensemble.metric.dimension()), options.warmup)),
+      target_accept_(options.target_accept.value_or(best_acceptance(method_, ensemble.metric.dimension()))),
+      trajectory_(method_ == Method::chees ? first_chees_trajectory : hmc_trajectory),
       recent_(ensemble.empty_trace(true)),
       restarted_(ensemble.chains) {}
 
 void Warmup::run() {
-  if (options_.warmup != 0 && ensemble_.dimension() > 0) approach_posterior(ensemble_);
-  guess_metric();
+  if (ensemble_.uses_gradient && options_.warmup != 0 && ensemble_.dimension() > 0)
+    approach_posterior(ensemble_);
+  if (ensemble_.uses_gradient) guess_metric();
   guess_steps();
-  const int total = options_.warmup.value_or(max_iterations);
+  if (const int odd = options_.warmup.value_or(0) % pace_; odd > 0) {
+    Trace discarded = ensemble_.empty_trace(false);
+    ensemble_.advance(1, odd, sampling_tuning(), discarded);
+    transitions_ += odd;
+  }
+  const int total = options_.warmup ? *options_.warmup / pace_ : max_iterations;
   const int tuning =
       options_.warmup ? std::min(std::max(tuning_iterations, total / 8), total / 3) : tuning_iterations;
   const int exploring = total - tuning;
@@ -160,7 +184,7 @@ void Warmup::guess_metric() {
   }
 }
 
-// By single leapfrog steps, after which the chains go back to their starts.
+// By the shortest transitions, after which the chains go back to their starts.
 void Warmup::guess_steps() {
   ensemble_.step_sizes.assign(ensemble_.chains, options_.step_size.value_or(0.25));
   if (options_.step_size) return;
@@ -172,13 +196,36 @@ void Warmup::guess_steps() {
   ensemble_.integers = integers;
 }
 
+Tuning Warmup::tuning(int max_depth, double gain) const {
+  return {.max_depth = std::min(max_depth, options_.depth_limit()),
+          .target_accept = target_accept_,
+          .step_gain = options_.step_size ? 0 : gain / std::sqrt(pace_),
+          .steps = options_.steps.value_or(0),
+          .trajectory = trajectory_,
+          .step_jitter = options_.steps && !options_.step_size ? step_jitter : 0};
+}
+
+void Warmup::adapt_chees(const Progression& window, int max_depth) {
+  std::vector<Chees> trusted;
+  for (std::size_t chain = 0; chain < window.chees.size(); ++chain) {
+    if (standings_.empty() || !standings_[chain].is_straggler()) trusted.push_back(window.chees[chain]);
+  }
+  // Beyond these, the time no longer changes the number of steps.
+  const double step = median(ensemble_.step_sizes);
+  const double longest = std::max(first_chees_trajectory, 2 * step * (1 << max_depth));
+  trajectory_ = std::clamp(adapt_trajectory(trajectory_, trusted), step, longest);
+}
+
 Progression Warmup::advance(int length, int max_depth, double gain) {
   const int thin = thinning_for(length, ensemble_.positions.size());
-  const Tuning tuning{std::min(max_depth, options_.max_depth), target_accept_, options_.step_size ? 0 : gain};
-  const Progression window = ensemble_.advance(length / thin, thin, tuning, recent_);
+  Tuning trial = tuning(max_depth, gain);
+  trial.measures_chees = method_ == Method::chees && done_ >= scattered_iterations;
+  const Progression window = ensemble_.advance(length / thin, thin * pace_, trial, recent_);
+  if (trial.measures_chees) adapt_chees(window, trial.max_depth);
   done_ += length;
+  transitions_ += static_cast<std::size_t>(length) * pace_;
   if (progress_) {
-    progress_({Progress::Phase::warmup, static_cast<int>(ensemble_.chains), iterations(),
+    progress_({Progress::Phase::warmup, static_cast<int>(ensemble_.chains), transitions_,
                static_cast<std::size_t>(options_.warmup.value_or(0))});
   }
   return window;
@@ -225,6 +272,7 @@ void Warmup::restart_stuck(const std::vector<Standing>& before, bool is_last) {
     restarted_[to] = true;
     last_restart_ = done_;
   }
+  if (ensemble_.walkers > 0) scatter_walkers(ensemble_, stuck);
 }
 
 // What they met on the way must not shape the metric once they have arrived.
@@ -238,10 +286,11 @@ void Warmup::forget_stragglers() {
 }
 
 void Warmup::update_metric(double gradients) {
-  if (options_.metric == MetricKind::given || ensemble_.dimension() == 0) return;
+  if (method_ == Method::slice || ensemble_.dimension() == 0) return;
   MetricSamples samples = collect_samples(recent_, trusted_chains(standings_));
   if (samples.positions.size() < 4 * ensemble_.dimension()) return;
-  const MetricKind kind = done_ < scattered_iterations ? MetricKind::diagonal : options_.metric;
+  const bool is_scattered = done_ < scattered_iterations && options_.metric != MetricKind::given;
+  const MetricKind kind = is_scattered ? MetricKind::diagonal : options_.metric;
   // The host does its linear algebra on one thread, and far slower than a back end runs gradients.
   const double work = ensemble_.work_per_gradient();
   const double spent = std::min(gradients, 1e5) * work;
@@ -267,16 +316,22 @@ void Warmup::pool_steps() {
 
 bool Warmup::is_settled() const {
   // Few chains need longer to learn as much.
-  const int least = std::max<int>(30, static_cast<int>(400 / ensemble_.chains));
+  const std::size_t draws =
+      std::max<std::size_t>(400, method_ == Method::metropolis ? 40 * ensemble_.dimension() : 0);
+  const int least =
+      std::max<int>(method_ == Method::chees ? 60 : 30, static_cast<int>(draws / ensemble_.chains));
   if (done_ < least || done_ < last_restart_ + 10 || recent_.draws() < 4) return false;
   return std::none_of(standings_.begin(), standings_.end(),
                       [](const Standing& s) { return s.is_straggler(); }) &&
          disagreement(recent_) < 1;
 }
 
-// How many times more rejection the target allows than the window had.
+// How many times more rejection the target allows than the window had. Where the target is low, odds say
+// more.
 double Warmup::slack(const Progression& window) const {
-  return options_.step_size ? 1 : (1 - target_accept_) / std::max(1 - window.acceptance_rate(), 1e-6);
+  if (options_.step_size) return 1;
+  const double ratio = (1 - target_accept_) / std::max(1 - window.acceptance_rate(), 1e-6);
+  return ensemble_.uses_gradient ? ratio : ratio * window.acceptance_rate() / target_accept_;
 }
 
 // The rate of rejection grows as the square of the step, or faster near the limit of stability.
@@ -296,7 +351,7 @@ void Warmup::tune_step(int iterations) {
        ++round) {
     recent_.resize(0);
     const Progression window =
-        advance((iterations + round % rounds) / rounds, options_.max_depth, round == 0 ? 0.5 : 0);
+        advance((iterations + round % rounds) / rounds, options_.depth_limit(), round == 0 ? 0.5 : 0);
     is_far_off = !options_.warmup && (slack(window) > 2 || slack(window) < 0.5);
     if (round > 0) {
       correct_steps(window);

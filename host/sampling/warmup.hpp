@@ -5,11 +5,13 @@
 #include <vector>
 
 #include "host/sampling/ensemble.hpp"
+#include "host/sampling/method.hpp"
 #include "host/sampling/sample.hpp"
 #include "host/sampling/stragglers.hpp"
 
 namespace warpfrog {
 
+// An iteration is as many transitions as the sampler's pace, so that one schedule suits them all.
 class Warmup {
  public:
   static constexpr int max_iterations = 1000;
@@ -22,8 +24,8 @@ class Warmup {
   // Against divergences. False if the user has set the step or its target, or if it is small already.
   bool shrink_step();
 
-  Tuning sampling_tuning() const { return {options_.max_depth, target_accept_, 0}; }
-  std::size_t iterations() const { return done_; }
+  Tuning sampling_tuning() const { return tuning(options_.depth_limit(), 0); }
+  std::size_t transitions() const { return transitions_; }
   std::size_t restarted_chains() const;
 
  private:
@@ -38,15 +40,21 @@ class Warmup {
   void correct_steps(const Progression& window);
   void tune_step(int iterations);
   bool is_settled() const;
+  void adapt_chees(const Progression& window, int max_depth);
+  Tuning tuning(int max_depth, double gain) const;
   Progression advance(int length, int max_depth, double gain);
 
   Ensemble& ensemble_;
   const SampleOptions& options_;
   const ProgressCallback& progress_;
+  Method method_;
+  int pace_;
   double target_accept_;
+  double trajectory_;
   Trace recent_;
   std::vector<Standing> standings_;
   std::vector<bool> restarted_;
+  std::size_t transitions_ = 0;
   int done_ = 0;
   int last_restart_ = 0;
 };

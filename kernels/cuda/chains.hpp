@@ -139,8 +139,10 @@ WF_INLINE void run_chains(Thread thread, const ChainArguments& arguments) {
     const double log_density = Model::call(team, arguments.tables, value, adjoint);
     if (sweeps) record_integers(team, launch, index, chain.transitions(), log_density - log_chance, integer);
     if (is_sampling) {
-      whiten_gradient<double>(team, launch.metric, adjoint);
-      copy_numbers(team, dimension, adjoint, work[chain.gradient()]);
+      if constexpr (Sampler::uses_gradient) {
+        whiten_gradient<double>(team, launch.metric, adjoint);
+        copy_numbers(team, dimension, adjoint, work[chain.gradient()]);
+      }
       update(team, chain, chain,
              [&](auto& own) { is_running = own.resume(team, work, launch, log_density); });
     } else {

@@ -18,14 +18,21 @@
 
 namespace warpfrog {
 
-// A Sampler has the public members of Nuts.
+// A Sampler has the public members of Nuts, or of Metropolis if it uses no gradient. It may add to the
+// chain's totals after each transition, as Hmc does.
 template <class Sampler>
 class Chain {
  public:
   WF_INLINE static int vectors(int max_depth) { return Sampler::vectors(max_depth) + 1; }
 
   WF_INLINE int position() const { return sampler_.position(); }
-  WF_INLINE int gradient() const { return sampler_.gradient(); }
+  WF_INLINE int gradient() const {
+    if constexpr (Sampler::uses_gradient) {
+      return sampler_.gradient();
+    } else {
+      return Sampler::vectors(0);  // the spare
+    }
+  }
   WF_INLINE int index() const { return index_; }
   WF_INLINE int transitions() const { return transitions_; }
   WF_INLINE bool is_between_transitions() const { return is_between_transitions_; }
@@ -35,7 +42,7 @@ class Chain {
     index_ = index;
     transitions_ = 0;
     is_between_transitions_ = true;
-    totals_ = {launch.step_sizes[index], 0, 0, 0, 0};
+    totals_ = {launch.step_sizes[index], 0, 0, 0, 0, {}};
     sampler_.reset();
     const double* start = launch.starts + i64{index} * work.dimension;
     for_each(team, work.packs() * pack_width<typename Work::Pack>,
@@ -61,8 +68,9 @@ class Chain {
       if (team.rank() == 0) launch.totals[index_] = totals_;
       return false;
     }
-    random_ = RandomStream(launch.seed, index_, purpose, (u64{launch.first_transition} + transitions_) << 32);
-    sampler_.begin(team, work, log_density, totals_.step_size, random_);
+    const u32 number = launch.first_transition + transitions_;
+    random_ = RandomStream(launch.seed, index_, purpose, u64{number} << 32);
+    sampler_.begin(team, work, log_density, {launch, index_, number, totals_.step_size}, random_);
     return true;
   }
 
@@ -75,6 +83,7 @@ class Chain {
     totals_.acceptance += stats.acceptance;
     totals_.divergences += stats.diverged;
     totals_.max_depth_hits += stats.depth == tuning.max_depth;
+    if constexpr (requires { sampler_.add_to(totals_); }) sampler_.add_to(totals_);
     if (tuning.step_gain > 0) {
       totals_.step_size *= math::exp(tuning.step_gain * (stats.acceptance - tuning.target_accept));
     }

@@ -108,6 +108,7 @@ class LaneGroup {
 
     Lanes log_density;
     job_.log_density(job_.tables, job_.value, job_.adjoint, reinterpret_cast<double*>(&log_density));
+    if (!Sampler::uses_gradient) return log_density;
 
     whiten_gradient<double>(Solo{}, launch_.metric, adjoint);
     for (int i = dimension; i < packs * WF_LANES; ++i) adjoint[i] = Lanes{};

@@ -30,6 +30,28 @@ struct Tuning {
   // After each transition a chain multiplies its step by exp(step_gain * (acceptance - target_accept)).
   // Only warm-up may use a gain above 0.
   double step_gain;
+
+  // For Hmc. Each transition has a number u in (0, 1), the same in every chain.
+  int steps = 0;  // if 0, as many as make a time of u * trajectory, and at most 2^max_depth
+  double trajectory = 0;
+  double step_jitter = 0;  // the step is shortened by the fraction u * step_jitter
+  bool measures_chees = false;
+};
+
+// A trajectory whose energy grows by more has diverged.
+constexpr double max_energy_error = 1000;
+
+// A quarter of the squared change in the squared distance from the centre, weighted by the chance of
+// acceptance.
+struct Chees {
+  double value;
+  double slope;  // by the logarithm of the integration time
+};
+
+// For Slice: each run of `group` consecutive chains takes its directions from the same rows of `positions`.
+struct Partners {
+  const double* positions = nullptr;  // [chain][dimension]
+  int group = 0;
 };
 
 struct DrawStats {
@@ -49,6 +71,7 @@ struct ChainTotals {
   i64 gradients;
   int divergences;
   int max_depth_hits;
+  Chees chees;
 };
 
 // A chain updates its integer parameters before each transition, and once in a launch that has no draws.
@@ -81,6 +104,15 @@ struct Launch {
   ChainTotals* totals;  // [chain]
 
   IntegerRows integers = {};
+  Partners partners = {};
+};
+
+// What a sampler is told as it begins one.
+struct Transition {
+  const Launch& launch;
+  int chain;
+  u32 number;
+  double step_size;
 };
 
 }  // namespace warpfrog

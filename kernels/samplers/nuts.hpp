@@ -13,6 +13,8 @@ namespace warpfrog {
 // are never copied.
 class Nuts {
  public:
+  static constexpr bool uses_gradient = true;
+
   WF_INLINE static int vectors(int max_depth) { return first_level + 3 * max_depth; }
 
   WF_INLINE int position() const { return 2 * edge_; }
@@ -22,7 +24,7 @@ class Nuts {
   WF_INLINE void reset() { edge_ = 0; }
 
   template <class Team, class Work>
-  WF_INLINE void begin(const Team& team, const Work& work, double log_density, double step_size,
+  WF_INLINE void begin(const Team& team, const Work& work, double log_density, const Transition& transition,
                        RandomStream& random) {
     draw_normals(team, work, near_momentum, random);
     const auto near = work[near_momentum], far = work[far_momentum], sum = work[momentum_sum];
@@ -33,11 +35,11 @@ class Nuts {
       squares += momentum * momentum;
     });
     initial_energy_ = reference_energy_ = total(team, squares) / 2 - log_density;
-    stats_ = {log_density, initial_energy_, 0, step_size, 0, 0, 0};
+    stats_ = {log_density, initial_energy_, 0, transition.step_size, 0, 0, 0};
     other_edge_ = proposal_ = edge_;
     near_ = near_momentum;
     weight_ = 1;
-    step_ = step_size;
+    step_ = transition.step_size;
     directions_ = static_cast<u32>(random.bits().low);
     begin_subtree(team, work);
   }
@@ -75,8 +77,6 @@ class Nuts {
   }
 
  private:
-  static constexpr double max_energy_error = 1000;
-
   // Four points, each a position and a gradient, come before these.
   enum { half_momentum = 8, near_momentum, far_momentum, momentum_sum, first_level };
 

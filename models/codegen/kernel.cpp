@@ -50,7 +50,7 @@ class Assembler {
     std::string body = "T total{};\n";
     if (context_.with_gradient) {
       body += fmt::format("for_each(team, {}, [&](int i) {{ adjoint[i] = T{{}}; }});\nteam.sync();\n",
-                          layout.integer(layout.shared_slots()));
+                          layout.integer(backward_.empty() ? dag.graph().inputs() : layout.shared_slots()));
     }
     for (auto call = forward_.rbegin(); call != forward_.rend(); ++call) body += *call;
     body += backward_;
@@ -166,8 +166,8 @@ class Assembler {
 }  // namespace
 }  // namespace codegen
 
-Kernel emit_log_density(const Graph& graph, Sharing sharing) {
-  return codegen::Assembler(plan::Plan(graph, graph.inputs()), sharing, true).finish();
+Kernel emit_log_density(const Graph& graph, Sharing sharing, bool with_gradient) {
+  return codegen::Assembler(plan::Plan(graph, with_gradient ? graph.inputs() : 0), sharing, true).finish();
 }
 
 Kernel emit_outputs(const Graph& graph) {

@@ -46,7 +46,8 @@ struct Kernel {
   Tables tables() const { return {indexes.data(), numbers.data()}; }
 };
 
-Kernel emit_log_density(const Graph& graph, Sharing sharing);
+// Without a gradient, the function has no backward passes, and leaves zeros in its place.
+Kernel emit_log_density(const Graph& graph, Sharing sharing, bool with_gradient = true);
 
 // For a team of one: there are always enough draws to fill a machine.
 Kernel emit_outputs(const Graph& graph);

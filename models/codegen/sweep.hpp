@@ -12,6 +12,6 @@ namespace warpfrog {
 //   order);
 //
 // which updates them in `value`, uses `adjoint` as scratch, and returns `Sweep::log_chance`.
-Kernel emit_log_density(const IntegerPlan& plan, Sharing sharing);
+Kernel emit_log_density(const IntegerPlan& plan, Sharing sharing, bool with_gradient = true);
 
 }  // namespace warpfrog

@@ -125,6 +125,26 @@ INSTANTIATE_TEST_SUITE_P(, Summaries,
                                          Place::device_in_batches),
                          testing::PrintToStringParamName());
 
+// Each walker alone is nearly white noise, but a slow part that an ensemble shares decides the error of the
+// mean.
+TEST(Walkers, EffectiveSizeAllowsForWhatAnEnsembleShares) {
+  constexpr std::size_t ensembles = 4, walkers = 32, draws = 2000;
+  Simulated own(1, ensembles * walkers, draws, 0, 1);
+  const Summary independent = summarize(own.view().in_ensembles_of(walkers)).front();
+  EXPECT_NEAR(independent.ess_bulk / (ensembles * walkers * draws), 1, 0.1);
+
+  Simulated shared(1, ensembles, draws, 0.6, 2);
+  own.transform(0, [&](double x, std::size_t chain, std::size_t draw) {
+    return x + 0.3 * shared.at(0, chain / walkers, draw);
+  });
+  const double error = std::sqrt((1.0 / walkers + 0.09 * (1 + 0.6) / (1 - 0.6)) / (ensembles * draws));
+  const Summary allowed = summarize(own.view().in_ensembles_of(walkers)).front();
+  EXPECT_NEAR(allowed.mcse_mean / error, 1, 0.1);
+  EXPECT_NEAR(allowed.ess_bulk * error * error / 1.09, 1, 0.2);
+  EXPECT_LT(rough_ess(own.view().in_ensembles_of(walkers)), 1.2 * allowed.ess_bulk);
+  EXPECT_LT(summarize(own.view()).front().mcse_mean, error / 2);
+}
+
 TEST_P(Summaries, MatchTheDefinitions) {
   expect_definitions(awkward(4, 200, 0.6), {.superchains = 2});
   expect_definitions(awkward(7, 101, -0.7), {.hdi_mass = 0.5, .superchains = 7});

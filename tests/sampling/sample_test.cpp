@@ -126,7 +126,7 @@ TEST_F(SampleTest, ExplainsWhyThereIsNoStart) {
 }
 
 TEST_F(SampleTest, RefusesBadOptionsByName) {
-  EXPECT_TRUE(mentions(refusal(every_block, {.sampler = "slice"}), "`slice`"));
+  EXPECT_TRUE(mentions(refusal(every_block, {.sampler = "gibbs"}), "`gibbs`"));
   EXPECT_TRUE(mentions(refusal(every_block, {.chains = 0}), "--chains"));
   EXPECT_TRUE(mentions(refusal(every_block, {.warmup = -1}), "--warmup"));
   EXPECT_TRUE(mentions(refusal(every_block, {.ess = NAN}), "--ess"));

@@ -43,6 +43,8 @@ class DeviceBackend : public Backend {
     const IntegerRows& integers = launch.integers;
     const DeviceArray<double> metric(*device_, std::span(launch.metric.numbers, launch.metric.size()));
     const DeviceArray<double> starts(*device_, {launch.starts, chains * dimension});
+    const DeviceArray<double> partners(
+        *device_, {launch.partners.positions, launch.partners.group > 0 ? starts.size() : 0});
     const DeviceArray<double> step_sizes(*device_, {launch.step_sizes, chains});
     const DeviceArray<double> positions(*device_, draws * dimension);
     const DeviceArray<double> gradients(*device_, launch.gradients ? positions.size() : 0);
@@ -55,6 +57,7 @@ class DeviceBackend : public Backend {
     Launch on_device = launch;
     on_device.metric.numbers = metric.data();
     on_device.starts = starts.data();
+    on_device.partners.positions = partners.data();
     on_device.step_sizes = step_sizes.data();
     on_device.positions = positions.data();
     on_device.gradients = gradients.data();

@@ -1,0 +1,150 @@
+#include "host/sampling/walkers.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <numeric>
+
+namespace warpfrog {
+namespace {
+
+constexpr u32 scatter_purpose = 0x80000010U;
+constexpr std::size_t most_groups = 32;
+
+// A half may make any number of transitions while its partners stand still, and each turn costs a launch.
+constexpr int transitions_per_turn = 32;
+
+// Each half has twice the dimension, in whole SIMD vectors.
+int ample_walkers(int dimension) { return std::max((dimension + 3) / 4, 1) * 16; }
+
+// The first or second half of every group, as independent chains.
+class Half {
+ public:
+  Half(Ensemble& whole, std::size_t side, bool is_warmup)
+      : whole_(whole),
+        side_(side),
+        half_{.backend = whole.backend,
+              .seed = whole.seed,
+              .chains = whole.chains / 2,
+              .metric = whole.metric,
+              .integer_count = whole.integer_count,
+              .uses_gradient = whole.uses_gradient},
+        trace_(half_.empty_trace(is_warmup)) {
+    gather(whole.integers, half_.integers);
+    gather(whole.positions, half_.positions);
+    gather(whole.step_sizes, half_.step_sizes);
+  }
+
+  // Writes the draws from `first` on.
+  void advance(const Half& partners, std::size_t first, int draws, int thin, const Tuning& tuning,
+               Trace& trace, Progression& sum) {
+    half_.partners = {partners.half_.positions.data(), static_cast<int>(whole_.walkers / 2)};
+    half_.transitions = whole_.transitions;
+    trace_.resize(0);
+    const Progression turn = half_.advance(draws, thin, tuning, trace_);
+    sum.transitions += turn.transitions;
+    sum.acceptance += turn.acceptance;
+    sum.gradients += turn.gradients;
+    whole_.transitions = half_.transitions;
+    spread(trace_.positions, trace.positions, first, draws);
+    spread(trace_.integers, trace.integers, first, draws);
+    spread(trace_.stats, trace.stats, first, draws);
+  }
+
+  void finish() {
+    spread(half_.positions, whole_.positions, 0, 1);
+    spread(half_.integers, whole_.integers, 0, 1);
+    spread(half_.step_sizes, whole_.step_sizes, 0, 1);
+    whole_.gradients += half_.gradients;
+  }
+
+ private:
+  std::size_t groups() const { return whole_.chains / whole_.walkers; }
+
+  template <class T>
+  void gather(const std::vector<T>& all, std::vector<T>& own) const {
+    const std::size_t run = all.size() / (2 * groups());
+    for (std::size_t group = 0; group < groups(); ++group) {
+      const T* const first = all.data() + (2 * group + side_) * run;
+      own.insert(own.end(), first, first + run);
+    }
+  }
+
+  template <class T>
+  void spread(const std::vector<T>& own, std::vector<T>& all, std::size_t first, std::size_t draws) const {
+    const std::size_t runs = draws * groups();
+    const std::size_t run = own.size() / runs;
+    for (std::size_t k = 0; k < runs; ++k) {
+      std::copy_n(own.data() + k * run, run, all.data() + (2 * (first * groups() + k) + side_) * run);
+    }
+  }
+
+  Ensemble& whole_;
+  std::size_t side_;
+  Ensemble half_;
+  Trace trace_;
+};
+
+}  // namespace
+
+int count_walkers(std::optional<int> chains, int dimension) {
+  const int ample = ample_walkers(dimension);
+  if (!chains) return ample * std::max(64 / ample, 2);
+  const int least = 2 * std::max(dimension, 1) + 2;
+  if (*chains >= least && *chains % 2 == 0) return *chains;
+  throw UserError(fmt::format(
+      "--sampler slice needs an even number of --chains, and for this model at least {}, but has {}", least,
+      *chains));
+}
+
+std::size_t walkers_per_group(std::size_t chains, int dimension) {
+  std::size_t groups = std::clamp<std::size_t>(chains / ample_walkers(dimension), 1, most_groups);
+  while (chains % (2 * groups) != 0) --groups;
+  return chains / groups;
+}
+
+Progression advance_in_halves(Ensemble& ensemble, int draws, int thin, const Tuning& tuning, Trace& trace) {
+  const std::size_t first = trace.draws();
+  trace.resize(first + draws);
+  // While they adapt, the halves must learn the posterior's shape from each other.
+  const int turn = tuning.step_gain > 0 ? 1 : std::max(transitions_per_turn / thin, 1);
+  std::array<Half, 2> halves = {Half(ensemble, 0, trace.is_warmup), Half(ensemble, 1, trace.is_warmup)};
+  Progression sum;
+  for (int done = 0; done < draws; done += turn) {
+    for (const int side : {0, 1}) {
+      halves[side].advance(halves[1 - side], first + done, std::min(turn, draws - done), thin, tuning, trace,
+                           sum);
+    }
+  }
+  for (Half& half : halves) half.finish();
+  return sum;
+}
+
+void scatter_walkers(Ensemble& ensemble, std::span<const std::size_t> chains) {
+  if (chains.empty()) return;
+  const std::size_t dimension = ensemble.dimension();
+  std::vector<std::size_t> all(ensemble.chains);
+  std::iota(all.begin(), all.end(), 0);
+  const auto evaluate = [&] { return ensemble.evaluate(ensemble.positions.data(), all).log_densities; };
+  const std::vector<double> origins = ensemble.positions;
+  const std::vector<double> before = evaluate();
+  std::vector<std::size_t> waiting(chains.begin(), chains.end());
+  for (int attempt = 0; attempt < 24 && !waiting.empty(); ++attempt) {
+    const double radius = 0.1 * std::pow(0.3, attempt);
+    for (const std::size_t chain : waiting) {
+      RandomStream random(ensemble.seed, chain, scatter_purpose + attempt, u64{ensemble.transitions} << 32);
+      for (std::size_t i = 0; i < dimension; ++i)
+        ensemble.positions[chain * dimension + i] += radius * random.normal();
+    }
+    const std::vector<double> after = evaluate();
+    std::erase_if(waiting, [&](std::size_t chain) {
+      if (std::isfinite(after[chain]) && after[chain] >= before[chain] - 1) return true;
+      std::copy_n(&origins[chain * dimension], dimension, &ensemble.positions[chain * dimension]);
+      return false;
+    });
+  }
+}
+
+}  // namespace warpfrog

@@ -1,0 +1,26 @@
+// Chains that take their directions from each other. They form independent groups of `Ensemble::walkers`
+// consecutive chains, and one half of each group moves while the other stands still.
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <span>
+
+#include "host/sampling/ensemble.hpp"
+
+namespace warpfrog {
+
+// The number of chains. Throws UserError if those that are asked for could not span the space.
+int count_walkers(std::optional<int> chains, int dimension);
+
+// Of each group, when `chains` are cut into as many as have enough.
+std::size_t walkers_per_group(std::size_t chains, int dimension);
+
+// As Ensemble::advance.
+Progression advance_in_halves(Ensemble& ensemble, int draws, int thin, const Tuning& tuning, Trace& trace);
+
+// Walkers never leave the subspace that they span, so those that share a point must be moved apart. Each goes
+// a short way, to where the density is not much lower.
+void scatter_walkers(Ensemble& ensemble, std::span<const std::size_t> chains);
+
+}  // namespace warpfrog

@@ -1,0 +1,132 @@
+// Hamiltonian Monte Carlo with a Metropolis test at the end of the trajectory (Neal 2011). Its length is
+// given, or is jittered alike in every chain as in ChEES-HMC (Hoffman, Radul and Sountsov 2021). The metric
+// is the identity.
+#pragma once
+
+#include "kernels/samplers/launch.hpp"
+#include "kernels/samplers/momentum.hpp"
+
+namespace warpfrog {
+
+class Hmc {
+ public:
+  static constexpr bool uses_gradient = true;
+
+  WF_INLINE static int vectors(int) { return momentum + 1; }
+
+  WF_INLINE int position() const { return 2 * point_; }
+  WF_INLINE int gradient() const { return 2 * point_ + 1; }
+  WF_INLINE const DrawStats& stats() const { return stats_; }
+
+  WF_INLINE void reset() { point_ = 0; }
+
+  template <class Team, class Work>
+  WF_INLINE void begin(const Team& team, const Work& work, double log_density, const Transition& transition,
+                       RandomStream& random) {
+    const Tuning& tuning = transition.launch.tuning;
+    const double jitter = shared_jitter(transition.number);
+    const double step = transition.step_size * (1 - tuning.step_jitter * jitter);
+    steps_ = tuning.steps > 0 ? tuning.steps : steps_for(jitter * tuning.trajectory / step, tuning.max_depth);
+
+    draw_normals(team, work, momentum, random);
+    const double energy = dot(team, work, momentum, momentum) / 2 - log_density;
+    stats_ = {log_density, energy, 0, step, 0, 0, 0};
+    chees_ = {};
+    const int start = point_;
+    point_ ^= 1;
+    leap(team, work, start, step / 2);
+  }
+
+  template <class Team, class Work>
+  WF_INLINE bool resume(const Team& team, const Work& work, double log_density, const Tuning& tuning,
+                        RandomStream& random) {
+    ++stats_.steps;
+    // The potential alone shows most divergences, and needs no sum over the team.
+    if (!is_stable(-log_density)) return diverge();
+    if (stats_.steps < steps_) {
+      leap(team, work, point_, stats_.step_size);
+      return false;
+    }
+
+    const auto velocity = work[momentum], force = work[gradient()];
+    const double half_step = stats_.step_size / 2;
+    for_each(team, work.packs(), [&](int i) { velocity[i] += half_step * force[i]; });
+    const double energy = dot(team, work, momentum, momentum) / 2 - log_density;
+    if (!is_stable(energy)) return diverge();
+    stats_.acceptance = energy < stats_.energy ? 1 : math::exp(stats_.energy - energy);
+    if (tuning.measures_chees) measure_chees(team, work);
+    if (random.uniform() < stats_.acceptance) {
+      stats_.log_density = log_density;
+      stats_.energy = energy;
+    } else {
+      point_ ^= 1;
+    }
+    return true;
+  }
+
+  WF_INLINE void add_to(ChainTotals& totals) const {
+    totals.chees.value += chees_.value;
+    totals.chees.slope += chees_.slope;
+  }
+
+ private:
+  // Two points, each a position and a gradient, come before it.
+  static constexpr int momentum = 4;
+
+  // Multiples of the golden ratio fill (0, 1) evenly, as does every n-th of them.
+  WF_INLINE static double shared_jitter(u32 transition) {
+    return to_unit_interval((u64{transition} + 1) * 0x9E3779B97F4A7C15ULL);
+  }
+
+  WF_INLINE static int steps_for(double wanted, int max_depth) {
+    const int most = 1 << max_depth;
+    return wanted < most ? static_cast<int>(wanted) + 1 : most;
+  }
+
+  template <class Team, class Work>
+  WF_INLINE static double dot(const Team& team, const Work& work, int first, int second) {
+    const auto a = work[first], b = work[second];
+    typename Work::Pack products{};
+    for_each(team, work.packs(), [&](int i) { products += a[i] * b[i]; });
+    return total(team, products);
+  }
+
+  WF_INLINE bool is_stable(double energy) const {
+    return energy - stats_.energy < max_energy_error && energy > -math::infinity();
+  }
+
+  // The half kicks that end one leapfrog step and start the next are made as one.
+  template <class Team, class Work>
+  WF_INLINE void leap(const Team& team, const Work& work, int point, double kick) const {
+    const auto from = work[2 * point], force = work[2 * point + 1];
+    const auto to = work[position()], velocity = work[momentum];
+    const double step = stats_.step_size;
+    for_each(team, work.packs(), [&](int i) {
+      velocity[i] += kick * force[i];
+      to[i] = from[i] + step * velocity[i];
+    });
+  }
+
+  // The metric's centre stands for the posterior mean.
+  template <class Team, class Work>
+  WF_INLINE void measure_chees(const Team& team, const Work& work) {
+    const int start = 2 * (point_ ^ 1);
+    const double change = dot(team, work, position(), position()) - dot(team, work, start, start);
+    const double time = stats_.steps * stats_.step_size;
+    chees_ = {stats_.acceptance * change * change / 4,
+              stats_.acceptance * time * change * dot(team, work, position(), momentum)};
+  }
+
+  WF_INLINE bool diverge() {
+    stats_.diverged = 1;
+    point_ ^= 1;
+    return true;
+  }
+
+  DrawStats stats_;
+  Chees chees_;
+  int steps_;
+  int point_;
+};
+
+}  // namespace warpfrog

@@ -33,6 +33,18 @@ constexpr const char* summary_examples = R"(Examples:
   warpfrog summary hierarchical.nc --only level,tau --hdi 0.9
   warpfrog summary output_1.csv output_2.csv output_3.csv output_4.csv --json)";
 
+constexpr const char* diagnose_examples = R"(Examples:
+  warpfrog diagnose hierarchical.nc
+  warpfrog diagnose hierarchical.nc --only tau --show ess-quantile,ranks --json)";
+
+constexpr const char* loo_examples = R"(Examples:
+  warpfrog loo regression.nc --pit
+  warpfrog loo output_1.csv output_2.csv output_3.csv output_4.csv --json)";
+
+constexpr const char* compare_examples = R"(Examples:
+  warpfrog compare linear.nc quadratic.nc
+  warpfrog compare linear.nc cmdstan_folder --criterion waic --weights pseudo-bma+)";
+
 constexpr const char* export_examples = R"(Examples:
   warpfrog export hierarchical.nc --output draws.csv --only level,tau --labels
   warpfrog export hierarchical.nc --output chain.csv --format cmdstan)";
@@ -163,6 +175,58 @@ CLI::App* add_summary(CLI::App& app, SummaryJob& job, Arguments& arguments) {
   return command.footer(summary_examples);
 }
 
+CLI::App* add_diagnose(CLI::App& app, DiagnoseJob& job, Arguments& arguments) {
+  CLI::App& command = *app.add_subcommand("diagnose", "Look closer at how the chains mixed");
+  add_draws(command, job.files);
+  add_list(command, "--show", "PART,...", job.show,
+           "autocorrelation, ess-quantile, ess-growth, ranks, kde, energy (all)")
+      ->delimiter(',');
+  add_list(command, "--only", "NAME,...", job.only, "The variables to look at (the parameters)")
+      ->delimiter(',');
+  command.add_flag("--all", arguments.table.all_rows, "Print every row of a long table");
+  add_selection(command, job.selection);
+  add_number<int>(command, "--lags", job.lags,
+                  fmt::format("The last lag of the autocorrelation ({})", job.lags));
+  add_number<int>(command, "--bins", job.bins, fmt::format("Bins of a rank histogram ({})", job.bins));
+  add_number<int>(command, "--points", job.points,
+                  fmt::format("Points of a density estimate ({})", job.points));
+  add_json(command, arguments);
+  return command.footer(diagnose_examples);
+}
+
+void add_likelihood(CLI::App& command, StoredNames& names) {
+  add_list(command, "--observed", "NAME", names.observed,
+           "An observed variable; may be repeated (found in the program)")
+      ->delimiter(',');
+  add_text(command, "--log-lik", "NAME", names.log_lik,
+           "A stored variable that is the log-likelihood (log_lik)");
+}
+
+CLI::App* add_loo(CLI::App& app, LooJob& job, Arguments& arguments) {
+  CLI::App& command = *app.add_subcommand("loo", "Estimate how well a fit predicts, by PSIS-LOO and WAIC");
+  add_draws(command, job.files);
+  add_likelihood(command, job.names);
+  command.add_flag("--pit", job.pit, "Also check the predictions' calibration, by LOO-PIT");
+  command.add_flag("--all", arguments.table.all_rows, "Print every observation");
+  add_common(command, job.device, arguments);
+  return command.footer(loo_examples);
+}
+
+CLI::App* add_compare(CLI::App& app, CompareJob& job, Arguments& arguments) {
+  CLI::App& command = *app.add_subcommand("compare", "Rank and weigh fits to the same observations");
+  add_list(command, "FIT", "FILE...", job.fits,
+           "Each a fit, an ArviZ file, a CSV of draws, or a folder of CmdStan CSV files")
+      ->allow_extra_args()
+      ->required();
+  add_text(command, "--criterion", "loo|waic", job.criterion, "What to compare by (loo)");
+  add_text(command, "--weights", "METHOD", job.weights,
+           "stacking, pseudo-bma, or pseudo-bma+ with a bootstrap (stacking)");
+  add_likelihood(command, job.names);
+  command.add_flag("--ignore-names", job.ignore_names, "Accept the same values under different names");
+  add_common(command, job.device, arguments);
+  return command.footer(compare_examples);
+}
+
 CLI::App* add_export(CLI::App& app, ExportJob& job, Arguments& arguments) {
   CLI::App& command = *app.add_subcommand("export", "Write draws for other tools");
   add_draws(command, job.files);
@@ -189,7 +253,7 @@ void refuse_unknown_command(const CLI::App& app, std::string_view word) {
     if (word == command->get_name()) return;
     commands += (commands.empty() ? "" : ", ") + command->get_name();
   }
-  for (const char* planned : {"loo", "compare", "prior", "predict", "grid", "report", "resume"}) {
+  for (const char* planned : {"prior", "predict", "grid", "report", "resume"}) {
     if (word == planned) throw UserError(fmt::format("the command {} is not built yet", word));
   }
   throw UserError(fmt::format("{} is not a command. The commands are {}", excerpt(word), commands));
@@ -207,6 +271,9 @@ Arguments parse_arguments(int argc, const char* const* argv) {
   add_command(app, add_sample, arguments);
   add_command(app, add_density, arguments);
   add_command(app, add_summary, arguments);
+  add_command(app, add_diagnose, arguments);
+  add_command(app, add_loo, arguments);
+  add_command(app, add_compare, arguments);
   add_command(app, add_export, arguments);
   app.footer(overview);
   if (argc > 1) refuse_unknown_command(app, argv[1]);

@@ -3,6 +3,8 @@
 
 #include <variant>
 
+#include "host/analysis/compare.hpp"
+#include "host/analysis/diagnose.hpp"
 #include "host/analysis/export.hpp"
 #include "host/cli/tables.hpp"
 #include "host/files/model_jobs.hpp"
@@ -12,7 +14,8 @@ namespace warpfrog::cli {
 
 struct Arguments {
   // A string is the text of --help or --version.
-  std::variant<std::string, SampleJob, DensityJob, SummaryJob, ExportJob> job;
+  std::variant<std::string, SampleJob, DensityJob, SummaryJob, DiagnoseJob, LooJob, CompareJob, ExportJob>
+      job;
   bool json = false;
   TableOptions table;
 };

@@ -7,27 +7,23 @@
 namespace warpfrog::cli {
 namespace {
 
-void write_statistic(JsonWriter& json, std::string_view key, double value) {
-  json.member(key, std::isnan(value) ? std::nullopt : std::optional(value));
-}
-
 void write_row(JsonWriter& json, const Row& row) {
   const Summary& s = row.element->summary;
   json.object(row.element->name, [&] {
     if (row.label != row.element->name) json.member("label", row.label);
-    write_statistic(json, "mean", s.mean);
-    write_statistic(json, "sd", s.sd);
-    write_statistic(json, "q5", s.q5);
-    write_statistic(json, "q50", s.q50);
-    write_statistic(json, "q95", s.q95);
-    write_statistic(json, "hdi_low", s.hdi_low);
-    write_statistic(json, "hdi_high", s.hdi_high);
-    write_statistic(json, "mcse_mean", s.mcse_mean);
-    write_statistic(json, "mcse_sd", s.mcse_sd);
-    write_statistic(json, "ess_bulk", s.ess_bulk);
-    write_statistic(json, "ess_tail", s.ess_tail);
-    write_statistic(json, "rhat", s.rhat);
-    write_statistic(json, "rhat_nested", s.rhat_nested);
+    json.statistic("mean", s.mean);
+    json.statistic("sd", s.sd);
+    json.statistic("q5", s.q5);
+    json.statistic("q50", s.q50);
+    json.statistic("q95", s.q95);
+    json.statistic("hdi_low", s.hdi_low);
+    json.statistic("hdi_high", s.hdi_high);
+    json.statistic("mcse_mean", s.mcse_mean);
+    json.statistic("mcse_sd", s.mcse_sd);
+    json.statistic("ess_bulk", s.ess_bulk);
+    json.statistic("ess_tail", s.ess_tail);
+    json.statistic("rhat", s.rhat);
+    json.statistic("rhat_nested", s.rhat_nested);
   });
 }
 
@@ -43,7 +39,7 @@ void write_judged_draws(JsonWriter& json, const Fit& fit, const std::vector<std:
   json.member("divergences", if_recorded(run.stats.diverging, run.divergences));
   json.member("max_depth_hits",
               fit.max_depth > 0 ? if_recorded(run.stats.tree_depth, run.max_depth_hits) : std::nullopt);
-  write_statistic(json, "e_bfmi", run.e_bfmi);
+  json.statistic("e_bfmi", run.e_bfmi);
   json.object("summary", [&] {
     for (const Row& row : select_rows(fit, only)) write_row(json, row);
   });

@@ -6,6 +6,8 @@
 #include <system_error>
 
 #include "host/cli/arguments.hpp"
+#include "host/cli/comparison_results.hpp"
+#include "host/cli/diagnosis_results.hpp"
 #include "host/cli/interrupt.hpp"
 #include "host/cli/json_results.hpp"
 #include "host/cli/progress_bar.hpp"
@@ -29,6 +31,10 @@ void tell(std::string_view kind, std::string_view message) {
 
 void note(const std::string& message) { tell("note", message); }
 
+void warn(const std::vector<std::string>& warnings) {
+  for (const std::string& warning : warnings) tell("warning", warning);
+}
+
 std::string shape_of(const SampleResult& run) {
   return fmt::format("{} of {}", counted(run.chains, "chain"), counted(run.draws, "draw"));
 }
@@ -50,7 +56,7 @@ Status run(const SampleJob& job, const Arguments& arguments) {
   const SampleResult& result = fit.run;
   if (arguments.json) {
     print(sample_json(fit, job, seconds));
-    for (const std::string& warning : result.verdict.warnings) tell("warning", warning);
+    warn(result.verdict.warnings);
   } else {
     const std::string hint = fmt::format("`warpfrog summary {} --all` shows all.", job.output.string());
     print(
@@ -78,6 +84,27 @@ Status run(const SummaryJob& job, const Arguments& arguments) {
                       summary_table(fit, arguments.table, job.hdi_mass, "--all or --only NAME shows more."),
                       verdict_text(fit.run)));
   }
+  return done;
+}
+
+Status run(DiagnoseJob job, const Arguments& arguments) {
+  if (!arguments.json && !arguments.table.all_rows && job.only.empty()) job.most_elements = 10;
+  const Diagnosis diagnosis = diagnose(job);
+  print(arguments.json ? diagnosis_json(diagnosis) : diagnosis_tables(diagnosis));
+  return done;
+}
+
+Status run(const LooJob& job, const Arguments& arguments) {
+  const LooResult result = cross_validate(job);
+  print(arguments.json ? loo_json(result) : loo_table(result, arguments.table.all_rows));
+  if (arguments.json) warn(result.warnings);
+  return done;
+}
+
+Status run(const CompareJob& job, const Arguments& arguments) {
+  const Comparison comparison = compare_fits(job);
+  print(arguments.json ? comparison_json(comparison, job) : comparison_table(comparison, job));
+  if (arguments.json) warn(comparison.warnings);
   return done;
 }
 

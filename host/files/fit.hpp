@@ -41,6 +41,11 @@ void for_each_sample_stat(Stats& stats, Visit visit) {
   visit("acceptance_rate", "accept_stat__", stats.acceptance_rate);
 }
 
+class NetcdfGroup;
+
+// Fills an empty group with the variables of `run`.
+void write_draws(NetcdfGroup& group, const SampleResult& run, const LabelsByName& labels);
+
 // The NetCDF-4 file of a run of `model`, which was made from `data`.
 void write_netcdf_fit(const std::filesystem::path& path, const Fit& fit, const Model& model, const Data& data,
                       const SampleOptions& options);

@@ -50,6 +50,15 @@ class JsonWriter {
     write(value);
   }
 
+  // A NaN is a statistic that is undefined, which is written as null.
+  void statistic(std::string_view key, double value) { member(key, if_defined(value)); }
+
+  template <class Values>
+  void statistics(std::string_view key, const Values& values) {
+    write(key);
+    array(values, [&](double value) { write(if_defined(value)); });
+  }
+
   template <class Values, class WriteOne>
   void array(const Values& values, WriteOne write_one) {
     writer_.StartArray();
@@ -71,6 +80,10 @@ class JsonWriter {
   }
 
  private:
+  static std::optional<double> if_defined(double value) {
+    return std::isnan(value) ? std::nullopt : std::optional(value);
+  }
+
   rapidjson::StringBuffer buffer_;
   rapidjson::Writer<rapidjson::StringBuffer> writer_{buffer_};
 };

@@ -71,6 +71,11 @@ std::optional<StoredVariable> open_variable(hid_t group, const std::string& name
   return stored;
 }
 
+std::optional<StoredVariable> open_variable(hid_t file, const std::string& group, const std::string& name) {
+  if (!hdf5::has_member(file, group)) return std::nullopt;
+  return open_variable(hdf5::open(file, group), name);
+}
+
 void blame_file(const std::filesystem::path& path, const std::function<void()>& read) {
   try {
     read();

@@ -22,6 +22,7 @@ struct StoredVariable {
 
 // Empty for a coordinate, and for what is not there or not an array.
 std::optional<StoredVariable> open_variable(hid_t group, const std::string& name);
+std::optional<StoredVariable> open_variable(hid_t file, const std::string& group, const std::string& name);
 
 // Runs `read`, and turns its failures into a UserError that names the file.
 void blame_file(const std::filesystem::path& path, const std::function<void()>& read);

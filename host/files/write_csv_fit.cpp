@@ -120,13 +120,15 @@ void for_each_element(const SampleResult& run, bool first_index_fastest, Visit v
   }
 }
 
-// The readers fail without some settings that have no counterpart here, such as `metric` and `init`.
+// The readers fail without some settings that have no counterpart here, such as `init`. A fit keeps no
+// metric, but without a line for it brms cannot read more than four chains.
 Comments cmdstan_comments(const Fit& fit, std::size_t chain, std::string model_name) {
   const SampleResult& run = fit.run;
   const auto is_odd = [](unsigned char c) { return !std::isalnum(c); };
   std::ranges::replace_if(model_name, is_odd, '_');
   const double step_size = run.stats.step_size.empty() ? 1 : run.stats.step_size[chain * run.draws];
-  return {fmt::format(R"(# stan_version_major = 2
+  return {
+      fmt::format(R"(# stan_version_major = 2
 # stan_version_minor = 39
 # stan_version_patch = 0
 # warpfrog_version = {}
@@ -150,11 +152,13 @@ Comments cmdstan_comments(const Fit& fit, std::size_t chain, std::string model_n
 # random
 #   seed = {}
 )",
-                      WARPFROG_VERSION, model_name, run.draws, run.warmup,
-                      fit.max_depth > 0 ? fit.max_depth : 10, step_size, chain + 1, fit.seed),
-          fmt::format("# Adaptation terminated\n# Step size = {}\n", step_size),
-          "# \n#  Elapsed Time: 0 seconds (Warm-up)\n#                0 seconds (Sampling)\n"
-          "#                0 seconds (Total)\n# \n"};
+                  WARPFROG_VERSION, model_name, run.draws, run.warmup, fit.max_depth > 0 ? fit.max_depth : 10,
+                  step_size, chain + 1, fit.seed),
+      fmt::format(
+          "# Adaptation terminated\n# Step size = {}\n# Diagonal elements of inverse mass matrix:\n# NaN\n",
+          step_size),
+      "# \n#  Elapsed Time: 0 seconds (Warm-up)\n#                0 seconds (Sampling)\n"
+      "#                0 seconds (Total)\n# \n"};
 }
 
 }  // namespace

@@ -84,25 +84,21 @@ void write_attributes(hid_t file, const SampleResult& run, const Model& model, c
   hdf5::set_attribute(file, "warnings", warnings);
 }
 
+hdf5::Handle add_variable(NetcdfGroup& group, const Variable& variable, bool is_integer,
+                          const NetcdfGroup::Dimensions& leading, const LabelsByName& labels) {
+  const auto dimensions =
+      group.add_dimensions(leading, variable.name, variable.dims, labels_of(labels, variable.name));
+  return group.add_variable(variable.name, is_integer ? hdf5::type_of<int>() : hdf5::type_of<double>(),
+                            dimensions);
+}
+
 class FitWriter {
  public:
   FitWriter(hid_t file, const Fit& fit) : file_(file), run_(fit.run), labels_(fit.labels) {}
 
   void write_posterior() {
     NetcdfGroup group(file_, "posterior", next_dimension_id_);
-    for (const Variable& variable : run_.variables) group.reserve(variable.name);
-    const auto chain_and_draw = group.add_chain_and_draw(run_.chains, run_.draws);
-    const double* values = run_.values.data();
-    for (const Variable& variable : run_.variables) {
-      const std::size_t elements = element_count(variable.dims);
-      const double* end = values + elements * run_.chains * run_.draws;
-      const bool is_integer =
-          variable.is_integer && std::none_of(values, end, [](double x) { return std::isnan(x); });
-      const hdf5::Handle dataset = add_variable(group, variable, is_integer, chain_and_draw);
-      hdf5::set_attribute(dataset, "stan_block", stan_block(variable.role));
-      write_elements(dataset, 0, elements, values);
-      values = end;
-    }
+    write_draws(group, run_, labels_);
   }
 
   void write_sample_stats() {
@@ -123,21 +119,13 @@ class FitWriter {
     for (const Variable& variable : model.data_variables()) group.reserve(variable.name);
     for (const Variable& variable : model.data_variables()) {
       if (variable.role != role) continue;
-      const hdf5::Handle dataset = add_variable(group, variable, variable.is_integer, {});
+      const hdf5::Handle dataset = add_variable(group, variable, variable.is_integer, {}, labels_);
       if (element_count(variable.dims) == 0) continue;
       hdf5::write_all(dataset, hdf5::type_of<double>(), data.at(variable.name).values.data());
     }
   }
 
  private:
-  hdf5::Handle add_variable(NetcdfGroup& group, const Variable& variable, bool is_integer,
-                            const NetcdfGroup::Dimensions& leading) const {
-    const auto dimensions =
-        group.add_dimensions(leading, variable.name, variable.dims, labels_of(labels_, variable.name));
-    return group.add_variable(variable.name, is_integer ? hdf5::type_of<int>() : hdf5::type_of<double>(),
-                              dimensions);
-  }
-
   hid_t file_;
   const SampleResult& run_;
   const LabelsByName& labels_;
@@ -152,6 +140,22 @@ const char* stan_block(Variable::Role role) {
     case Variable::Role::transformed_parameter: return "transformed parameters";
     case Variable::Role::generated_quantity: return "generated quantities";
     default: return "data";
+  }
+}
+
+void write_draws(NetcdfGroup& group, const SampleResult& run, const LabelsByName& labels) {
+  for (const Variable& variable : run.variables) group.reserve(variable.name);
+  const auto chain_and_draw = group.add_chain_and_draw(run.chains, run.draws);
+  const double* values = run.values.data();
+  for (const Variable& variable : run.variables) {
+    const std::size_t elements = element_count(variable.dims);
+    const double* end = values + elements * run.chains * run.draws;
+    const bool is_integer =
+        variable.is_integer && std::none_of(values, end, [](double x) { return std::isnan(x); });
+    const hdf5::Handle dataset = add_variable(group, variable, is_integer, chain_and_draw, labels);
+    hdf5::set_attribute(dataset, "stan_block", stan_block(variable.role));
+    write_elements(dataset, 0, elements, values);
+    values = end;
   }
 }
 

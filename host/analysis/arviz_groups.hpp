@@ -1,0 +1,34 @@
+// Adds groups of draws to a NetCDF file in ArviZ's layout.
+#pragma once
+
+#include <filesystem>
+#include <string>
+
+#include "host/analysis/pointwise.hpp"
+#include "host/files/fit.hpp"
+#include "host/files/netcdf_group.hpp"
+
+namespace warpfrog {
+
+// A new group takes the place of one with its name. Failures are `hdf5::Error`s.
+class ArvizGroups {
+ public:
+  explicit ArvizGroups(const std::filesystem::path& file);
+
+  // Block by block. A variable has its shape in `observed_data` if each of its elements is an observation,
+  // and otherwise one dimension, whose labels name the observations.
+  void add(const std::string& name, Pointwise& source);
+
+  // Variables take their labels from their namesakes in `posterior` or `observed_data`.
+  void add(const std::string& name, const SampleResult& draws);
+
+  void close() { file_.close(); }
+
+ private:
+  NetcdfGroup replace_group(const std::string& name);
+
+  hdf5::Handle file_;
+  int next_dimension_id_ = 0;
+};
+
+}  // namespace warpfrog

@@ -1,0 +1,38 @@
+// The `compare` command as a function.
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <vector>
+
+#include "host/analysis/loo.hpp"
+
+namespace warpfrog {
+
+struct CompareJob {
+  std::vector<std::filesystem::path> fits;  // a folder stands for its CSV files, as chains of one fit
+  StoredNames names;
+  std::string criterion = "loo";     // or waic
+  std::string weights = "stacking";  // or pseudo-bma, or pseudo-bma+ with the bootstrap
+  std::string device = "auto";
+  bool ignore_names = false;  // of the observed variables
+};
+
+struct ComparedModel {
+  std::size_t input = 0;  // its place in `CompareJob::fits`
+  std::string name;
+  LooTotals totals;
+  Estimate difference;  // from the best, by the criterion
+  double weight = 0;
+};
+
+struct Comparison {
+  std::size_t observations = 0;
+  std::vector<ComparedModel> models;  // the best first
+  std::vector<std::string> warnings;
+};
+
+// Throws UserError for fits to different observations.
+Comparison compare_fits(const CompareJob& job);
+
+}  // namespace warpfrog

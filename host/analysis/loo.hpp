@@ -1,0 +1,38 @@
+// The `loo` command as a function.
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <vector>
+
+#include "diagnostics/loo.hpp"
+#include "host/analysis/stored_pointwise.hpp"
+
+namespace warpfrog {
+
+struct LooJob {
+  std::vector<std::filesystem::path> files;  // chains of one run; a folder stands for its CSV files
+  StoredNames names;                         // for a fit, `observed` names data variables
+  std::string device = "auto";
+  bool pit = false;
+};
+
+struct LooResult {
+  std::size_t chains = 0;
+  std::size_t draws = 0;
+  std::vector<Observation> observations;
+  std::vector<SourceLine> lines;  // empty where the log-likelihood is a variable
+  std::vector<ObservationLoo> pointwise;
+  LooTotals totals;
+  std::vector<double> pit;  // if asked for
+  bool has_failed_verdict = false;
+  std::vector<std::string> warnings;
+};
+
+LooResult cross_validate(const LooJob& job);
+
+// Holds two blocks of observations at a time. `predictive` may be null. Throws UserError for a log-likelihood
+// that is not finite.
+LooResult cross_validate(Pointwise& log_likelihood, Pointwise* predictive, bool use_device);
+
+}  // namespace warpfrog

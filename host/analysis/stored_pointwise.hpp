@@ -1,0 +1,24 @@
+// Log-likelihoods and predictive draws that are in a file already, as other tools leave them.
+#pragma once
+
+#include "host/analysis/pointwise.hpp"
+
+namespace warpfrog {
+
+struct StoredNames {
+  // Of ArviZ's group `log_likelihood`. May be empty where it has only one.
+  std::vector<std::string> observed;
+  // A variable among the draws, in place of that group. If empty, `log_lik` where there is no such group.
+  std::string log_lik;
+};
+
+// The files are chains of one run. One NetCDF file is read block by block, and anything else is held whole.
+// Observations have values where `observed_data` has a variable of the same name and size.
+std::unique_ptr<Pointwise> stored_log_likelihood(const std::vector<std::filesystem::path>& files,
+                                                 const StoredNames& names);
+
+// The variables of ArviZ's group `posterior_predictive` that are named as those of `observations`.
+std::unique_ptr<Pointwise> stored_predictive(const std::filesystem::path& file,
+                                             const std::vector<Observation>& observations);
+
+}  // namespace warpfrog

@@ -41,7 +41,7 @@ Univariates bounded_distributions() {
     {.name = "uniform", .outcome = domains::number,
      .parameters = {{"the lower bound", finite}, {"the upper bound", finite}},
      .check = [](Real a, Real b) { require_value(b > a, "the upper bound", b, "greater than the lower bound"); },
-     .support = [](Real a, Real b) { return Support{a, b}; },
+     .support = [](Real a, Real b) { return OutcomeRange{a, b}; },
      .log_density = [](Real, Real a, Real b) { return -log(b - a); },
      .log_tail = [](Tail tail, Real y, Real a, Real b) { return log((tail == Tail::lower ? y - a : b - y) / (b - a)); },
      .draw = [](Variates& random, Real a, Real b) { return a + (b - a) * random.uniform(); }},

@@ -111,7 +111,7 @@ Univariates count_distributions() {
      .draw = [](Variates& random, Real eta) { return random.uniform() < inv_logit(eta); }},
 
     {.name = "binomial", .outcome = count, .parameters = {trials, chance},
-     .support = [](Real n, Real) { return Support{0, n}; },
+     .support = [](Real n, Real) { return OutcomeRange{0, n}; },
      .log_density = binomial_log_mass,
      .log_tail = [](Tail tail, Real y, Real n, Real p) {
        return log_beta_tail(opposite(tail), y + 1, n - y, log_odds(p));
@@ -122,7 +122,7 @@ Univariates count_distributions() {
      .log_density = binomial_logit_log_mass},
 
     {.name = "beta_binomial", .outcome = integer, .parameters = {trials, first_shape, second_shape},
-     .support = [](Real n, Real, Real) { return Support{0, n}; },
+     .support = [](Real n, Real, Real) { return OutcomeRange{0, n}; },
      .log_density = beta_binomial_log_mass,
      .log_tail = [](Tail tail, Real y, Real n, Real a, Real b) {
        return tail == Tail::lower ? beta_binomial_log_cdf(y, n, a, b) : beta_binomial_log_cdf(n - y - 1, n, b, a);
@@ -146,7 +146,7 @@ Univariates count_distributions() {
     {.name = "discrete_range", .outcome = integer,
      .parameters = {{"the lower bound", integer}, {"the upper bound", integer}},
      .check = [](Real a, Real b) { require_value(b >= a, "the upper bound", b, "at least the lower bound"); },
-     .support = [](Real a, Real b) { return Support{a, b}; },
+     .support = [](Real a, Real b) { return OutcomeRange{a, b}; },
      .log_density = [](Real, Real a, Real b) { return -log(b - a + 1); },
      .log_tail = [](Tail tail, Real y, Real a, Real b) {
        return log((tail == Tail::lower ? y - a + 1 : b - y) / (b - a + 1));

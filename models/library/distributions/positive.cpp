@@ -11,7 +11,7 @@ constexpr Parameter scale{"the scale", domains::positive};
 constexpr Parameter rate{"the rate", domains::positive};
 constexpr Parameter degrees{"the number of degrees of freedom", domains::positive};
 
-constexpr Support above_zero{domains::smallest};
+constexpr OutcomeRange above_zero{domains::smallest};
 
 Real gamma_log_density(Real y, Real alpha, Real beta) {
   return weighted_log(alpha - 1, log(y)) - beta * y + (alpha * log(beta) - lgamma(alpha));
@@ -83,7 +83,7 @@ Univariates positive_distributions() {
      .draw = [](Variates& random, Real nu, Real s) { return nu * square(s) / random.chi_square(nu); }},
 
     {.name = "weibull", .outcome = domains::finite, .parameters = {shape, scale},
-     .support = [](Real, Real) { return Support{0}; },
+     .support = [](Real, Real) { return OutcomeRange{0}; },
      .log_density = [](Real y, Real alpha, Real sigma) {
        const Real log_y = log(y);
        const Real power = log_power(y, alpha, sigma);
@@ -126,7 +126,7 @@ Univariates positive_distributions() {
      .draw = [](Variates& random, Real sigma) { return sigma * sqrt(2 * random.exponential()); }},
 
     {.name = "pareto", .outcome = number, .parameters = {{"the minimum", positive}, shape},
-     .support = [](Real minimum, Real) { return Support{minimum}; },
+     .support = [](Real minimum, Real) { return OutcomeRange{minimum}; },
      .log_density = [](Real y, Real minimum, Real alpha) { return log(alpha) - log(y) - log_power(y, alpha, minimum); },
      .log_tail = [](Tail tail, Real y, Real minimum, Real alpha) {
        return from_tail(tail, Tail::upper, -log_power(y, alpha, minimum));
@@ -134,7 +134,7 @@ Univariates positive_distributions() {
      .draw = [](Variates& random, Real minimum, Real alpha) { return minimum * exp(random.exponential() / alpha); }},
 
     {.name = "pareto_type_2", .outcome = number, .parameters = {{"the location", domains::finite}, scale, shape},
-     .support = [](Real mu, Real, Real) { return Support{mu}; },
+     .support = [](Real mu, Real, Real) { return OutcomeRange{mu}; },
      .log_density = [](Real y, Real mu, Real lambda, Real alpha) {
        require_value(y >= mu, "the outcome", y, "at least the location");
        return (log(alpha) - log(lambda)) - (alpha + 1) * log1p(standardise(y, mu, lambda));

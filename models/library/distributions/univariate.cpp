@@ -69,14 +69,14 @@ bool is_certain(Real condition) { return condition.is_known() && condition.value
 Real log_density_at(const Univariate& distribution, Real y, const Real* parameters) {
   const Real inside = distribution.log_density(y, parameters);
   if (!distribution.support) return inside;
-  const Support support = distribution.support(parameters);
+  const OutcomeRange support = distribution.support(parameters);
   return select(is_below(y, support.lower) || is_above(y, support.upper), negative_infinity, inside);
 }
 
 Real log_tail_at(const Univariate& distribution, Tail tail, Real y, const Real* parameters) {
-  const Support support = distribution.support
-                              ? distribution.support(parameters)
-                              : Support{distribution.outcome.lower, distribution.outcome.upper};
+  const OutcomeRange support = distribution.support
+                                   ? distribution.support(parameters)
+                                   : OutcomeRange{distribution.outcome.lower, distribution.outcome.upper};
   const Real before = is_discrete(distribution) ? is_below(y, support.lower) : is_at_most(y, support.lower);
   const Real after = is_at_least(y, support.upper);
   const Real of_before = tail == Tail::lower ? negative_infinity : 0;

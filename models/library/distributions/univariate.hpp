@@ -49,7 +49,7 @@ class Formula {
 };
 
 // Its ends included.
-struct Support {
+struct OutcomeRange {
   Real lower;
   Real upper = positive_infinity;
 };
@@ -62,7 +62,7 @@ struct Univariate {
   // Requirements that join several parameters.
   Formula<void> check;
   // Where it is narrower than `outcome`. Outside it the log density is minus infinity.
-  Formula<Support> support;
+  Formula<OutcomeRange> support;
   Formula<Real, Real> log_density;
   // A costly addition to the log density that many rows have in common. As a term of its own it is computed
   // once for each distinct row.

@@ -7,6 +7,7 @@
 #include "host/files/fit.hpp"
 #include "host/files/json_writer.hpp"
 #include "host/files/netcdf_group.hpp"
+#include "host/files/stored_model.hpp"
 #include "models/library/value.hpp"
 
 namespace warpfrog {
@@ -125,6 +126,25 @@ class FitWriter {
     }
   }
 
+  void write_positions(int dimension) {
+    NetcdfGroup group(file_, unconstrained_group, next_dimension_id_);
+    const hdf5::Handle dataset = add_variable(group, {unconstrained_name, {dimension}}, false,
+                                              group.add_chain_and_draw(run_.chains, run_.draws), labels_);
+    const std::size_t width = dimension, length = run_.draws * width;
+    if (run_.positions.empty()) return;
+    const std::size_t step = std::max<std::size_t>((1 << 16) / length, 1);
+    std::vector<double> buffer(step * length);
+    for (std::size_t first = 0; first < run_.chains; first += step) {
+      const std::size_t chains = std::min(step, run_.chains - first);
+      for (std::size_t row = 0; row < chains * run_.draws; ++row) {
+        const std::size_t stored = row % run_.draws * run_.chains + first + row / run_.draws;
+        std::copy_n(&run_.positions[stored * width], width, &buffer[row * width]);
+      }
+      hdf5::write_box(dataset, std::array<hsize_t, 3>{first, 0, 0},
+                      std::array<hsize_t, 3>{chains, run_.draws, width}, buffer.data());
+    }
+  }
+
  private:
   hid_t file_;
   const SampleResult& run_;
@@ -166,6 +186,7 @@ void write_netcdf_fit(const std::filesystem::path& path, const Fit& fit, const M
   FitWriter writer(file, fit);
   writer.write_posterior();
   writer.write_sample_stats();
+  writer.write_positions(model.dimension());
   writer.write_data("observed_data", Variable::Role::observed_data, model, data);
   writer.write_data("constant_data", Variable::Role::constant_data, model, data);
   file.close();

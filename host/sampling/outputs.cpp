@@ -10,9 +10,6 @@
 namespace warpfrog {
 namespace {
 
-// Below 2^53 for the most chains and draws that a run may have.
-std::uint64_t stream_of(std::size_t chain, std::size_t draw) { return ((draw + 1) << 21) + chain; }
-
 // Returns the end of what it wrote.
 double* copy_point(const Trace& trace, std::size_t draw, std::size_t chain, double* point) {
   return std::copy_n(trace.integers.data() + trace.row(draw, chain) * trace.integers_per_draw,
@@ -53,6 +50,16 @@ std::vector<Variable> kept_variables(const Model& model, const std::vector<std::
   std::erase_if(kept,
                 [&](const Variable& v) { return std::find(keep.begin(), keep.end(), v.name) == keep.end(); });
   return kept;
+}
+
+std::vector<double> take_points(Trace& trace) {
+  if (trace.integers_per_draw == 0) return std::move(trace.positions);
+  std::vector<double> points(trace.positions.size() + trace.integers.size());
+  double* next = points.data();
+  for (std::size_t row = 0; row < trace.stats.size(); ++row) {
+    next = copy_point(trace, row / trace.chains, row % trace.chains, next);
+  }
+  return points;
 }
 
 Outputs::Outputs(const Model& model, const std::vector<Variable>& kept, Backend& backend, std::uint32_t seed)

@@ -19,8 +19,15 @@ struct OutputElement {
   bool is_kept;
 };
 
+// Of the random numbers in generated quantities. Below 2^53 for the most chains and draws that a run may
+// have.
+inline std::uint64_t stream_of(std::size_t chain, std::size_t draw) { return ((draw + 1) << 21) + chain; }
+
 // The variables named in `keep`, or all. Throws UserError for a name that the model does not have.
 std::vector<Variable> kept_variables(const Model& model, const std::vector<std::string>& keep);
+
+// The model's points, integers included, as [draw][chain][dimension]. The trace may be left without them.
+std::vector<double> take_points(Trace& trace);
 
 class Outputs {
  public:

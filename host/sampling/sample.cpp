@@ -118,6 +118,7 @@ class Run {
       options_.draws ? sample_fixed_draws() : sample_until_converged();
     }
     drop_unkept(outputs_, result_);
+    result_.positions = take_points(trace_);
     result_.warmup += warmup_.transitions();
     result_.step_size = ensemble_.step_sizes.empty() ? 0 : ensemble_.step_sizes.front();
     result_.metric_rank = ensemble_.metric.rank();

@@ -83,6 +83,7 @@ struct SampleResult {
   std::vector<Variable> variables;    // those that were kept
   std::vector<double> values;         // [element][chain][draw], for their elements in turn
   std::vector<NamedSummary> summary;  // one for each element
+  std::vector<double> positions;      // the unconstrained draws, as [draw][chain][dimension]
   SampleStats stats;
   Verdict verdict;  // from all parameters, kept or not
 

@@ -22,7 +22,7 @@ Value Interpreter::call(const Expression& call) {
 }
 
 Value Interpreter::invoke(Callee callee, std::span<const Value> arguments, const Expression& call) {
-  if (listener_ != nullptr) return listener_->call(*this, callee, arguments, call);
+  if (listener_ != nullptr && !iterating_) return listener_->call(*this, callee, arguments, call);
   if (data_listener_ != nullptr)
     return data_listener_->called(call, arguments, apply(callee, arguments, call));
   return apply(callee, arguments, call);

@@ -85,7 +85,7 @@ void Interpreter::add_term(Real term, const Statement* statement) {
   const bool counts = setting_.purpose == Purpose::density;
   if (graph_ != nullptr) {
     if (counts) graph_->add_term(term);
-    if (listener_ != nullptr) listener_->term(statement);
+    if (listener_ != nullptr && !iterating_) listener_->term(statement);
     return;
   }
   total_ += term.value();

@@ -21,7 +21,8 @@ void Interpreter::truncated(const Statement& statement) {
   Scratch<Value> arguments(value_pool_);
   evaluate_operands(density, arguments);
   const auto add = [&](Real term) { add_term(term, &statement); };
-  if (listener_ != nullptr) return add(listener_->truncated(*this, statement, arguments, bounds));
+  if (listener_ != nullptr && !iterating_)
+    return add(listener_->truncated(*this, statement, arguments, bounds));
   add_truncated(statement, arguments, bounds, add);
 }
 

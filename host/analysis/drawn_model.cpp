@@ -1,0 +1,183 @@
+#include "host/analysis/drawn_model.hpp"
+
+#include <fmt/core.h>
+#include <tbb/parallel_for.h>
+
+#include <algorithm>
+
+#include "host/sampling/assessment.hpp"
+
+namespace warpfrog {
+namespace {
+
+constexpr std::size_t max_predictive_draws = std::size_t{1} << 26;
+
+using TraceBlock = std::function<Graph(std::size_t first, std::size_t count)>;
+
+// Blocks differ only in their tables, so they share one compiled kernel through the cache.
+class Compiled final : public Pointwise {
+ public:
+  Compiled(std::shared_ptr<const DrawnModel> owner, Evaluator evaluator, TraceBlock trace)
+      : owner_(std::move(owner)), evaluator_(std::move(evaluator)), trace_(std::move(trace)) {}
+
+  void compute(std::size_t first, std::size_t count, std::span<double> block) override {
+    evaluator_.run(trace_(first, count), block);
+  }
+
+ private:
+  std::shared_ptr<const DrawnModel> owner_;
+  Evaluator evaluator_;
+  TraceBlock trace_;
+};
+
+// Outputs that cannot be traced. The interpreter computes all of a draw's, so it keeps many for later blocks.
+class Interpreted final : public Pointwise {
+ public:
+  Interpreted(std::shared_ptr<const DrawnModel> owner, std::size_t first_output)
+      : owner_(std::move(owner)), first_output_(first_output) {
+    for (const Variable& variable : owner_->model().output_variables())
+      outputs_ += element_count(variable.dims);
+  }
+
+  void compute(std::size_t first, std::size_t count, std::span<double> block) override {
+    const std::size_t rows = chains * draws;
+    if (first < first_kept_ || (first + count - first_kept_) * rows > kept_.size()) {
+      keep(first, std::min(std::max(count, kept_size / rows), observations.size() - first));
+    }
+    std::copy_n(&kept_[(first - first_kept_) * rows], count * rows, block.begin());
+  }
+
+ private:
+  static constexpr std::size_t kept_size = 1 << 24;
+
+  void keep(std::size_t first, std::size_t count) {
+    const std::size_t rows = chains * draws;
+    first_kept_ = first;
+    kept_.resize(count * rows);
+    tbb::parallel_for(std::size_t{0}, rows, [&](std::size_t row) {
+      std::vector<double> all(outputs_);
+      owner_->model().interpret_outputs(owner_->points.row(row), owner_->seed,
+                                        stream_of(row / draws, row % draws), all);
+      for (std::size_t k = 0; k < count; ++k) kept_[k * rows + row] = all[first_output_ + first + k];
+    });
+  }
+
+  std::shared_ptr<const DrawnModel> owner_;
+  std::size_t first_output_;
+  std::size_t outputs_ = 0;
+  std::size_t first_kept_ = 0;
+  std::vector<double> kept_;
+};
+
+// Integers ride along as reals, which is all the same to the outputs.
+Trace as_trace(const Points& points) {
+  Trace trace{points.chains, points.dimension};
+  trace.resize(points.draws);
+  for (std::size_t row = 0; row < points.rows(); ++row) {
+    std::ranges::copy(
+        points.row(row),
+        trace.positions.data() + trace.row(row % points.draws, row / points.draws) * points.dimension);
+  }
+  return trace;
+}
+
+}  // namespace
+
+const stan::Attribution& DrawnModel::attribution() {
+  if (!attribution_) attribution_.emplace(*tagged_, observed_);
+  return *attribution_;
+}
+
+const stan::Predictive& DrawnModel::predictive() {
+  if (!predictive_) predictive_.emplace(attribution());
+  return *predictive_;
+}
+
+std::unique_ptr<Pointwise> DrawnModel::described(std::unique_ptr<Pointwise> source,
+                                                 std::vector<Observation> keys) const {
+  source->observations = std::move(keys);
+  source->chains = points.chains;
+  source->draws = points.draws;
+  return source;
+}
+
+std::unique_ptr<Pointwise> DrawnModel::log_likelihood() {
+  std::size_t first_output = 0;
+  for (const Variable& variable : model().output_variables()) {
+    if (variable.name == "log_lik" && variable.role != Variable::Role::parameter) {
+      return declared_log_likelihood(variable, first_output);
+    }
+    first_output += element_count(variable.dims);
+  }
+  attribution().require_observations();
+  const auto trace = [this](std::size_t first, std::size_t count) {
+    return attribution_->log_likelihoods(first, count, has_new_data);
+  };
+  auto source = described(std::make_unique<Compiled>(shared_from_this(), Evaluator(points, device), trace),
+                          attribution_->observations());
+  source->lines = attribution_->lines();
+  return source;
+}
+
+std::unique_ptr<Pointwise> DrawnModel::declared_log_likelihood(const Variable& log_lik,
+                                                               std::size_t first_output) {
+  std::vector<Observation> keys;
+  for (std::string& name : element_names(log_lik)) {
+    keys.push_back({log_lik.name, static_cast<int>(keys.size()), std::move(name)});
+  }
+  try {
+    if (attribution().observations().size() == keys.size()) keys = attribution_->observations();
+  } catch (const UserError&) {
+    // A program declares log_lik for just this case.
+  }
+  std::optional<Graph> outputs = model().trace_outputs();
+  if (!outputs) return described(std::make_unique<Interpreted>(shared_from_this(), first_output), keys);
+  const auto stream = [&](std::size_t row) {
+    return static_cast<double>(stream_of(row / points.draws, row % points.draws));
+  };
+  const auto trace = [graph = std::move(*outputs), first_output](std::size_t first, std::size_t count) {
+    return select_outputs(graph, first_output + first, count);
+  };
+  return described(
+      std::make_unique<Compiled>(shared_from_this(), Evaluator(points, device, seed, stream), trace), keys);
+}
+
+Evaluator DrawnModel::predictive_evaluator() const {
+  if (points.rows() > max_predictive_draws) {
+    throw UserError(fmt::format("predictions can be made from at most {} draws", max_predictive_draws));
+  }
+  return {points, device, seed, [](std::size_t row) { return static_cast<double>(row); }};
+}
+
+std::unique_ptr<Pointwise> DrawnModel::of_elements(Graph (stan::Predictive::*trace)(std::size_t, std::size_t)
+                                                       const) {
+  const std::vector<Observation>& keys = predictive().elements();
+  auto source = described(std::make_unique<Compiled>(shared_from_this(), predictive_evaluator(),
+                                                     std::bind_front(trace, &*predictive_)),
+                          keys);
+  source->lines = attribution_->lines();
+  return source;
+}
+
+std::unique_ptr<Pointwise> DrawnModel::predictive_draws() { return of_elements(&stan::Predictive::draws); }
+
+std::unique_ptr<Pointwise> DrawnModel::predictive_means() {
+  return predictive().has_means() ? of_elements(&stan::Predictive::means) : nullptr;
+}
+
+SampleResult DrawnModel::outputs(const std::vector<Variable>& variables) const {
+  SampleResult result{.chains = points.chains, .draws = points.draws, .variables = variables};
+  const std::unique_ptr<Backend> backend = output_backend(device);
+  const Outputs kept(model(), variables, *backend, seed);
+  kept.compute(as_trace(points), result.values);
+  const std::vector<Summary> summaries =
+      summarize(DrawsView::dense(result.values.data(), kept.elements().size(), points.chains, points.draws));
+  for (std::size_t k = 0; k < summaries.size(); ++k) {
+    const OutputElement& element = kept.elements()[k];
+    result.summary.push_back({element.name, element.role == Variable::Role::parameter, summaries[k]});
+  }
+  drop_unkept(kept, result);
+  return result;
+}
+
+}  // namespace warpfrog

@@ -1,0 +1,19 @@
+// From a fit to its model and draws, with the same data or new data.
+#pragma once
+
+#include "host/analysis/drawn_model.hpp"
+#include "host/files/model_jobs.hpp"
+
+namespace warpfrog {
+
+// `changes` may give new data, and a program with the same parameters. Data that it does not give is the
+// fit's own, except that observations are not carried over to new data. Throws UserError unless the draws
+// still mean what they did.
+std::shared_ptr<DrawnModel> open_fit(const std::filesystem::path& fit, const PointwiseOptions& options,
+                                     const ModelFiles& changes = {}, const Notify& notify = {});
+
+// The files that a command must not overwrite.
+std::vector<std::filesystem::path> input_files(const ModelFiles& model,
+                                               std::vector<std::filesystem::path> others = {});
+
+}  // namespace warpfrog

@@ -1,0 +1,40 @@
+// Copies part of one graph into another, at a cost in proportion to that part.
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <unordered_map>
+
+#include "models/graph/graph.hpp"
+
+namespace warpfrog {
+
+// The source may hold no array nodes. Copies go to the graph that is current.
+class Copier {
+ public:
+  // Gives what stands for a node, or nothing to have it copied. `operands` are copies already.
+  using Rule = std::function<std::optional<Real>(NodeId id, std::span<const Real> operands)>;
+  // Whether a node's operand is worth copying. One that is not reaches the rule as 0.
+  using Filter = std::function<bool(const Primitive& primitive, std::size_t operand)>;
+
+  // An input that the rule leaves alone keeps its number.
+  explicit Copier(const Graph& source, Rule rule = {}, Filter filter = {})
+      : source_(source), rule_(std::move(rule)), filter_(std::move(filter)) {}
+
+  // The rule may call this too.
+  Real operator()(Real x);
+
+ private:
+  bool is_needed(NodeId id, std::size_t operand) const;
+  Real copy_node(NodeId id);
+
+  const Graph& source_;
+  Rule rule_;
+  Filter filter_;
+  std::unordered_map<NodeId, Real> copies_;
+};
+
+// Some of a graph's outputs, without its terms and requirements.
+Graph select_outputs(const Graph& source, std::size_t first, std::size_t count);
+
+}  // namespace warpfrog

@@ -1,0 +1,40 @@
+// Recognises the calls that give the probability of an outcome, and cuts vectorised ones into rows.
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "models/stan/syntax/tree.hpp"
+
+namespace warpfrog::stan {
+
+struct DensityCall {
+  enum class Form { density, lower_tail, upper_tail };
+
+  // Which arguments have a part for each row.
+  enum class Rows { none, elements, outcomes, ordinal, vectors };
+
+  Form form;
+  // Of a row: "normal" for `normal_id_glm_lpdf` too.
+  std::string family;
+  Callee callee;
+  Rows rows;
+  const Expression* call;
+  bool is_regression;
+
+  bool is_users() const { return callee.function != nullptr; }
+};
+
+// Nothing for any other call. `text` is the program's.
+std::optional<DensityCall> as_density_call(const Expression& call, std::string_view text);
+
+// The arguments of each row, for `density.callee`. A user's function is one row, whatever its outcome.
+std::vector<std::vector<Value>> split_rows(const DensityCall& density, std::span<const Value> arguments);
+
+// The user's function of this name that takes these arguments, or else the built-in one, or neither.
+Callee find_callee(const Tree& tree, const std::string& name, std::span<const Value> arguments);
+
+}  // namespace warpfrog::stan

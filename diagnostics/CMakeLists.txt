@@ -2,8 +2,8 @@ option(WARPFROG_DEVICE_DIAGNOSTICS "Compile the diagnostics for the GPU too, whe
 set(WARPFROG_DIAGNOSTICS_GPUS "sm_80;sm_90" CACHE STRING "GPUs that get machine code; the others compile PTX on first use")
 
 add_library(warpfrog_diagnostics STATIC
-  calibration.cpp loo.cpp normal_scores.cpp profile.cpp split_chains.cpp summary.cpp verdict.cpp weights.cpp
-  systems/host.cpp systems/host_loo.cpp systems/host_sort.cpp)
+  calibration.cpp loo.cpp normal_scores.cpp probabilities.cpp profile.cpp split_chains.cpp summary.cpp verdict.cpp
+  weights.cpp systems/host.cpp systems/host_loo.cpp systems/host_sort.cpp)
 target_link_libraries(warpfrog_diagnostics PUBLIC fmt::fmt TBB::tbb PRIVATE Eigen3::Eigen)
 set_source_files_properties(systems/host.cpp systems/host_loo.cpp systems/host_sort.cpp PROPERTIES
   COMPILE_OPTIONS "$<$<CONFIG:Release>:-O3>;-fopenmp-simd;-fno-trapping-math;-fno-math-errno"

@@ -36,6 +36,8 @@ target_include_directories(backends_tests SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_D
 
 add_folder_tests(sampling warpfrog_sampling)
 
+add_folder_tests(integers warpfrog_sampling)
+
 add_folder_tests(files warpfrog_files)
 
 add_folder_tests(solvers warpfrog_library warpfrog_codegen warpfrog_toolchain)

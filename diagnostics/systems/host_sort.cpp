@@ -40,10 +40,35 @@ class QuantileGuess {
 u32 position_of(u64 item) { return static_cast<u32>(item); }
 u32 guess_of(u64 item) { return static_cast<u32>(item >> 32); }
 
+// Labels take so few values that a pass for each is quickest. False, and soon, for other keys.
+bool sort_few_values(std::span<const double> keys, double* sorted, u32* order) {
+  constexpr int most_values = 8;
+  const auto is_whole = [](double key) { return std::abs(key) < 1e9 && key == static_cast<int>(key); };
+  if (keys.empty() || !is_whole(keys.front())) return false;
+  double low = keys.front(), high = low;
+#pragma omp simd reduction(min : low) reduction(max : high)
+  for (std::size_t i = 0; i < keys.size(); ++i) {  // NOLINT(modernize-loop-convert)
+    low = keys[i] < low ? keys[i] : low;
+    high = keys[i] > high ? keys[i] : high;
+  }
+  if (!is_whole(low) || !(high - low < most_values)) return false;
+  std::size_t count = 0;
+  for (int value = static_cast<int>(low); value <= high; ++value) {
+    const std::size_t first = count;
+    for (u32 i = 0; i < keys.size() && count < keys.size(); ++i) {
+      order[count] = i;
+      count += keys[i] == value;
+    }
+    std::fill(sorted + first, sorted + count, value);
+  }
+  return count == keys.size();
+}
+
 }  // namespace
 
 void DrawSorter::sort(std::span<const double> keys, double* sorted, u32* order) {
   const std::size_t size = keys.size();
+  if (sort_few_values(keys, sorted, order)) return;
   const int bits = std::min(static_cast<int>(std::bit_width(size)) + spare_bits, 30);
   const QuantileGuess guess(keys, bits);
   items_.resize(size);
@@ -110,6 +135,15 @@ void sort_valley(std::span<const double> keys, double* sorted, u32* order) {
   std::size_t left = 0;
   std::size_t right = keys.size() - 1;
   for (std::size_t i = keys.size(); i-- > 0;) {
+    // The ties of a label need no choice, so they need not wait for the one before.
+    for (; i > 0 && keys[right - 1] == keys[right] && keys[right] >= keys[left]; --i, --right) {
+      sorted[i] = keys[right];
+      order[i] = static_cast<u32>(right);
+    }
+    for (; i > 0 && keys[left + 1] == keys[left] && keys[left] >= keys[right]; --i, ++left) {
+      sorted[i] = keys[left];
+      order[i] = static_cast<u32>(left);
+    }
     // Arithmetic in place of a branch, which would be mispredicted half of the time.
     const std::size_t from_left = keys[left] > keys[right];
     const std::size_t taken = right + from_left * (left - right);

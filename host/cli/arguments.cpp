@@ -29,6 +29,10 @@ constexpr const char* density_examples = R"(Example:
   echo '[[0], [1.5]]' > points.json
   warpfrog density coin.stan --data coin.json --at points.json)";
 
+constexpr const char* grid_examples = R"(Examples:
+  warpfrog grid coin.stan --data coin.json --points 21
+  warpfrog grid line.stan --data line.json --range slope=-1:1 --range sigma=0:3:50 --output grid.csv)";
+
 constexpr const char* summary_examples = R"(Examples:
   warpfrog summary hierarchical.nc --only level,tau --hdi 0.9
   warpfrog summary output_1.csv output_2.csv output_3.csv output_4.csv --json)";
@@ -149,6 +153,20 @@ CLI::App* add_density(CLI::App& app, DensityJob& job, Arguments& arguments) {
   return command.footer(density_examples);
 }
 
+CLI::App* add_grid(CLI::App& app, GridJob& job, Arguments& arguments) {
+  CLI::App& command =
+      *app.add_subcommand("grid", "Compute the posterior of up to three parameters on a grid");
+  add_model(command, job.model);
+  add_list(command, "--range", "NAME=LOW:HIGH[:N]", job.options.ranges,
+           "A parameter's range and points (its declared bounds)");
+  add_number<int>(command, "--points", job.options.points, "Points along each real axis (1001, 201 or 61)");
+  add_text(command, "-o,--output", "FILE.csv", job.output, "Also write every point as CSV");
+  add_number<std::uint32_t>(command, "--seed", job.seed, "The seed for transformed data (0)");
+  command.add_flag("--all", arguments.table.all_rows, "Print every point");
+  add_common(command, job.options.device, arguments);
+  return command.footer(grid_examples);
+}
+
 void add_draws(CLI::App& command, std::vector<std::filesystem::path>& files) {
   add_list(command, "FIT", "FILE...", files, "A fit, an ArviZ file, CmdStan CSV files, or a CSV of draws")
       ->allow_extra_args()
@@ -253,7 +271,7 @@ void refuse_unknown_command(const CLI::App& app, std::string_view word) {
     if (word == command->get_name()) return;
     commands += (commands.empty() ? "" : ", ") + command->get_name();
   }
-  for (const char* planned : {"prior", "predict", "grid", "report", "resume"}) {
+  for (const char* planned : {"prior", "predict", "report", "resume"}) {
     if (word == planned) throw UserError(fmt::format("the command {} is not built yet", word));
   }
   throw UserError(fmt::format("{} is not a command. The commands are {}", excerpt(word), commands));
@@ -270,6 +288,7 @@ Arguments parse_arguments(int argc, const char* const* argv) {
   Arguments arguments;
   add_command(app, add_sample, arguments);
   add_command(app, add_density, arguments);
+  add_command(app, add_grid, arguments);
   add_command(app, add_summary, arguments);
   add_command(app, add_diagnose, arguments);
   add_command(app, add_loo, arguments);

@@ -1,5 +1,6 @@
 #include "host/cli/json_results.hpp"
 
+#include "diagnostics/probabilities.hpp"
 #include "host/cli/tables.hpp"
 #include "host/files/json_writer.hpp"
 #include "host/files/text_file.hpp"
@@ -24,6 +25,11 @@ void write_row(JsonWriter& json, const Row& row) {
     json.statistic("ess_tail", s.ess_tail);
     json.statistic("rhat", s.rhat);
     json.statistic("rhat_nested", s.rhat_nested);
+    if (row.integer_draws.empty()) return;
+    json.object("probabilities", [&] {
+      for (const ValueProbability& each : value_probabilities(row.integer_draws))
+        json.member(std::to_string(each.value), each.probability);
+    });
   });
 }
 

@@ -8,6 +8,7 @@
 #include "host/cli/arguments.hpp"
 #include "host/cli/comparison_results.hpp"
 #include "host/cli/diagnosis_results.hpp"
+#include "host/cli/grid_results.hpp"
 #include "host/cli/interrupt.hpp"
 #include "host/cli/json_results.hpp"
 #include "host/cli/progress_bar.hpp"
@@ -72,6 +73,13 @@ Status run(const SampleJob& job, const Arguments& arguments) {
 Status run(const DensityJob& job, const Arguments& arguments) {
   const std::vector<PointDensity> points = density_at_points(job, note);
   print(arguments.json ? density_json(points) : density_table(points));
+  return done;
+}
+
+Status run(const GridJob& job, const Arguments& arguments) {
+  const PosteriorGrid grid = run_grid(job, note);
+  print(arguments.json ? grid_json(grid) : grid_table(grid, arguments.table.all_rows));
+  for (const std::string& warning : grid.warnings) tell("warning", warning);
   return done;
 }
 

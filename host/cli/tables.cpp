@@ -6,6 +6,7 @@
 #include <cmath>
 #include <span>
 
+#include "diagnostics/probabilities.hpp"
 #include "host/cli/layout.hpp"
 #include "host/files/text_file.hpp"
 #include "models/library/value.hpp"
@@ -14,6 +15,8 @@ namespace warpfrog::cli {
 namespace {
 
 constexpr std::size_t most_rows = 40;
+// Of one variable in a short table, where each takes two rows.
+constexpr std::size_t most_labels = 8;
 
 Cells header(bool has_nested, std::optional<double> hdi_mass) {
   Cells cells = {"", "mean", "sd", "5%", "50%", "95%", "mcse", "ess_bulk", "ess_tail", "rhat"};
@@ -65,6 +68,27 @@ std::size_t rows_per_variable(const std::vector<std::span<Row>>& groups) {
   return 1;
 }
 
+// The likeliest values of each, in ascending order.
+std::string probabilities_text(const std::vector<Row>& integers) {
+  constexpr std::size_t most_values = 7;
+  if (integers.empty()) return "";
+  std::size_t width = 0;
+  for (const Row& row : integers) width = std::max(width, row.label.size());
+  std::string text = "\nThe probability of each value:\n";
+  for (const Row& row : integers) {
+    std::vector<ValueProbability> values = value_probabilities(row.integer_draws);
+    std::ranges::stable_sort(values, std::greater(), &ValueProbability::probability);
+    double others = 0;
+    for (; values.size() > most_values; values.pop_back()) others += values.back().probability;
+    std::ranges::sort(values, {}, &ValueProbability::value);
+    text += fmt::format("{:{}}", row.label, width);
+    for (const ValueProbability& each : values)
+      text += fmt::format("  {}: {:.3f}", each.value, each.probability);
+    text += others > 0 ? fmt::format("  others: {:.3f}\n", others) : "\n";
+  }
+  return text;
+}
+
 }  // namespace
 
 std::vector<Row> select_rows(const Fit& fit, const std::vector<std::string>& only) {
@@ -79,6 +103,10 @@ std::vector<Row> select_rows(const Fit& fit, const std::vector<std::string>& onl
       rows.push_back({element, labels.empty() ? element->name
                                               : printable(element_name(
                                                     variable.name, indexes_at(i, variable.dims), labels))});
+      if (!variable.is_integer || variable.role != Variable::Role::parameter) continue;
+      const std::size_t size = fit.run.chains * fit.run.draws;
+      rows.back().integer_draws =
+          std::span(fit.run.values).subspan((element - fit.run.summary.data()) * size, size);
     }
   }
   return rows;
@@ -93,17 +121,21 @@ std::string summary_table(const Fit& fit, const TableOptions& options, std::opti
       options.all_rows || !options.only.empty() ? rows.size() : rows_per_variable(groups);
   std::vector<Cells> table = {header(has_nested, hdi_mass)};
   std::size_t hidden = 0;
+  std::vector<Row> integers;
   for (const std::span<Row> group : groups) {
-    const std::size_t shown = std::min(group.size(), limit);
+    const bool is_brief = limit < rows.size() && !group[0].integer_draws.empty();
+    const std::size_t shown = std::min({group.size(), limit, is_brief ? most_labels : limit});
     if (shown < group.size()) std::ranges::stable_sort(group, std::greater(), trouble);
     for (const Row& row : group.first(shown))
       table.push_back(cells_of(row, has_nested, hdi_mass.has_value()));
+    std::ranges::copy_if(group.first(shown), std::back_inserter(integers),
+                         [](const Row& row) { return !row.integer_draws.empty(); });
     if (shown == group.size()) continue;
     table.push_back(
         {fmt::format("  ... and {} more of {}", group.size() - shown, variable_of(group[0].element->name))});
     hidden += group.size() - shown;
   }
-  std::string text = lay_out(std::move(table));
+  std::string text = lay_out(std::move(table)) + probabilities_text(integers);
   if (hidden == 0) return text;
   return fmt::format("{}\nLong variables show their worst-mixed elements first. {}\n", text, hint);
 }

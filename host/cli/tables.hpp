@@ -2,6 +2,7 @@
 #pragma once
 
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -17,7 +18,8 @@ struct TableOptions {
 // One element of a variable, in a table or in JSON.
 struct Row {
   const NamedSummary* element;
-  std::string label;  // its name, with levels in place of indexes
+  std::string label;                           // its name, with levels in place of indexes
+  std::span<const double> integer_draws = {};  // empty unless it is an integer parameter
 };
 
 // Throws UserError if `only` has a name that the fit lacks.

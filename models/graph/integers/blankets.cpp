@@ -54,7 +54,7 @@ void drop_implied_requirements(Graph& graph, const std::vector<double>& lower,
 
 std::vector<Factor> find_factors(Graph& graph, int first_integer) {
   const std::vector<Real> summands = split_into_summands(graph, first_integer);
-  Reach reach(graph, first_integer);
+  IntegerReach reach(graph, first_integer);
   std::map<int, std::vector<Real>> by_number;
   for (const Real summand : summands) by_number[reach.of(summand)].push_back(summand);
   std::map<std::vector<int>, std::vector<Real>> by_set;

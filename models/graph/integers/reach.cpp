@@ -14,7 +14,8 @@ void sort_and_merge_equals(std::vector<int>& numbers) {
 
 }  // namespace
 
-Reach::Reach(const Graph& graph, int first_integer) : graph_(graph), by_node_(first_integer, 0), sets_(1) {
+IntegerReach::IntegerReach(const Graph& graph, int first_integer)
+    : graph_(graph), by_node_(first_integer, 0), sets_(1) {
   for (int integer = 0; first_integer + integer < graph.inputs(); ++integer) {
     by_node_.push_back(integer + 1);
     sets_.push_back({integer});
@@ -22,7 +23,7 @@ Reach::Reach(const Graph& graph, int first_integer) : graph_(graph), by_node_(fi
 }
 
 // On demand, since the partial sums of a long accumulation have large sets that nobody needs.
-int Reach::of(Real x) {
+int IntegerReach::of(Real x) {
   if (x.is_known()) return 0;
   by_node_.resize(graph_.size(), -1);
   std::vector<int> numbers;
@@ -43,7 +44,7 @@ int Reach::of(Real x) {
   return by_node_[x.id()];
 }
 
-int Reach::unite(const std::vector<int>& numbers) {
+int IntegerReach::unite(const std::vector<int>& numbers) {
   const auto [entry, is_new] = unions_.try_emplace(numbers, static_cast<int>(sets_.size()));
   if (!is_new) return entry->second;
   std::vector<int> all;

@@ -8,9 +8,9 @@
 namespace warpfrog {
 
 // Which integer parameters reach each node. They are the inputs from `first_integer` on, and count from 0.
-class Reach {
+class IntegerReach {
  public:
-  Reach(const Graph& graph, int first_integer);
+  IntegerReach(const Graph& graph, int first_integer);
 
   // The number of x's set, which is 0 if it is empty. Throws UserError if the sets grow too large to hold.
   int of(Real x);

@@ -1,0 +1,275 @@
+#include "host/analysis/grid.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <cmath>
+#include <fstream>
+#include <limits>
+#include <numeric>
+#include <system_error>
+
+#include "host/backends/choose.hpp"
+#include "host/files/output_files.hpp"
+#include "host/files/text_file.hpp"
+#include "models/library/value.hpp"
+
+namespace warpfrog {
+namespace {
+
+constexpr std::size_t max_axes = 3;
+constexpr int default_points[max_axes] = {1001, 201, 61};
+constexpr double max_points = 2e7;
+constexpr std::size_t chunk = 1 << 16;
+
+// Relative to the marginal's peak: a normal curve falls this low at 3.7 sd, with 0.01% of its mass beyond.
+constexpr double notable_edge = 1e-3;
+
+struct Range {
+  std::string name;
+  bool is_integer;
+  double lower, upper;  // as declared
+  double low, high;
+  double points = 0;
+};
+
+std::vector<Range> declared_ranges(const Model& model) {
+  std::vector<std::string> names;
+  int count = 0;
+  for (const Variable& variable : model.output_variables()) {
+    if (variable.role != Variable::Role::parameter) continue;
+    if (variable.name.find('.') != std::string::npos)
+      throw UserError("a grid cannot vary the members of a tuple");
+    count += element_count(variable.dims);
+    if (count > static_cast<int>(max_axes)) continue;
+    for (std::string& name : element_names(variable)) names.push_back(std::move(name));
+  }
+  if (count == 0 || count > static_cast<int>(max_axes)) {
+    throw UserError(fmt::format(
+        "a grid needs one to three parameters, but this model has {}. Use `warpfrog sample`", count));
+  }
+  std::vector<Range> ranges;
+  for (const Support& support : model.supports()) {
+    if (support.is_tied) {
+      throw UserError(
+          fmt::format("the elements of '{}' are tied to each other, so a grid cannot vary them one by one",
+                      support.name));
+    }
+    for (std::size_t i = 0; i < support.lower.size(); ++i) {
+      const auto declared = [&](double bound) {
+        const bool is_absent = support.is_integer && std::abs(bound) == std::numeric_limits<int>::max();
+        return is_absent ? std::copysign(HUGE_VAL, bound) : bound;
+      };
+      const double lower = declared(support.lower[i]), upper = declared(support.upper[i]);
+      ranges.push_back({names[ranges.size()], support.is_integer, lower, upper, lower, upper});
+    }
+  }
+  return ranges;
+}
+
+// Empty unless each field is a finite number.
+std::vector<double> numbers_between_colons(std::string_view text) {
+  std::vector<double> numbers;
+  for (std::size_t first = 0, end = 0; end != std::string_view::npos; first = end + 1) {
+    end = text.find(':', first);
+    numbers.push_back(parse_number(trimmed(text.substr(first, end - first))).value_or(HUGE_VAL));
+    if (!std::isfinite(numbers.back())) return {};
+  }
+  return numbers;
+}
+
+// The name of a variable stands for all its elements.
+void apply_range(const std::string& text, std::vector<Range>& ranges) {
+  const auto refuse = [&](const std::string& cause) {
+    throw UserError(fmt::format("--range {}: {}", excerpt(text), cause));
+  };
+  const std::size_t equals = text.find('=');
+  const std::string name(trimmed(std::string_view(text).substr(0, equals)));
+  const std::vector<double> x =
+      numbers_between_colons(equals == std::string::npos ? "" : text.substr(equals + 1));
+  if (x.size() != 2 && x.size() != 3)
+    refuse("expected NAME=LOW:HIGH or NAME=LOW:HIGH:POINTS, with finite numbers");
+  if (!(x[0] < x[1])) refuse("the low end must be below the high end");
+  if (x.size() == 3 && (x[2] < 2 || x[2] != std::floor(x[2])))
+    refuse("the points must be a whole number of at least 2");
+  bool is_used = false;
+  for (Range& range : ranges) {
+    if (range.name != name && !range.name.starts_with(name + '[')) continue;
+    if (x[0] < range.lower || x[1] > range.upper)
+      refuse(fmt::format("{} is declared to lie between {} and {}", range.name, range.lower, range.upper));
+    const auto fits = [](double end) {
+      return end == std::floor(end) && std::abs(end) <= std::numeric_limits<int>::max();
+    };
+    if (range.is_integer && (x.size() == 3 || !fits(x[0]) || !fits(x[1])))
+      refuse(
+          "an integer takes every value in its range, so give two 32-bit integers and no number of points");
+    range.low = x[0];
+    range.high = x[1];
+    range.points = x.size() == 3 ? x[2] : 0;
+    is_used = true;
+  }
+  if (!is_used) refuse(fmt::format("the model has no parameter {}", excerpt(name)));
+}
+
+std::vector<Range> choose_ranges(const Model& model, const GridOptions& options) {
+  if (options.points && *options.points < 2) throw UserError("--points must be at least 2");
+  std::vector<Range> ranges = declared_ranges(model);
+  for (const std::string& text : options.ranges) apply_range(text, ranges);
+  double total = 1;
+  for (Range& range : ranges) {
+    if (!std::isfinite(range.high - range.low)) {
+      throw UserError(fmt::format(
+          "{0} has no fixed lower and upper bound, so its grid needs --range '{0}=LOW:HIGH'", range.name));
+    }
+    if (range.low > range.high)
+      throw UserError(fmt::format("the lower bound of {} is above its upper bound", range.name));
+    if (range.is_integer) range.points = range.high - range.low + 1;
+    if (range.points == 0) range.points = options.points.value_or(default_points[ranges.size() - 1]);
+    total *= range.points;
+  }
+  if (total > max_points) {
+    throw UserError(
+        fmt::format("the grid would have {:.3g} points, and the limit is {:.0f}. Use fewer --points, or a "
+                    "narrower --range",
+                    total, max_points));
+  }
+  return ranges;
+}
+
+GridAxis axis_of(const Range& range) {
+  GridAxis axis{range.name, range.is_integer};
+  for (int i = 0; i < range.points; ++i)
+    axis.values.push_back(range.is_integer ? range.low + i
+                                           : std::lerp(range.low, range.high, i / (range.points - 1)));
+  axis.probabilities.resize(axis.values.size());
+  return axis;
+}
+
+void evaluate_points(const Model& model, const std::string& device, PosteriorGrid& grid) {
+  const Placement placement =
+      choose_backend(model.trace_declared_density(), nuts_sampler(), device, {}, {0, 0});
+  std::size_t total = 1;
+  for (const GridAxis& axis : grid.axes) total *= axis.values.size();
+  for (std::size_t first = 0; first < total; first += chunk) {
+    const std::size_t count = std::min(chunk, total - first);
+    std::vector<double> points;
+    for (std::size_t index = first; index < first + count; ++index) {
+      for (const double x : grid.point(index)) points.push_back(x);
+    }
+    for (const double x : placement.backend->evaluate(points.data(), count).log_densities)
+      grid.log_densities.push_back(std::isnan(x) ? -HUGE_VAL : x);
+  }
+}
+
+void normalise(PosteriorGrid& grid) {
+  if (const auto poles = std::ranges::count(grid.log_densities, HUGE_VAL); poles > 0) {
+    grid.warnings.push_back(
+        fmt::format("The density is infinite at {}, which the grid leaves out, so it misses mass there.",
+                    counted(poles, "point")));
+    std::ranges::replace(grid.log_densities, HUGE_VAL, -HUGE_VAL);
+  }
+  const double highest = std::ranges::max(grid.log_densities);
+  if (std::isinf(highest))
+    throw UserError("the model rejects every point of the grid. Check the bounds and the ranges");
+  for (const double x : grid.log_densities) grid.probabilities.push_back(std::exp(x - highest));
+  const double total = std::accumulate(grid.probabilities.begin(), grid.probabilities.end(), 0.0);
+  for (double& probability : grid.probabilities) probability /= total;
+  std::size_t stride = grid.probabilities.size();
+  for (GridAxis& axis : grid.axes) {
+    stride /= axis.values.size();
+    for (std::size_t i = 0; i < grid.probabilities.size(); ++i)
+      axis.probabilities[i / stride % axis.values.size()] += grid.probabilities[i];
+  }
+}
+
+void warn_of_range(const Range& range, const GridAxis& axis, std::vector<std::string>& warnings) {
+  const double notable = notable_edge * std::ranges::max(axis.probabilities);
+  if ((range.low > range.lower && axis.probabilities.front() > notable) ||
+      (range.high < range.upper && axis.probabilities.back() > notable)) {
+    warnings.push_back(fmt::format("The range of {} cuts off part of the posterior. Widen it.", range.name));
+  }
+  if (!range.is_integer && axis.sd() < axis.values[1] - axis.values[0]) {
+    warnings.push_back(
+        fmt::format("The grid is too coarse for {}, whose sd is below the spacing. Use more --points, or a "
+                    "narrower --range.",
+                    range.name));
+  }
+}
+
+void write_csv(const PosteriorGrid& grid, const std::filesystem::path& path) {
+  std::ofstream file(path);
+  for (const GridAxis& axis : grid.axes) {
+    const char* quote = axis.name.find(',') == std::string::npos ? "" : "\"";
+    file << quote << axis.name << quote << ',';
+  }
+  file << "log_density__,probability__,density__\n";
+  for (std::size_t index = 0; index < grid.probabilities.size(); ++index) {
+    for (const double x : grid.point(index)) file << fmt::format("{},", x);
+    file << fmt::format("{},{},{}\n", grid.log_densities[index], grid.probabilities[index],
+                        grid.density(index));
+  }
+  file.close();
+  if (!file) throw std::system_error(errno, std::generic_category(), "cannot write the grid");
+}
+
+}  // namespace
+
+double GridAxis::mean() const {
+  return std::inner_product(values.begin(), values.end(), probabilities.begin(), 0.0);
+}
+
+double GridAxis::sd() const {
+  const double centre = mean();
+  double variance = 0;
+  for (std::size_t i = 0; i < values.size(); ++i)
+    variance += probabilities[i] * (values[i] - centre) * (values[i] - centre);
+  return std::sqrt(variance);
+}
+
+double GridAxis::quantile(double share) const {
+  std::size_t i = 0;
+  for (double below = probabilities[0]; below < share && i + 1 < values.size();) below += probabilities[++i];
+  return values[i];
+}
+
+std::vector<double> PosteriorGrid::point(std::size_t index) const {
+  std::vector<double> coordinates(axes.size());
+  for (std::size_t k = axes.size(); k-- > 0; index /= axes[k].values.size())
+    coordinates[k] = axes[k].values[index % axes[k].values.size()];
+  return coordinates;
+}
+
+std::vector<double> PosteriorGrid::mode() const {
+  return point(std::ranges::max_element(probabilities) - probabilities.begin());
+}
+
+double PosteriorGrid::density(std::size_t index) const {
+  double result = probabilities[index];
+  for (const GridAxis& axis : axes) result /= axis.is_integer ? 1 : axis.values[1] - axis.values[0];
+  return result;
+}
+
+PosteriorGrid evaluate_grid(const Model& model, const GridOptions& options) {
+  const std::vector<Range> ranges = choose_ranges(model, options);
+  PosteriorGrid grid;
+  for (const Range& range : ranges) grid.axes.push_back(axis_of(range));
+  evaluate_points(model, options.device, grid);
+  normalise(grid);
+  for (std::size_t k = 0; k < ranges.size(); ++k) warn_of_range(ranges[k], grid.axes[k], grid.warnings);
+  return grid;
+}
+
+PosteriorGrid run_grid(const GridJob& job, const Notify& notify) {
+  const Program program = Program::from_file(job.model.program, job.model.include_paths);
+  std::vector<std::filesystem::path> inputs = job.model.data.files;
+  inputs.push_back(job.model.program);
+  std::optional<OutputFiles> output;
+  if (!job.output.empty()) output.emplace("the grid", std::vector{job.output}, inputs);
+  PosteriorGrid grid =
+      evaluate_grid(Model(program, load_data(job.model.data, program, notify).values, job.seed), job.options);
+  if (output) output->write([&](std::size_t, const std::filesystem::path& path) { write_csv(grid, path); });
+  return grid;
+}
+
+}  // namespace warpfrog

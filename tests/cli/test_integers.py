@@ -1,0 +1,119 @@
+"""Integer parameters and grids, through the command line."""
+
+import csv
+import json
+import math
+import os
+from pathlib import Path
+
+import pytest
+
+SHARED = Path(os.environ.get("WARPFROG_SHARED", Path(__file__).resolve().parents[3] / "shared"))
+
+
+def study(name):
+    """Its files as arguments, and its exact answers."""
+    folder = SHARED / "studies" / name
+    if not folder.exists():
+        pytest.skip(f"{folder} is absent")
+    other = json.loads((folder / "expected.json").read_text())["other"]
+    return [folder / "model.stan", "--data", folder / "data.json"], other
+
+
+def chance_up_to(row, limit):
+    return sum(chance for value, chance in row["probabilities"].items() if int(value) <= limit)
+
+
+def near(chance, ess):
+    return pytest.approx(chance, abs=5 * math.sqrt(chance * (1 - chance) / ess) + 3 / ess)
+
+
+def test_labels_have_their_exact_probabilities(warpfrog):
+    model, exact = study("mixture_latent")
+    result = warpfrog.json("sample", *model, "--seed", 1, "--chains", 16)
+    found = [
+        result["summary"][f"z[{i + 1}]"]["probabilities"].get("2", 0)
+        for i in range(len(exact["prob_z_eq_2"]))
+    ]
+    assert found == [near(chance, 2000) for chance in exact["prob_z_eq_2"]]
+    assert sum(found) == pytest.approx(exact["mean_count_z_eq_2"], abs=2)
+
+
+def test_a_heavy_tailed_integer_has_its_exact_posterior(warpfrog):
+    model, exact = study("structural_prior")
+    k = warpfrog.json("sample", *model, "--seed", 1, "--chains", 16, "--ess", 20000)["summary"]["k"]
+    for limit, key in (1, "prob_k_eq_1"), (3, "prob_k_le_3"), (10, "prob_k_le_10"):
+        assert chance_up_to(k, limit) == near(exact[key], 20000)
+
+
+def test_the_probabilities_of_labels_survive_the_fit(warpfrog):
+    out, _ = warpfrog.run("sample", *warpfrog.example("labels"), "--seed", 1)
+    assert "The probability of each value" in out
+    rows = warpfrog.json("summary", "labels.nc")["summary"]
+    assert "probabilities" not in rows["sigma"]
+    for name in "z[1]", "z[200]":
+        chances = rows[name]["probabilities"]
+        assert sum(int(value) * chance for value, chance in chances.items()) == pytest.approx(
+            rows[name]["mean"]
+        )
+
+
+def test_the_grid_of_a_coin_is_exact(warpfrog):
+    model, exact = study("coin_grid")
+    grid = warpfrog.json("grid", *model, "--points", len(exact["grid"]))
+    assert grid["axes"][0]["values"] == pytest.approx(exact["grid"], rel=1e-9)
+    assert grid["probability"] == pytest.approx(exact["grid_posterior"], rel=1e-8)
+    assert [math.exp(float(x)) for x in grid["log_density"]] == pytest.approx(
+        exact["grid_likelihood"], rel=1e-8
+    )
+
+
+@pytest.fixture
+def three_axes(warpfrog):
+    return warpfrog.write(
+        "three.stan",
+        """parameters { int<lower=0, upper=2> k; real<lower=0> rate; vector[1] x; }
+        model { k ~ binomial(2, 0.25); rate ~ gamma(5, 2); x ~ normal(k, 1); }""",
+    )
+
+
+def test_a_grid_is_on_the_declared_scale_and_goes_to_csv(warpfrog, three_axes):
+    grid = warpfrog.json("grid", three_axes, "--range", "rate=0:15:76", "--range", "x=-7:9", "-o", "grid.csv")
+    assert grid["warnings"] == []
+    assert grid["axes"][0]["probability"] == pytest.approx([9 / 16, 6 / 16, 1 / 16])
+    assert grid["summary"]["rate"]["mean"] == pytest.approx(2.5, rel=1e-4)
+    assert grid["summary"]["rate"]["mode"] == pytest.approx(2)
+    assert grid["summary"]["x[1]"]["sd"] == pytest.approx(math.sqrt(1 + 3 / 8))
+    with (warpfrog.folder / "grid.csv").open() as file:
+        rows = list(csv.DictReader(file))
+    assert [float(row["probability__"]) for row in rows] == grid["probability"]
+    row = rows[(76 + 10) * 61 + 30]
+    assert [float(row[name]) for name in ("k", "rate", "x[1]")] == pytest.approx([1, 2, 1])
+    assert float(row["density__"]) == pytest.approx(math.exp(float(row["log_density__"])), rel=1e-4)
+
+
+def test_a_grid_warns_of_a_poor_range(warpfrog, three_axes):
+    _, err = warpfrog.run("grid", three_axes, "--range", "rate=0:3", "--range", "x[1]=-50:50:11")
+    assert "range of rate cuts off" in err
+    assert "too coarse for x[1]" in err
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        ([], "--range 'rate=LOW:HIGH'"),
+        (["--range", "rate=-1:1"], "declared to lie between"),
+        (["--range", "rate=2:1"], "below the high end"),
+        (["--range", "rate=1"], "expected NAME=LOW:HIGH"),
+        (["--range", "speed=0:1"], "no parameter"),
+        (["--range", "k=0:1.5"], "two 32-bit integers"),
+        (["--range", "rate=0:1", "--range", "x=0:1", "--points", 100000], "the limit is"),
+    ],
+)
+def test_a_grid_refuses_bad_ranges(warpfrog, three_axes, options, cause):
+    assert cause in warpfrog.refusal("grid", three_axes, *options)
+
+
+def test_a_grid_refuses_other_models(warpfrog):
+    assert "has 205" in warpfrog.refusal("grid", *warpfrog.example("labels"))
+    assert "tied" in warpfrog.refusal("grid", warpfrog.write("tied.stan", "parameters { simplex[2] p; }"))

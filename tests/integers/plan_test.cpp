@@ -1,0 +1,146 @@
+// What the tracer and the planner make of integer parameters. Nothing here compiles a kernel.
+#include <fmt/core.h>
+
+#include <random>
+
+#include "models/codegen/sweep.hpp"
+#include "models/graph/evaluate.hpp"
+#include "tests/integers/exact.hpp"
+
+namespace warpfrog {
+namespace {
+
+Model with_labels(const std::string& statements, int count = 12) {
+  return model_of(fmt::format(R"(
+      functions {{ real each_lpdf(vector y, array[] int z, vector mu) {{
+        real total = 0;
+        for (i in 1:size(y)) total += normal_lpdf(y[i] | mu[z[i]], 1);
+        return total; }} }}
+      transformed data {{ int N = {}; vector[N] y = linspaced_vector(N, -1, 2); }}
+      parameters {{ array[N] int<lower=1, upper=3> z; vector[3] mu; real<lower=0> s; }}
+      model {{ {} }})",
+                              count, statements));
+}
+
+struct Shape {
+  const char* statements;
+  std::size_t colours;
+};
+
+constexpr Shape shapes[] = {
+    {"z ~ categorical_logit(mu); y ~ normal(mu[z], s);", 1},
+    {"y ~ each(z, mu);", 1},
+    {"target += -dot_self(y - mu[z]) / square(s);", 1},
+    {"if (s > 1) y ~ normal(mu[z], s); else y ~ cauchy(mu[z], s);", 1},
+    {"real t = 0; for (i in 1:N) { if (z[i] == 1) t += y[i] * s; else if (z[i] == 2) t -= mu[1]; } target += "
+     "t;",
+     1},
+    {"for (i in 1:N) if (z[i] == 3 && y[i] < 0) reject(\"no\"); else y[i] ~ normal(mu[z[i]], s);", 1},
+    {"for (i in 2:N) z[i] ~ categorical_logit(mu * z[i - 1]);", 2},
+    {"target += s * dot_product(to_vector(z[2:]), to_vector(z[:N - 1]));", 2},
+    {"sum(z) ~ poisson(s); y ~ normal(mu[z], 1);", 12},
+    {"real t = z[1] * s; for (i in 1:60) t = t + t; target += t * 1e-18;", 1}};
+
+std::vector<double> random_point(const Model& model, std::mt19937& random) {
+  std::vector<double> point(model.dimension());
+  for (int i = 0; i < model.dimension(); ++i) {
+    point[i] = i < model.dimension() - model.integers() ? std::normal_distribution()(random)
+                                                        : std::uniform_int_distribution(1, 3)(random);
+  }
+  return point;
+}
+
+TEST(IntegerPlan, ColoursLabelsThatShareNoTermAlike) {
+  for (const Shape& shape : shapes) {
+    const IntegerPlan plan = trace_with_integers(with_labels(shape.statements));
+    EXPECT_EQ(plan.groups.at(0).colours.size(), shape.colours) << shape.statements;
+    EXPECT_EQ(plan.unsummed, shape.colours == 1 ? 0 : 12) << shape.statements;
+  }
+}
+
+TEST(IntegerPlan, BlanketsChangeAsTheDensityDoes) {
+  std::mt19937 random(1);
+  for (const Shape& shape : shapes) {
+    const Model model = with_labels(shape.statements);
+    const Graph density = model.trace_log_density();
+    const IntegerGroup group = trace_with_integers(model).groups.at(0);
+    for (int compared = 0; compared < 24;) {
+      const std::vector<double> point = random_point(model, random);
+      if (!std::isfinite(evaluate(density, point).total)) continue;
+      const int i = compared++ % 12;
+      std::vector<double> moved = point;
+      moved[group.first_input + i] = 1 + std::fmod(point[group.first_input + i], 3);
+      const double change = evaluate(density, moved).total - evaluate(density, point).total;
+      const double own =
+          evaluate(group.blankets, moved).outputs[i] - evaluate(group.blankets, point).outputs[i];
+      EXPECT_TRUE(std::isfinite(change) ? std::abs(own - change) < 1e-9 * (1 + std::abs(change))
+                                        : !std::isfinite(own))
+          << shape.statements << ": " << own << " and " << change;
+    }
+  }
+}
+
+TEST(IntegerPlan, TakesWorkInProportionToTheLabelsAndTheSameCode) {
+  for (const char* statements : {shapes[0].statements, shapes[4].statements, shapes[6].statements}) {
+    const Kernel few = emit_log_density(trace_with_integers(with_labels(statements, 200)), Sharing::solo);
+    const Kernel many = emit_log_density(trace_with_integers(with_labels(statements, 2000)), Sharing::solo);
+    EXPECT_NEAR(many.sweep_work / few.sweep_work, 10, 1) << statements;
+    EXPECT_EQ(many.source, few.source) << statements;
+  }
+}
+
+TEST(IntegerParameters, FollowTheContinuousOnesInAPoint) {
+  const Model model = model_of("parameters { int<lower=2> k; real<lower=k> x; array[2] int j; real w; }");
+  EXPECT_EQ(model.integers(), 3);
+  std::vector<double> point = {0, -1, 5, 7, 8}, outputs(5);
+  model.interpret_outputs(point, 1, 1, outputs);
+  EXPECT_EQ(outputs, (std::vector<double>{5, 6, 7, 8, -1}));
+  model.unconstrain({{"k", {.values = {3}}}}, point);
+  EXPECT_EQ(point, (std::vector<double>{0, -1, 3, 7, 8}));
+  point[2] = 1;
+  EXPECT_THROW(model.interpret_log_density(point), DomainError);
+
+  const IntegerPlan plan = trace_with_integers(model);
+  EXPECT_FALSE(holds_valid_integers(plan, point));
+  EXPECT_FALSE(holds_valid_integers(plan, std::vector<double>{0, 0, 2, 0.5, 0}));
+  EXPECT_TRUE(holds_valid_integers(plan, std::vector<double>{0, 0, 2, -4, 0}));
+}
+
+TEST(IntegerParameters, IndexAsAnArrayInAnyPlace) {
+  const Model model = model_of(R"(
+      transformed data { matrix[3, 3] m = [[1, 2, 3], [4, 5, 6], [7, 8, 9]]; array[3] matrix[3, 3] a = {m, 2 * m, m' + 9}; }
+      parameters { array[4] int<lower=1, upper=3> z; }
+      generated quantities {
+        matrix[4, 3] rows_of = m[z]; matrix[2, 4] columns_of = m[2:3, z]; matrix[4, 3] both = m[z, {z[2], 1, z[1]}];
+        row_vector[4] one = m[z[1], z]; array[4] vector[3] parts = a[z, :, 2]; array[3] matrix[4, 3] inner = a[:, z]; })");
+  const Graph graph = model.trace_outputs().value();
+  std::mt19937 random(2);
+  for (int trial = 0; trial < 10; ++trial) {
+    std::vector<double> point = random_point(model, random), expected(graph.outputs().size());
+    model.interpret_outputs(point, 1, 1, expected);
+    point.insert(point.end(), {1, 1});
+    EXPECT_EQ(evaluate(graph, point).outputs, expected);
+  }
+}
+
+TEST(IntegerParameters, AreRefusedWhereTheyCannotWork) {
+  EXPECT_TRUE(mentions(refusal("parameters { int<lower=3, upper=2> k; }"), "'k' has no values"));
+  EXPECT_TRUE(mentions(refusal("parameters { int<lower=1> k; vector[k] v; }"), "may depend only on data"));
+  EXPECT_TRUE(mentions(refusal("parameters { int<lower=1, upper=3> k; } model { vector[3] v = [1, 2, 3]'; "
+                               "target += sum(v[1:k]); }"),
+                       "depends on a parameter"));
+}
+
+TEST(ValueProbabilities, CountSmallAndLargeValues) {
+  const std::vector<ValueProbability> found =
+      value_probabilities(std::vector<double>{2, -1, 2, 70, 0, 2, 70, 2});
+  ASSERT_EQ(found.size(), 4U);
+  const std::pair<int, double> expected[] = {{-1, 0.125}, {0, 0.125}, {2, 0.5}, {70, 0.25}};
+  for (std::size_t k = 0; k < found.size(); ++k) {
+    EXPECT_EQ(found[k].value, expected[k].first);
+    EXPECT_EQ(found[k].probability, expected[k].second);
+  }
+}
+
+}  // namespace
+}  // namespace warpfrog

@@ -127,7 +127,7 @@ TEST(IntegerParameters, AreRefusedWhereTheyCannotWork) {
   EXPECT_TRUE(mentions(refusal("parameters { int<lower=3, upper=2> k; }"), "'k' has no values"));
   EXPECT_TRUE(mentions(refusal("parameters { int<lower=1> k; vector[k] v; }"), "may depend only on data"));
   EXPECT_TRUE(mentions(refusal("parameters { int<lower=1, upper=3> k; } model { vector[3] v = [1, 2, 3]'; "
-                               "target += sum(v[1:k]); }"),
+                               "target += sum(head(v, k)); }"),
                        "depends on a parameter"));
 }
 

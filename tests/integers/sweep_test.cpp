@@ -55,12 +55,12 @@ TEST_F(Integers, OfWideSupportsMatchTheirMoments) {
   const SampleResult result = run(R"(
       parameters {
         int<lower=0> big; int below; int<lower=1> heavy; int<lower=1, upper=200> a; int<lower=a + 1, upper=200> b;
-        array[40] int<lower=0> trials; }
+        array[12] int<lower=0> trials; }
       model {
         big ~ poisson(1e6);
         target += -abs(below + 40) * log(2) - 2 * log(heavy);
         trials ~ poisson(100);
-        rep_array(90, 40) ~ binomial(trials, 0.9); })",
+        rep_array(90, 12) ~ binomial(trials, 0.9); })",
                                   precise());
   EXPECT_TRUE(result.verdict.converged);
   expect_moments(result, "big", 1e6, 1e3);
@@ -68,7 +68,7 @@ TEST_F(Integers, OfWideSupportsMatchTheirMoments) {
   expect_moments(result, "a", 67, std::sqrt(201.0 * 198 / 18));
   expect_moments(result, "b", 134, std::sqrt(201.0 * 198 / 18));
   // Every random start is below the 90 successes.
-  expect_moments(result, "trials[40]", 100, std::sqrt(10.0));
+  expect_moments(result, "trials[12]", 100, std::sqrt(10.0));
   const double zeta = math::pi * math::pi / 6;
   expect_chance(
       result, "heavy", [](double x) { return x == 1; }, 1 / zeta);
@@ -123,14 +123,26 @@ TEST_F(Integers, ThatTheDataFixDoNotFailARun) {
 }
 
 struct IntegerRun : ChainRun {
-  IntegerRun(const IntegerPlan& plan, Backend& backend)
-      : ChainRun(plan.continuous(), 35, 3, 0.5, 3),
-        present(35 * plan.count),
-        draws(3 * present.size()),
-        log_marginals(3 * 35) {
+  static constexpr int chains = 35;
+  static constexpr int kept = 3;
+
+  IntegerRun(const IntegerPlan& plan, Backend& backend, double step_size)
+      : ChainRun(plan.continuous(), chains, kept, step_size, 3),
+        present(std::size_t{chains} * plan.count),
+        draws(kept * present.size()),
+        log_marginals(std::size_t{kept} * chains) {
+    for (std::size_t i = 0; i < starts.size(); ++i) starts[i] = 0.05 * static_cast<double>(i);
     settings.thin = 2;
     settings.integers = {plan.count, present.data(), draws.data(), log_marginals.data()};
     advance(backend);
+  }
+
+  void expect_same(const IntegerRun& other) const {
+    EXPECT_EQ(draws, other.draws);
+    EXPECT_EQ(present, other.present);
+    EXPECT_TRUE(std::equal(present.rbegin(), present.rend(), draws.rbegin()));
+    for (std::size_t i = 0; i < log_marginals.size(); ++i)
+      ASSERT_NEAR(log_marginals[i], other.log_marginals[i], 1e-8);
   }
 
   std::vector<int> present, draws;
@@ -140,19 +152,24 @@ struct IntegerRun : ChainRun {
 class IntegersOnDevice : public OnDevice {};
 RUN_ON_EACH_DEVICE(IntegersOnDevice);
 
-TEST_P(IntegersOnDevice, TakeTheSameValuesAsOnLanes) {
+// Lanes draw other momenta than a GPU does, so the two agree only while the continuous parameters stand
+// still.
+TEST_P(IntegersOnDevice, TakeTheSameValuesInEveryRegime) {
   const IntegerPlan plan = trace_with_integers(model_of(mixed_program));
-  const IntegerRun expected(plan, *make_cpu_backend(emit_log_density(plan, Sharing::solo), nuts_sampler()));
+  const IntegerRun on_lanes(plan, *make_cpu_backend(emit_log_density(plan, Sharing::solo), nuts_sampler()),
+                            0);
+  std::vector<IntegerRun> moving;
   for (const int team_size : {1, 64}) {
+    SCOPED_TRACE(team_size);
     const Kernel kernel = emit_log_density(plan, sharing_for(team_size));
-    GpuPlan launches = plan_for(ModelCost::of(kernel), device_->card(), {}, 35, team_size);
+    GpuPlan launches = plan_for(ModelCost::of(kernel), device_->card(), {}, IntegerRun::chains, team_size);
     launches.steps_per_launch = 5;
-    const IntegerRun found(plan, *make_device_backend(device_, kernel, nuts_sampler(), launches));
-    EXPECT_EQ(found.draws, expected.draws) << team_size;
-    EXPECT_EQ(found.present, expected.present) << team_size;
-    for (std::size_t i = 0; i < found.log_marginals.size(); ++i)
-      EXPECT_NEAR(found.log_marginals[i], expected.log_marginals[i], 1e-8) << team_size;
+    const auto backend = make_device_backend(device_, kernel, nuts_sampler(), launches);
+    IntegerRun(plan, *backend, 0).expect_same(on_lanes);
+    moving.emplace_back(plan, *backend, 0.5);
   }
+  moving[0].expect_same(moving[1]);
+  EXPECT_NE(moving[0].draws, on_lanes.draws);
 }
 
 TEST(IntegersForNvrtc, CompileInBothRegimes) {

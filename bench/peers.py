@@ -81,9 +81,10 @@ class Result:
 
 
 def output_of(command: list[object], folder: Path) -> bytes:
-    return subprocess.run(
-        [str(word) for word in command], cwd=folder, check=True, stdout=subprocess.PIPE
-    ).stdout
+    process = subprocess.run([str(word) for word in command], cwd=folder, capture_output=True)
+    if process.returncode != 0:
+        sys.exit(f"{command[0]} failed:\n{process.stderr.decode()}")
+    return process.stdout
 
 
 def run_warpfrog(binary: Path, task: str, device: str, folder: Path) -> Result:

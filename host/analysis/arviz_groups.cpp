@@ -28,7 +28,7 @@ Layout layout_of(hid_t file, std::span<const Observation> observations) {
 }  // namespace
 
 ArvizGroups::ArvizGroups(const std::filesystem::path& file) : file_(hdf5::open_file_to_extend(file)) {
-  for (const std::string& group_name : hdf5::member_names(file_)) {
+  for (const std::string& group_name : hdf5::member_names(hdf5::open(file_, "/"))) {
     const hdf5::Handle group = hdf5::open(file_, group_name);
     if (H5Iget_type(group) != H5I_GROUP) continue;
     for (const std::string& name : hdf5::member_names(group)) {

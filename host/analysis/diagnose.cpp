@@ -54,7 +54,7 @@ std::vector<Element> chosen_elements(const Fit& fit, const DiagnoseJob& job,
         continue;
       }
       elements.push_back({name, element_name(variable.name, indexes, labels_of(fit.labels, variable.name)),
-                          DrawsView::dense(values, 1, run.chains, run.draws)});
+                          DrawsView::dense(values, 1, run.chains, run.draws).in_ensembles_of(run.walkers)});
     }
   }
   return elements;

@@ -2,6 +2,10 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+#include <array>
+
+#include "host/analysis/arviz_groups.hpp"
 #include "host/files/output_files.hpp"
 #include "host/files/text_file.hpp"
 #include "host/files/write_csv_fit.hpp"
@@ -13,6 +17,9 @@ namespace {
 namespace fs = std::filesystem;
 
 Fit selected_fit(const ExportJob& job) {
+  if (!job.groups.empty() || !job.options.observed.empty() || job.options.seed) {
+    throw UserError("--groups, --observed and --seed are for --format arviz");
+  }
   Fit fit = read_fits(job.files);
   select_variables(fit, job.only);
   select_draws(fit, job.selection);
@@ -64,12 +71,54 @@ std::vector<fs::path> export_cmdstan(const ExportJob& job, const Notify& notify)
   return paths;
 }
 
+void check_arviz_job(const ExportJob& job) {
+  constexpr std::array<std::string_view, 4> known = {"log_likelihood", "posterior_predictive", "prior",
+                                                     "prior_predictive"};
+  for (const std::string& group : job.groups) {
+    if (std::ranges::count(known, group) > 0) continue;
+    throw UserError(
+        fmt::format("--groups {} is not log_likelihood, posterior_predictive, prior or prior_predictive",
+                    excerpt(group)));
+  }
+  if (!job.only.empty() || job.use_labels || job.selection.discard > 0 || job.selection.thin != 1) {
+    throw UserError("--only, --discard, --thin and --labels are for CSV: ArviZ gets the whole fit");
+  }
+  if (job.files.size() == 1 && holds_model(job.files[0])) return;
+  read_fits(job.files);  // which has a better message for a file that is missing or damaged
+  throw UserError("--format arviz needs one fit from `warpfrog sample`, whose program gives the groups");
+}
+
+// All that may be refused comes before any writing.
+std::vector<fs::path> export_arviz(const ExportJob& job, const Notify&) {
+  const OutputFiles output("the fit", {job.output}, job.files);
+  check_arviz_job(job);
+  const fs::path& fit = job.files[0];
+  const auto wants = [&](std::string_view group) { return std::ranges::count(job.groups, group) > 0; };
+  const auto log_likelihood =
+      job.groups.empty() || wants("log_likelihood") ? pointwise_log_likelihood(fit, job.options) : nullptr;
+  const auto predictive = wants("posterior_predictive") ? pointwise_predictive(fit, job.options) : nullptr;
+  if (wants("prior") || wants("prior_predictive")) throw UserError("the prior groups are not built yet");
+  output.write([&](std::size_t, const fs::path& path) {
+    fs::copy_file(fit, path);
+    fs::permissions(path, fs::perms::owner_write, fs::perm_options::add);
+    ArvizGroups groups(path);
+    if (log_likelihood) groups.add("log_likelihood", *log_likelihood);
+    if (predictive) groups.add("posterior_predictive", *predictive);
+    groups.close();
+  });
+  return {job.output};
+}
+
 }  // namespace
 
 std::vector<fs::path> export_fit(const ExportJob& job, const Notify& notify) {
-  if (job.format == "cmdstan") return export_cmdstan(job, notify);
-  if (job.format == "csv" || job.format.empty()) return export_tidy(job);
-  throw UserError(fmt::format("unknown format {}: use cmdstan or csv", excerpt(job.format)));
+  const std::string format = !job.format.empty()               ? job.format
+                             : job.output.extension() == ".nc" ? "arviz"
+                                                               : "csv";
+  if (format == "csv") return export_tidy(job);
+  if (format == "cmdstan") return export_cmdstan(job, notify);
+  if (format == "arviz") return export_arviz(job, notify);
+  throw UserError(fmt::format("unknown format {}: use csv, cmdstan or arviz", excerpt(format)));
 }
 
 }  // namespace warpfrog

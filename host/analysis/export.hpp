@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "host/analysis/pointwise.hpp"
 #include "host/files/data_sources.hpp"
 #include "host/files/fit.hpp"
 
@@ -12,12 +13,17 @@ namespace warpfrog {
 
 struct ExportJob {
   std::vector<std::filesystem::path> files;  // their chains are taken together
-  std::string format;                        // cmdstan or csv; if empty, csv
+  std::string format;                        // csv, cmdstan or arviz; if empty, by the extension
   std::filesystem::path output;              // CmdStan's files get "_1", "_2", ... before the extension
 
+  // For CSV.
   DrawSelection selection;
   std::vector<std::string> only;
   bool use_labels = false;
+
+  // For ArviZ.
+  std::vector<std::string> groups;  // if empty, log_likelihood
+  PointwiseOptions options;
 };
 
 // Gives the files that it wrote.

@@ -36,10 +36,36 @@ std::vector<fs::path> with_folders_opened(const std::vector<fs::path>& paths) {
   return files;
 }
 
-bool has_failed_verdict(const fs::path& fit) {
-  std::optional<double> converged;
-  blame_file(fit, [&] { converged = hdf5::number_attribute(open_netcdf(fit), "converged"); });
-  return converged == 0;
+struct Sources {
+  std::unique_ptr<Pointwise> log_likelihood;
+  std::unique_ptr<Pointwise> predictive;  // for LOO-PIT
+  std::size_t walkers = 0;
+  bool has_failed_verdict = false;
+};
+
+Sources open_sources(const LooJob& job) {
+  const std::vector<fs::path> files = with_folders_opened(job.files);
+  if (files.size() != 1 || !is_netcdf(files[0])) {
+    if (job.pit)
+      throw UserError("--pit needs one fit, or one ArviZ file with observed_data and posterior_predictive");
+    return {stored_log_likelihood(files, job.names)};
+  }
+  const fs::path& path = files[0];
+  Sources sources;
+  if (job.names.log_lik.empty() && holds_model(path)) {
+    const PointwiseOptions options{.observed = job.names.observed, .device = job.device};
+    sources.log_likelihood = pointwise_log_likelihood(path, options);
+    if (job.pit) sources.predictive = pointwise_predictive(path, options);
+  } else {
+    sources.log_likelihood = stored_log_likelihood(files, job.names);
+    if (job.pit) sources.predictive = stored_predictive(path, sources.log_likelihood->observations);
+  }
+  blame_file(path, [&] {
+    const hdf5::Handle file = open_netcdf(path);
+    sources.walkers = stored_walkers(file, sources.log_likelihood->chains);
+    sources.has_failed_verdict = hdf5::number_attribute(file, "converged") == 0;
+  });
+  return sources;
 }
 
 std::vector<double> values_for_pit(const Pointwise& log_likelihood, const Pointwise& predictive) {
@@ -71,6 +97,8 @@ std::vector<double> values_for_pit(const Pointwise& log_likelihood, const Pointw
 std::vector<std::string> advice(const LooResult& result) {
   const LooTotals& totals = result.totals;
   std::vector<std::string> warnings;
+  if (result.has_failed_verdict)
+    warnings.emplace_back("The fit has not converged, so do not trust these numbers.");
   if (totals.k_above() > 0) {
     const bool is_short = totals.k_threshold < 0.7;
     const auto is_severe = [](const ObservationLoo& one) { return one.pareto_k > 0.7; };
@@ -100,28 +128,24 @@ std::vector<std::string> advice(const LooResult& result) {
   return warnings;
 }
 
-}  // namespace
-
-LooResult cross_validate(Pointwise& log_likelihood, Pointwise* predictive, bool use_device) {
-  LooResult result{log_likelihood.chains, log_likelihood.draws, log_likelihood.observations,
-                   log_likelihood.lines};
-  const std::size_t total = result.observations.size();
-  if (total == 0) throw UserError("there are no observations to leave out");
+std::vector<ObservationLoo> stream_blocks(const Sources& sources, bool use_device) {
+  const Pointwise& shape = *sources.log_likelihood;
   const std::vector<double> observed =
-      predictive ? values_for_pit(log_likelihood, *predictive) : std::vector<double>();
+      sources.predictive ? values_for_pit(shape, *sources.predictive) : std::vector<double>();
   const auto fill = [&](Pointwise& source, std::size_t first, std::size_t count,
                         std::vector<double>& buffer) {
-    buffer.resize(count * result.chains * result.draws);
+    buffer.resize(count * shape.chains * shape.draws);
     source.compute(first, count, buffer);
-    return DrawsView::dense(buffer.data(), count, result.chains, result.draws);
+    return DrawsView::dense(buffer.data(), count, shape.chains, shape.draws).in_ensembles_of(sources.walkers);
   };
+  std::vector<ObservationLoo> pointwise;
   const auto take = [&](const LooDraws& draws) {
-    const std::size_t first = result.pointwise.size();
+    const std::size_t first = pointwise.size();
     for (const ObservationLoo& one : pointwise_loo(draws, use_device)) {
-      const std::size_t i = result.pointwise.size();
+      const std::size_t i = pointwise.size();
       if (std::isnan(one.p_waic))
-        refuse_draws(result.observations[i], draws.log_likelihood.slice(i - first, 1));
-      result.pointwise.push_back(one);
+        refuse_draws(shape.observations[i], draws.log_likelihood.slice(i - first, 1));
+      pointwise.push_back(one);
     }
   };
 
@@ -129,41 +153,35 @@ LooResult cross_validate(Pointwise& log_likelihood, Pointwise* predictive, bool 
   std::array<std::vector<double>, 2> log_likelihoods;
   std::array<std::vector<double>, 2> predictions;
   tbb::task_group statistics;
-  const std::size_t length = block_length(log_likelihood);
+  const std::size_t total = shape.observations.size();
+  const std::size_t length = block_length(shape);
   for (std::size_t first = 0, turn = 0; first < total; first += length, turn = 1 - turn) {
     const std::size_t count = std::min(length, total - first);
-    LooDraws draws{fill(log_likelihood, first, count, log_likelihoods[turn])};
-    if (predictive) {
-      draws.predictive = fill(*predictive, first, count, predictions[turn]);
+    LooDraws draws{fill(*sources.log_likelihood, first, count, log_likelihoods[turn])};
+    if (sources.predictive) {
+      draws.predictive = fill(*sources.predictive, first, count, predictions[turn]);
       draws.observed = &observed[first];
     }
     statistics.wait();
     statistics.run([&take, draws] { take(draws); });
   }
   statistics.wait();
-
-  result.totals = loo_totals(result.pointwise, result.chains * result.draws);
-  if (predictive) result.pit = loo_pit(result.pointwise);
-  result.warnings = advice(result);
-  return result;
+  return pointwise;
 }
+
+}  // namespace
 
 LooResult cross_validate(const LooJob& job) {
   const bool use_device = wants_device(job.device);
-  const std::vector<fs::path> files = with_folders_opened(job.files);
-  const bool is_one_netcdf = files.size() == 1 && is_netcdf(files[0]);
-  if (job.pit && !is_one_netcdf) {
-    throw UserError("--pit needs one fit, or one ArviZ file with observed_data and posterior_predictive");
-  }
-  std::unique_ptr<Pointwise> log_likelihood;
-  std::unique_ptr<Pointwise> predictive;
-  log_likelihood = stored_log_likelihood(files, job.names);
-  if (job.pit) predictive = stored_predictive(files[0], log_likelihood->observations);
-  LooResult result = cross_validate(*log_likelihood, predictive.get(), use_device);
-  result.has_failed_verdict = is_one_netcdf && has_failed_verdict(files[0]);
-  if (result.has_failed_verdict) {
-    result.warnings.emplace_back("The fit has not converged, so do not trust these numbers.");
-  }
+  const Sources sources = open_sources(job);
+  const Pointwise& shape = *sources.log_likelihood;
+  if (shape.observations.empty()) throw UserError("there are no observations to leave out");
+  LooResult result{shape.chains, shape.draws, shape.observations, shape.lines,
+                   stream_blocks(sources, use_device)};
+  result.totals = loo_totals(result.pointwise, result.chains * result.draws);
+  if (job.pit) result.pit = loo_pit(result.pointwise);
+  result.has_failed_verdict = sources.has_failed_verdict;
+  result.warnings = advice(result);
   return result;
 }
 

@@ -29,10 +29,7 @@ struct LooResult {
   std::vector<std::string> warnings;
 };
 
+// Holds two blocks of observations at a time. Throws UserError for a log-likelihood that is not finite.
 LooResult cross_validate(const LooJob& job);
-
-// Holds two blocks of observations at a time. `predictive` may be null. Throws UserError for a log-likelihood
-// that is not finite.
-LooResult cross_validate(Pointwise& log_likelihood, Pointwise* predictive, bool use_device);
 
 }  // namespace warpfrog

@@ -51,7 +51,8 @@ constexpr const char* compare_examples = R"(Examples:
 
 constexpr const char* export_examples = R"(Examples:
   warpfrog export hierarchical.nc --output draws.csv --only level,tau --labels
-  warpfrog export hierarchical.nc --output chain.csv --format cmdstan)";
+  warpfrog export hierarchical.nc --output chain.csv --format cmdstan
+  warpfrog export hierarchical.nc --output full.nc --groups log_likelihood,posterior_predictive)";
 
 // CLI11 would read "010" as eight, and "" as zero.
 template <class Number, class Target>
@@ -249,11 +250,20 @@ CLI::App* add_export(CLI::App& app, ExportJob& job, Arguments& arguments) {
   CLI::App& command = *app.add_subcommand("export", "Write draws for other tools");
   add_draws(command, job.files);
   add_text(command, "-o,--output", "FILE", job.output, "Where to write")->required();
-  add_text(command, "--format", "csv|cmdstan", job.format, "One tidy CSV, or a file for each chain (csv)");
+  add_text(command, "--format", "csv|cmdstan|arviz", job.format,
+           "One tidy CSV, one for each chain, or NetCDF (by extension)");
   add_list(command, "--only", "NAME,...", job.only, "The variables to write (all)")->delimiter(',');
   add_selection(command, job.selection);
   command.add_flag("--labels", job.use_labels, "Name a tidy CSV's columns by labels in place of indexes");
-  add_json(command, arguments);
+  add_list(command, "--groups", "GROUP,...", job.groups,
+           "For ArviZ: log_likelihood (the default), posterior_predictive, prior, prior_predictive")
+      ->delimiter(',');
+  add_list(command, "--observed", "NAME", job.options.observed,
+           "An observed variable; may be repeated (found in the program)")
+      ->delimiter(',');
+  add_number<std::uint32_t>(command, "--seed", job.options.seed,
+                            "The seed for prior and predictive draws (the fit's)");
+  add_common(command, job.options.device, arguments);
   return command.footer(export_examples);
 }
 

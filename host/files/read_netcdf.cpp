@@ -76,6 +76,14 @@ std::optional<StoredVariable> open_variable(hid_t file, const std::string& group
   return open_variable(hdf5::open(file, group), name);
 }
 
+// Some of an ensemble's walkers depend on each other as all of them do.
+std::size_t stored_walkers(hid_t file, std::size_t chains) {
+  const double walkers = hdf5::number_attribute(file, "walkers").value_or(0);
+  if (!(walkers > 0)) return 0;
+  const bool has_all = hdf5::number_attribute(file, "chains") == static_cast<double>(chains);
+  return has_all ? static_cast<std::size_t>(walkers) : chains;
+}
+
 void blame_file(const std::filesystem::path& path, const std::function<void()>& read) {
   try {
     read();

@@ -24,6 +24,9 @@ struct StoredVariable {
 std::optional<StoredVariable> open_variable(hid_t group, const std::string& name);
 std::optional<StoredVariable> open_variable(hid_t file, const std::string& group, const std::string& name);
 
+// How many of `chains` form an ensemble, or 0 if they are independent.
+std::size_t stored_walkers(hid_t file, std::size_t chains);
+
 // Runs `read`, and turns its failures into a UserError that names the file.
 void blame_file(const std::filesystem::path& path, const std::function<void()>& read);
 

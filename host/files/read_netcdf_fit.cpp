@@ -64,10 +64,7 @@ void read_attributes(hid_t file, Fit& fit) {
   SampleResult& run = fit.run;
   fit.max_depth = static_cast<int>(count("max_depth"));
   fit.seed = static_cast<std::uint32_t>(count("seed"));
-  // Some of an ensemble's walkers depend on each other as all of them do.
-  if (const std::size_t walkers = count("walkers"); walkers > 0) {
-    run.walkers = count("chains") == run.chains ? walkers : run.chains;
-  }
+  run.walkers = stored_walkers(file, run.chains);
   // ArviZ keeps the attributes when it saves some of the draws, but they then speak of another sample.
   if (count("warpfrog_format") == 0 || count("chains") != run.chains || count("draws") != run.draws) return;
   run.warmup = count("warmup");

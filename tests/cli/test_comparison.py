@@ -197,3 +197,49 @@ def test_a_failed_export_keeps_the_old_file(warpfrog):
     assert (warpfrog.folder / "t.csv").read_text() == "old"
     assert warpfrog.files() == ["a.nc", "t.csv"]
     assert "overwrite the input" in warpfrog.refusal("export", file, "-o", file)
+
+
+SITES = """
+data { int N; int J; array[N] int<lower=1, upper=J> site; vector[N] y; }
+parameters { vector[J] mu; }
+model {
+  mu ~ normal(0, 3);
+  y ~ normal(mu[site], 1);
+}
+"""
+
+
+@each_engine
+def test_a_fit_gives_loo_and_groups_from_its_program(warpfrog, engine):
+    y = data(30)
+    rows = "".join(f"{'AB'[i % 2]},{value}\n" for i, value in enumerate(y))
+    warpfrog.run(
+        "sample",
+        warpfrog.write("m.stan", SITES),
+        "--data",
+        warpfrog.write("d.csv", "site,y\n" + rows),
+        "--seed",
+        1,
+    )
+    got = warpfrog.json("loo", "m.nc", "--pit")
+    assert got["lines"] == [{"line": 6, "text": "y ~ normal(mu[site], 1);"}]
+    others = np.tile([y[::2].sum(), y[1::2].sum()], 15) - y
+    exact = stats.norm(others / (14 + 1 / 9), np.sqrt(1 + 1 / (14 + 1 / 9)))
+    assert got["elpd_loo"] == pytest.approx(exact.logpdf(y).sum(), abs=0.3)
+    assert got["pointwise"]["pit"] == pytest.approx(exact.cdf(y), abs=0.08)
+
+    warpfrog.run("export", "m.nc", "-o", "once.nc")
+    warpfrog.run(
+        "export",
+        "once.nc",
+        "-o",
+        "all.nc",
+        "--groups",
+        "log_likelihood,posterior_predictive",
+    )
+    fit = arviz.from_netcdf(warpfrog.folder / "all.nc", engine=engine)
+    means = np.tile(fit.posterior["mu"].values, 15)
+    assert np.allclose(fit.log_likelihood["y"], stats.norm.logpdf(y, means), rtol=1e-12)
+    assert (fit.posterior_predictive["y"] - means).std() == pytest.approx(1, abs=0.03)
+    assert arviz.loo_pit(fit, y="y") == pytest.approx(got["pointwise"]["pit"], abs=0.01)
+    assert "--groups" in warpfrog.refusal("export", "m.nc", "-o", "x.nc", "--groups", "loglik")

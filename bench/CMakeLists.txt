@@ -1,7 +1,7 @@
 find_package(benchmark REQUIRED)
 
 add_executable(chains_bench chains.cpp)
-target_link_libraries(chains_bench PRIVATE benchmark::benchmark warpfrog_backends warpfrog_stan)
+target_link_libraries(chains_bench PRIVATE benchmark::benchmark warpfrog_analysis)
 
 add_executable(registers_bench registers.cpp)
 target_link_libraries(registers_bench PRIVATE warpfrog_backends warpfrog_files)

@@ -33,6 +33,10 @@ constexpr const char* grid_examples = R"(Examples:
   warpfrog grid coin.stan --data coin.json --points 21
   warpfrog grid line.stan --data line.json --range slope=-1:1 --range sigma=0:3:50 --output grid.csv)";
 
+constexpr const char* bench_examples = R"(Examples:
+  warpfrog bench regression.stan --data regression.json
+  warpfrog bench mixture.stan --data mixture.json --device cpu --chains 256 --seconds 1 --json)";
+
 constexpr const char* summary_examples = R"(Examples:
   warpfrog summary hierarchical.nc --only level,tau --hdi 0.9
   warpfrog summary output_1.csv output_2.csv output_3.csv output_4.csv --json)";
@@ -166,6 +170,17 @@ CLI::App* add_grid(CLI::App& app, GridJob& job, Arguments& arguments) {
   command.add_flag("--all", arguments.table.all_rows, "Print every point");
   add_common(command, job.options.device, arguments);
   return command.footer(grid_examples);
+}
+
+CLI::App* add_bench(CLI::App& app, BenchJob& job, Arguments& arguments) {
+  CLI::App& command = *app.add_subcommand("bench", "Time a model's gradients against the number of chains");
+  add_model(command, job.model);
+  add_number<int>(command, "--chains", job.most_chains, fmt::format("The most chains ({})", job.most_chains));
+  add_number<double>(command, "--seconds", job.seconds,
+                     fmt::format("The time for each figure ({})", job.seconds));
+  add_text(command, "--device", "auto|cpu|cuda", job.device, "What to time (auto: every usable device)");
+  add_json(command, arguments);
+  return command.footer(bench_examples);
 }
 
 void add_draws(CLI::App& command, std::vector<std::filesystem::path>& files) {
@@ -304,6 +319,7 @@ Arguments parse_arguments(int argc, const char* const* argv) {
   add_command(app, add_loo, arguments);
   add_command(app, add_compare, arguments);
   add_command(app, add_export, arguments);
+  add_command(app, add_bench, arguments);
   app.footer(overview);
   if (argc > 1) refuse_unknown_command(app, argv[1]);
   try {

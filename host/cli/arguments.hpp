@@ -7,6 +7,7 @@
 #include "host/analysis/diagnose.hpp"
 #include "host/analysis/export.hpp"
 #include "host/analysis/grid.hpp"
+#include "host/analysis/throughput.hpp"
 #include "host/cli/tables.hpp"
 #include "host/files/model_jobs.hpp"
 #include "host/files/summarize_files.hpp"
@@ -15,8 +16,8 @@ namespace warpfrog::cli {
 
 struct Arguments {
   // A string is the text of --help or --version.
-  std::variant<std::string, SampleJob, DensityJob, GridJob, SummaryJob, DiagnoseJob, LooJob, CompareJob,
-               ExportJob>
+  std::variant<std::string, SampleJob, DensityJob, GridJob, BenchJob, SummaryJob, DiagnoseJob, LooJob,
+               CompareJob, ExportJob>
       job;
   bool json = false;
   TableOptions table;

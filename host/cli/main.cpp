@@ -6,6 +6,7 @@
 #include <system_error>
 
 #include "host/cli/arguments.hpp"
+#include "host/cli/bench_results.hpp"
 #include "host/cli/comparison_results.hpp"
 #include "host/cli/diagnosis_results.hpp"
 #include "host/cli/grid_results.hpp"
@@ -80,6 +81,12 @@ Status run(const GridJob& job, const Arguments& arguments) {
   const PosteriorGrid grid = run_grid(job, note);
   print(arguments.json ? grid_json(grid) : grid_table(grid, arguments.table.all_rows));
   for (const std::string& warning : grid.warnings) tell("warning", warning);
+  return done;
+}
+
+Status run(const BenchJob& job, const Arguments& arguments) {
+  const std::vector<ThroughputCurve> curves = measure_throughput(job, note);
+  print(arguments.json ? bench_json(curves) : bench_tables(curves));
   return done;
 }
 

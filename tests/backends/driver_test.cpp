@@ -55,6 +55,8 @@ TEST(Declarations, MatchTheDriversHeader) {
 
   EXPECT_EQ(DriverApi::out_of_memory, CUDA_ERROR_OUT_OF_MEMORY);
   EXPECT_EQ(DriverApi::clock_khz, CU_DEVICE_ATTRIBUTE_CLOCK_RATE);
+  EXPECT_EQ(DriverApi::memory_clock_khz, CU_DEVICE_ATTRIBUTE_MEMORY_CLOCK_RATE);
+  EXPECT_EQ(DriverApi::memory_bus_bits, CU_DEVICE_ATTRIBUTE_GLOBAL_MEMORY_BUS_WIDTH);
   EXPECT_EQ(DriverApi::multiprocessor_count, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT);
   EXPECT_EQ(DriverApi::capability_major, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR);
   EXPECT_EQ(DriverApi::capability_minor, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR);

@@ -17,6 +17,7 @@ struct Card {
   double double_lanes = 0;  // double-precision multiply-adds per multiprocessor and cycle
   size_t free_bytes = 0;
   size_t shared_bytes = 0;  // the most that one block may have
+  double memory_bytes_per_second = 0;
 };
 
 struct Grid {

@@ -93,6 +93,9 @@ class CudaDevice : public Device {
     const double single_lanes = card_.architecture <= 80 ? 64 : 128;
     card_.double_lanes = single_lanes / attribute(DriverApi::single_to_double_ratio);
     card_.shared_bytes = attribute(DriverApi::max_shared_bytes_per_block);
+    // Memory transfers on both edges of its clock.
+    card_.memory_bytes_per_second =
+        2e3 * attribute(DriverApi::memory_clock_khz) * attribute(DriverApi::memory_bus_bits) / 8;
   }
 
   void require_nvrtc() const {

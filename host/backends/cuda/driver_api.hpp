@@ -19,6 +19,8 @@ struct DriverApi {
   static constexpr int out_of_memory = 2;
 
   static constexpr int clock_khz = 13;
+  static constexpr int memory_clock_khz = 36;
+  static constexpr int memory_bus_bits = 37;
   static constexpr int multiprocessor_count = 16;
   static constexpr int capability_major = 75;
   static constexpr int capability_minor = 76;

@@ -79,7 +79,8 @@ class EmulatedDevice : public Device {
              .clock_hz = 1.5e9,
              .double_lanes = 64,
              .free_bytes = size_t{4} << 30,
-             .shared_bytes = size_t{227} << 10};
+             .shared_bytes = size_t{227} << 10,
+             .memory_bytes_per_second = 1e11};
   std::map<const std::byte*, std::unique_ptr<GuardedMemory>> allocations_;
   emulated::Scheduler scheduler_;
 };

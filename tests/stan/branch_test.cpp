@@ -89,6 +89,19 @@ TEST(Series, ALongBufferCostsOnlyTheTermsThatAreNeeded) {
   }
 }
 
+TEST(Series, ACappedForLoopRunsOnlyUntilItIsLeft) {
+  const Model model = of_two(
+      "row_vector[2] v = [a, b]; real z = 0; for (k in 1:10000) { if (k == 3) continue; real t = k * v[1] - "
+      "lgamma(k + 1);"
+      "z = log_sum_exp(z, t); target += b * exp(t); if (t < z - 36) break; } target += z + root(exp(b));",
+      "real root(real x) { real w = 1; for (i in 1:1000) { real d = (w - x / w) / 2; w -= d;"
+      "if (abs(d) < 1e-12) return w; } reject(x); }");
+  EXPECT_LT(model.trace_log_density().size(), 300);
+  expect_faithful_density(model, {{-2.3, 0.4}, {0.3, 0.7}, {1.4, -2.6}});
+  expect_faithful_density(of_two("for (k in 1:200) { if (k > 100 * a) break; target += k * b; }"),
+                          {{0.555, 1}, {3, 1}});
+}
+
 TEST(Series, TheBufferKeepsItsRange) {
   const Model model =
       of_two("vector[3] t; int k = 0; while (k < a) { k += 1; t[k] = k * b; } target += sum(t[1:k]);");

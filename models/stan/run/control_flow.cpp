@@ -21,6 +21,29 @@ constexpr std::size_t max_loop_state = 4096;
 
 [[noreturn]] void refuse_all_paths() { throw DomainError("every way through this branch is rejected"); }
 
+// Whether no index or size in part of a loop can depend on its round. `calls` deep, the frame is another.
+bool works_on_scalars(const Statement& statement, const Statement& loop, int calls);
+
+bool works_on_scalars(const Expression& x, const Statement& loop, int calls) {
+  constexpr int max_calls = 4;
+  const auto is_steady = [&](const Expression& y) {
+    return y.constant || (calls == 0 && y.op == Op::variable && y.slot < loop.slot &&
+                          std::ranges::count(loop.carried, y.slot) == 0);
+  };
+  if (x.op == Op::element) return std::ranges::all_of(x.operands, is_steady);
+  const Function* callee = x.callee.function;
+  return x.type.is_scalar() && x.op != Op::target &&
+         (callee == nullptr || (calls < max_calls && works_on_scalars(*callee->body, loop, calls + 1))) &&
+         std::ranges::all_of(x.operands,
+                             [&](const Expression& y) { return works_on_scalars(y, loop, calls); });
+}
+
+bool works_on_scalars(const Statement& statement, const Statement& loop, int calls) {
+  const auto holds = [&](const auto& part) { return works_on_scalars(part, loop, calls); };
+  return (!statement.type || statement.type->unsized().is_scalar()) && !statement.truncation &&
+         std::ranges::all_of(statement.expressions, holds) && std::ranges::all_of(statement.body, holds);
+}
+
 }  // namespace
 
 // An error on a path that is narrower than `outer` rejects the points that take it, and ends it alone.
@@ -179,22 +202,32 @@ bool Interpreter::loop(const Statement& loop, Advance advance) {
 
 bool Interpreter::for_range(const Statement& statement) {
   const Real from = scalar(statement.expressions[0]), to = scalar(statement.expressions[1]);
+  Slot& counter = frame_[statement.slot];
+  const auto advance = [&] {
+    at(statement);
+    store(counter, 0, counter.value.scalar() + Real::data(1));
+    return counter.value.scalar() <= to;
+  };
   if (!from.is_known() || !to.is_known()) {
     at(statement);
     if (setting_.purpose == Purpose::outputs) throw Untraceable("the length of this loop differs by draw");
-    Slot& counter = frame_[statement.slot];
     journal_.declare(counter, {from - Real::data(1), Kind::integer});
-    const auto advance = [&] {
-      at(statement);
-      store(counter, 0, counter.value.scalar() + Real::data(1));
-      return counter.value.scalar() <= to;
-    };
     return open_loop(statement, advance, false);
   }
+  const Real outer = condition();
   auto next = static_cast<long>(from.value());
   const auto last = static_cast<long>(to.value());
+  bool may_iterate = graph_ != nullptr && setting_.purpose == Purpose::density;
   return loop(statement, [&] {
-    journal_.declare(frame_[statement.slot], {Real::data(static_cast<double>(next)), Kind::integer});
+    journal_.declare(counter, {Real::data(static_cast<double>(next)), Kind::integer});
+    // Some paths have left, so the bound may be only a cap on a search or a series.
+    if (may_iterate && last - next > max_unrolled_rounds && !identical(condition(), outer)) {
+      may_iterate = works_on_scalars(statement.body[0], statement, 0);
+      if (may_iterate) {
+        iterate_loop(statement, advance, 1);
+        return false;
+      }
+    }
     return next++ <= last;
   });
 }

@@ -54,7 +54,7 @@ def parse_options() -> argparse.Namespace:
     add("--models", nargs="+", metavar="NAME", choices=MODELS, default=MODELS, help=" ".join(MODELS))
     add("--data-scale", type=amount, metavar="X", default=1.0, help="multiplies the observations (1)")
     add("--seed", type=count, metavar="N", default=1, help="for data and samplers (1)")
-    add("--limit", type=amount, metavar="SECONDS", help="for a run's warm-up and draws (cpu 120, gpu 60)")
+    add("--limit", type=amount, metavar="SECONDS", help="for a peer's warm-up and draws (cpu 120, gpu 60)")
     add("--chains", type=count, nargs="+", metavar="N", help="counts to try (cpu 4, gpu 64 512 4096)")
     add("--warmup", type=count, metavar="N", help="of a peer's chain (the peer's usual)")
     add("--draws", type=count, metavar="N", help="of a peer's chain (cpu 1000, gpu 200)")

@@ -108,8 +108,9 @@ class Engines:
         command += ["--chains", str(job.chains)] if job.chains else []
         command += ["--precision", job.precision] if job.precision != "double" else []
 
+        # A slow run is waited for, since leaving it out would flatter the means.
         def sample(*options: object) -> tuple[Run, Process]:
-            process = run([*command, *options], job.limit, {"XDG_CACHE_HOME": scratch})
+            process = run([*command, *options], job.limit + PATIENCE_SECONDS, {"XDG_CACHE_HOME": scratch})
             answer = json.loads(process.require(0, NOT_CONVERGED).output)
             chains, summary = answer["chains"], varying_parameters(answer["summary"])
             result = Run(job.peer, chains, chains * answer["draws"], process.seconds, summary=summary)

@@ -18,7 +18,7 @@
 namespace warpfrog {
 namespace {
 
-constexpr const char* usage = R"(Usage: registers_bench MODEL.stan [DATA...] [KERNEL...]
+constexpr const char* usage = R"(Usage: registers_bench MODEL.stan [DATA...] [KERNEL...] [single]
 A KERNEL is a team size, `chosen` for the cost model's choice, or `outputs`. The default is all of them.
 )";
 
@@ -64,12 +64,13 @@ class ReportingDevice : public Device {
              .shared_bytes = size_t{227} << 10};
 };
 
-void report_chains(const Graph& graph, std::optional<int> team_size) {
+void report_chains(const Graph& graph, std::optional<int> team_size, Precision precision) {
   const auto device = std::make_shared<ReportingDevice>();
-  const ModelCost cost = ModelCost::of(emit_log_density(graph, Sharing::solo));
+  const ModelCost cost = ModelCost::of(emit_log_density(graph, Sharing::solo, true, precision));
   const GpuPlan plan = plan_for(cost, device->card(), {}, {}, team_size);
   fmt::print("{:<10}{:>8}", fmt::format("team {}", plan.team_size), plan.chains);
-  make_device_backend(device, emit_log_density(graph, sharing_for(plan.team_size)), nuts_sampler(), plan);
+  make_device_backend(device, emit_log_density(graph, sharing_for(plan.team_size), true, precision),
+                      nuts_sampler(), plan);
 }
 
 void report_outputs(const Model& model) {
@@ -86,9 +87,12 @@ void report(const char* path, std::span<char*> arguments) {
   for (const int size : team_sizes) known.push_back(std::to_string(size));
   known.emplace_back("outputs");
   DataSources sources;
+  Precision precision = Precision::full;
   for (const std::string argument : arguments) {
     if (argument == "chosen" || std::ranges::count(known, argument) > 0) {
       kernels.push_back(argument);
+    } else if (argument == "single") {
+      precision = Precision::single;
     } else {
       sources.files.emplace_back(argument);
     }
@@ -101,7 +105,7 @@ void report(const char* path, std::span<char*> arguments) {
     if (kernel == "outputs") {
       report_outputs(model);
     } else {
-      report_chains(graph, kernel == "chosen" ? std::nullopt : std::optional(std::stoi(kernel)));
+      report_chains(graph, kernel == "chosen" ? std::nullopt : std::optional(std::stoi(kernel)), precision);
     }
   }
 }

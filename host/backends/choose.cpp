@@ -40,7 +40,7 @@ std::shared_ptr<Device> gpu_if_usable() {
 
 template <class Density>
 Placement choose(const Density& log_density, const SamplerKind& sampler, std::string_view device,
-                 std::optional<int> chains, RunLength length) {
+                 std::optional<int> chains, RunLength length, Precision precision) {
   std::shared_ptr<Device> gpu;
   if (device == "cuda") {
     gpu = open_cuda_device();
@@ -61,12 +61,17 @@ Placement choose(const Density& log_density, const SamplerKind& sampler, std::st
   if (gpu) {
     // Without a run to plan for, take the kernel that an ordinary run would.
     if (length.transitions == 0) length = {};
-    const GpuPlan plan = plan_for(model, gpu->card(), length, chains, forced_team_size());
+    const ModelCost on_gpu =
+        precision == Precision::full
+            ? model
+            : ModelCost::of(emit_log_density(log_density, Sharing::solo, sampler.uses_gradient, precision));
+    const GpuPlan plan = plan_for(on_gpu, gpu->card(), length, chains, forced_team_size());
     if (device != "auto" || gpu_start_seconds + plan.seconds < cpu_time) {
-      if (sharing_for(plan.team_size) == Sharing::team)
-        kernel = emit_log_density(log_density, Sharing::team, sampler.uses_gradient);
+      const Sharing sharing = sharing_for(plan.team_size);
+      if (sharing == Sharing::team || on_gpu.single_work > 0)
+        kernel = emit_log_density(log_density, sharing, sampler.uses_gradient, precision);
       return {make_device_backend(gpu, std::move(kernel), sampler, plan),
-              gpu->is_cuda() ? "cuda" : "emulated", plan.chains};
+              gpu->is_cuda() ? "cuda" : "emulated", plan.chains, on_gpu.single_work > 0};
     }
   }
   return {make_cpu_backend(std::move(kernel), sampler), "cpu", cpu_chains};
@@ -75,13 +80,13 @@ Placement choose(const Density& log_density, const SamplerKind& sampler, std::st
 }  // namespace
 
 Placement choose_backend(const Graph& log_density, const SamplerKind& sampler, std::string_view device,
-                         std::optional<int> chains, RunLength length) {
-  return choose(log_density, sampler, device, chains, length);
+                         std::optional<int> chains, RunLength length, Precision precision) {
+  return choose(log_density, sampler, device, chains, length, precision);
 }
 
 Placement choose_backend(const IntegerPlan& model, const SamplerKind& sampler, std::string_view device,
-                         std::optional<int> chains, RunLength length) {
-  return choose(model, sampler, device, chains, length);
+                         std::optional<int> chains, RunLength length, Precision precision) {
+  return choose(model, sampler, device, chains, length, precision);
 }
 
 }  // namespace warpfrog

@@ -15,13 +15,17 @@ struct Placement {
   std::unique_ptr<Backend> backend;
   std::string device;  // never "auto"
   int chains = 0;
+  bool is_single = false;  // in any part of the density
 };
 
 // `device` is auto, cpu, cuda or emulated, and anything else is a UserError. Asking for cuda where it cannot
-// run is a std::runtime_error that says why. Chooses the number of chains unless it is given.
+// run is a std::runtime_error that says why. Chooses the number of chains unless it is given. The CPU
+// always computes in double precision.
 Placement choose_backend(const Graph& log_density, const SamplerKind& sampler, std::string_view device,
-                         std::optional<int> chains, RunLength length = {});
+                         std::optional<int> chains, RunLength length = {},
+                         Precision precision = Precision::full);
 Placement choose_backend(const IntegerPlan& model, const SamplerKind& sampler, std::string_view device,
-                         std::optional<int> chains, RunLength length = {});
+                         std::optional<int> chains, RunLength length = {},
+                         Precision precision = Precision::full);
 
 }  // namespace warpfrog

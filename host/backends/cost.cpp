@@ -22,6 +22,8 @@ constexpr double sampler_vectors = 45;
 constexpr double cpu_seconds_per_vector_operation = 0.5e-9;
 
 constexpr double dependent_operation_cycles = 8;
+constexpr double single_lanes = 128;
+constexpr double conversions_per_single = 0.125;
 constexpr double warp_sum_cycles = 170;
 constexpr double block_sum_cycles = 250;
 // Chains in one warp are in different parts of the sampler, which the warp runs one after another.
@@ -54,13 +56,21 @@ double blocks_per_multiprocessor(const Card& card, int chains, int team_size) {
 
 double resident_blocks(int team_size) { return std::floor(resident_warps / warps_per_block(team_size)); }
 
+// What the model's work shrinks to, in double-precision multiply-adds.
+double share_left_by_single(const ModelCost& model, const Card& card) {
+  if (model.single_work == 0) return 1;
+  const double relative_cost = std::min(card.double_lanes / single_lanes + conversions_per_single, 1.0);
+  return 1 - (1 - relative_cost) * model.single_work / model.work;
+}
+
 // For one step of every chain. A multiprocessor is limited by one block's latency, or by its arithmetic rate.
 double step_seconds(const ModelCost& model, const Card& card, int chains, int team_size) {
   const double sampler_share = team_size == 1 ? divergence : 1;
   const double sampler_path =
       sampler_scalar_work + sampler_work_per_dimension * std::ceil(1.0 * model.dimension / team_size);
   const double parallel_work = std::max(model.work - model.serial_work, 0.0);
-  const double path = model.serial_work + parallel_work / team_size + sampler_share * sampler_path;
+  const double path = share_left_by_single(model, card) * (model.serial_work + parallel_work / team_size) +
+                      sampler_share * sampler_path;
 
   const double issue_cycles = std::max(warp_size / card.double_lanes, 1.0);
   const double sum_cycles = team_size == 1 ? 0 : team_size == warp_size ? warp_sum_cycles : block_sum_cycles;

@@ -27,11 +27,12 @@ struct ModelCost {
   double serial_work = 0;
   int dimension = 0;
   double slots = 0;  // doubles that one call of the density needs
+  double single_work = 0;
 
   static ModelCost of(const Kernel& kernel) {
     constexpr double steps_per_sweep = 8;
     return {kernel.work + kernel.sweep_work / steps_per_sweep, kernel.serial_work, kernel.inputs,
-            1.0 * kernel.value_slots + kernel.adjoint_slots};
+            1.0 * kernel.value_slots + kernel.adjoint_slots, kernel.single_work};
   }
 };
 

@@ -119,6 +119,8 @@ CLI::App* add_sample(CLI::App& app, SampleJob& job, Arguments& arguments) {
   add_model(command, job.model);
   add_text(command, "-o,--output", "FIT.nc", job.output, "The fit (the model's name, in this folder)");
   add_common(command, options.device, arguments);
+  add_text(command, "--precision", "double|single", options.precision,
+           "Single is for GPUs with slow doubles (double)");
   add_text(command, "--sampler", "NAME", options.sampler, "nuts, chees, hmc, metropolis or slice (nuts)");
   add_number<int>(command, "--chains", options.chains, "Chains (chosen for the device)");
   add_number<int>(command, "--warmup", options.warmup, "Warm-up iterations per chain (as many as needed)");

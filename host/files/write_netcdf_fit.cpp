@@ -35,6 +35,7 @@ std::string settings_json(const SampleOptions& options) {
   };
   json.object([&] {
     json.member("device", options.device);
+    json.member("precision", options.precision);
     json.member("sampler", options.sampler);
     json.member("chains", options.chains);
     json.member("warmup", options.warmup);

@@ -21,6 +21,9 @@ void check_number(std::string_view option, double number, bool holds, std::strin
 }  // namespace
 
 void check_options(const SampleOptions& options) {
+  if (options.precision != "double" && options.precision != "single") {
+    throw UserError(fmt::format("--precision must be double or single, but is `{}`", options.precision));
+  }
   check_count("--chains", options.chains, 1, max_chains);
   check_count("--warmup", options.warmup, 0, max_transitions);
   check_count("--thin", options.thin, 1, 100'000);

@@ -17,6 +17,7 @@
 #include "host/sampling/integers.hpp"
 #include "host/sampling/method.hpp"
 #include "host/sampling/options.hpp"
+#include "host/sampling/rounding.hpp"
 #include "host/sampling/starts.hpp"
 #include "host/sampling/walkers.hpp"
 #include "host/sampling/warmup.hpp"
@@ -65,7 +66,8 @@ Placed place(const Model& model, const SampleOptions& options, int thin) {
   const double half = length.transitions / 2;
   length.transitions =
       (options.warmup ? *options.warmup : half) + (options.draws ? *options.draws : half) * thin;
-  return {choose_backend(plan, sampler, options.device, chains, length),
+  const Precision precision = options.precision == "single" ? Precision::single : Precision::full;
+  return {choose_backend(plan, sampler, options.device, chains, length, precision),
           static_cast<std::size_t>(plan.unsummed)};
 }
 
@@ -116,6 +118,10 @@ class Run {
       warmup_.run();
       result_.seconds.warmup = stopwatch_.lap();
       options_.draws ? sample_fixed_draws() : sample_until_converged();
+    }
+    if (placement_.is_single) {
+      result_.precision = "single";
+      judge_rounding(model_, trace_, result_);
     }
     drop_unkept(outputs_, result_);
     result_.positions = take_points(trace_);

@@ -21,6 +21,7 @@ inline constexpr int default_max_depth = 10;
 // What is left empty is chosen for the model. `sample` throws UserError for a value that it cannot take.
 struct SampleOptions {
   std::string device = "auto";
+  std::string precision = "double";  // or "single", which lets a GPU compute long loops in floats
   std::string sampler = "nuts";
   std::optional<int> chains;
   std::optional<int> warmup;
@@ -73,6 +74,7 @@ struct Timings {
 
 struct SampleResult {
   std::string device;
+  std::string precision = "double";  // "single" if any part of the density was
   std::size_t chains = 0;
   std::size_t draws = 0;
   std::size_t warmup = 0;

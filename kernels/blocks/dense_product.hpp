@@ -6,72 +6,94 @@
 
 namespace warpfrog::blocks {
 
-// The matrix is stored in panels of `panel_rows` rows, each by columns. The last panel is filled with
-// zeros, and has slots for all its rows. One thread keeps a whole panel's sums in registers.
-struct DenseProduct {
-  static constexpr int panel_rows = 8;
+constexpr int panel_rows = 8;
 
-  const double* matrix;
+// The matrix is stored in panels of `panel_rows` rows, each by columns. The last panel is filled with
+// zeros, and has slots for all its rows. One thread keeps a whole panel's sums in registers. Slots hold a T,
+// and the products are computed as a Number.
+template <class T, class Number, class Entry>
+struct DenseProduct {
+  const Entry* matrix;
   const double* offsets;
   const int* slots;
   int rows, columns;
 
-  WF_INLINE const double* row_start(int row) const {
+  WF_INLINE const Entry* row_start(int row) const {
     return matrix + static_cast<i64>(row - row % panel_rows) * columns + row % panel_rows;
   }
 
-  template <class T, class Memory>
+  template <class Memory>
   WF_TARGET void forward(Memory value, int first_slot) const {
-    for (int row = 0; row < rows; row += panel_rows) {
-      const double* entry = row_start(row);
-      T sums[panel_rows];
-      WF_UNROLL
-      for (int r = 0; r < panel_rows; ++r) sums[r] = math::splat<T>(offsets[row + r]);
-      for (int column = 0; column < columns; ++column, entry += panel_rows) {
-        const T coefficient = value[slots[column]];
-        WF_UNROLL
-        for (int r = 0; r < panel_rows; ++r) sums[r] += entry[r] * coefficient;
-      }
-      WF_UNROLL
-      for (int r = 0; r < panel_rows; ++r) value[first_slot + row + r] = sums[r];
-    }
+    for (int row = 0; row < rows; row += panel_rows) forward_panel(value, first_slot, row);
   }
 
-  template <class T, class Memory>
+  template <class Memory>
+  WF_INLINE void forward_panel(Memory value, int first_slot, int row) const {
+    const Entry* entry = row_start(row);
+    Number sums[panel_rows];
+    WF_UNROLL
+    for (int r = 0; r < panel_rows; ++r) sums[r] = math::splat<Number>(offsets[row + r]);
+    for (int column = 0; column < columns; ++column, entry += panel_rows) {
+      const Number coefficient = value[slots[column]];
+      WF_UNROLL
+      for (int r = 0; r < panel_rows; ++r) sums[r] += entry[r] * coefficient;
+    }
+    WF_UNROLL
+    for (int r = 0; r < panel_rows; ++r) value[first_slot + row + r] = T(sums[r]);
+  }
+
+  template <class Memory>
   WF_TARGET void backward(Memory adjoint, int first_slot) const {
     for (int row = (rows - 1) / panel_rows * panel_rows; row >= 0; row -= panel_rows) {
-      const double* entry = row_start(row);
-      T seeds[panel_rows];
+      const Entry* entry = row_start(row);
+      Number seeds[panel_rows];
       WF_UNROLL
       for (int r = 0; r < panel_rows; ++r) seeds[r] = row + r < rows ? adjoint[first_slot + row + r] : T{};
       for (int column = 0; column < columns; ++column, entry += panel_rows) {
-        T total = adjoint[slots[column]];
+        Number total = adjoint[slots[column]];
         WF_UNROLL
         for (int r = 0; r < panel_rows; ++r) total += entry[r] * seeds[r];
-        adjoint[slots[column]] = total;
+        adjoint[slots[column]] = T(total);
       }
     }
   }
 
-  template <class T, class Team, class Memory>
+  // A thread takes whole panels if there are enough, and then reads each coefficient once for all their rows.
+  template <class Team, class Memory>
   WF_TARGET void forward(const Team& team, Memory value, int first_slot) const {
-    for_each(team, rows, [&](int row) {
-      const double* entry = row_start(row);
-      T total = math::splat<T>(offsets[row]);
+    const int panels = rows / (panel_rows * team.size()) * team.size();
+    for_each(team, panels, [&](int panel) { forward_panel(value, first_slot, panel * panel_rows); });
+    for_each(team, rows - panels * panel_rows, [&](int rest) {
+      const int row = panels * panel_rows + rest;
+      const Entry* entry = row_start(row);
+      Number total = math::splat<Number>(offsets[row]);
       for (int column = 0; column < columns; ++column, entry += panel_rows)
-        total += *entry * value[slots[column]];
-      value[first_slot + row] = total;
+        total += *entry * Number(value[slots[column]]);
+      value[first_slot + row] = T(total);
     });
   }
 
-  template <class T, class Team, class Memory>
+  template <class Team, class Memory>
   WF_TARGET void backward(const Team& team, Memory adjoint, int first_slot) const {
-    for (int column = 0; column < columns; ++column) {
-      const int offset = column * panel_rows;
-      T share{};
-      for_each(team, rows, [&](int row) { share += row_start(row)[offset] * adjoint[first_slot + row]; });
-      const T total = team.sum(share);
-      if (team.rank() == 0) adjoint[slots[column]] += total;
+    int column = 0;
+    for (; column + 8 <= columns; column += 8) backward_columns<8>(team, adjoint, first_slot, column);
+    for (; column < columns; ++column) backward_columns<1>(team, adjoint, first_slot, column);
+  }
+
+  // Several columns share each pass over the rows' adjoints.
+  template <int Count, class Team, class Memory>
+  WF_INLINE void backward_columns(const Team& team, Memory adjoint, int first_slot, int first_column) const {
+    Number shares[Count] = {};
+    for_each(team, rows, [&](int row) {
+      const Entry* entry = row_start(row) + static_cast<i64>(first_column) * panel_rows;
+      const Number seed = adjoint[first_slot + row];
+      WF_UNROLL
+      for (int k = 0; k < Count; ++k, entry += panel_rows) shares[k] += *entry * seed;
+    });
+    WF_UNROLL
+    for (int k = 0; k < Count; ++k) {
+      const T total = T(team.sum(shares[k]));
+      if (team.rank() == 0) adjoint[slots[first_column + k]] += total;
     }
   }
 };

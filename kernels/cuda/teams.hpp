@@ -29,7 +29,7 @@ struct BlockTeam {
   // branches on the total are uniform.
   template <class T>
   WF_INLINE T sum(T share, Site site = Site()) const {
-    double total = share;
+    auto total = static_cast<double>(share);
     for (int lanes = warp_size / 2; lanes > 0; lanes /= 2) total = thread.add_partner(total, lanes, site);
     if constexpr (warps > 1) {
       double* partial = thread.shared_memory();

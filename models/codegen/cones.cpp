@@ -7,6 +7,7 @@
 
 #include "models/codegen/logarithms.hpp"
 #include "models/codegen/loop_code.hpp"
+#include "models/codegen/precision.hpp"
 #include "models/codegen/table.hpp"
 #include "models/graph/differentiate.hpp"
 
@@ -60,6 +61,7 @@ class ConeEmitter {
     LoopCode code = loop_.kind == Loop::Kind::term ? emit_terms() : emit_slots();
     for (NodeId id = 0; id < nodes; ++id) code.row_work += body_.graph.node(id).primitive->cost;
     code.work = code.row_work * loop_.size + table_.products().work;
+    code.single_work = (table_.is_single() ? code.row_work * loop_.size : 0) + table_.products().single_work;
     code.row_work += table_.products().row_work;
     return code;
   }
@@ -85,8 +87,10 @@ class ConeEmitter {
     adjoints_.pop_back();
   }
 
+  std::string_view row_type() const { return table_.is_single() ? single_type : "T"; }
+
   Statements start_statements() {
-    Statements statements(body_.graph, name_, context_.headers);
+    Statements statements(body_.graph, name_, context_.headers, row_type());
     for (int k = 0; k < std::ssize(loop_.columns); ++k)
       statements.load(k, table_[k].value, table_[k].invariant);
     return statements;
@@ -119,12 +123,12 @@ class ConeEmitter {
     std::string row, totals;
     for (std::size_t k = 0; k < adjoints_.size(); ++k) {
       if (adjoints_[k].is_literal(0)) continue;
-      const std::string amount = statements.number(adjoints_[k]);
+      const std::string amount = statements.number(adjoints_[k], table_[k].invariant ? row_type() : "T");
       if (table_[k].invariant) {
-        pass.before += fmt::format("T {}sum{}{{}};\n", name_, k);
+        pass.before += fmt::format("{} {}sum{}{{}};\n", row_type(), name_, k);
         row += fmt::format("{}sum{} += {};\n", name_, k, amount);
         pass.after += fmt::format("{0}sum{1} = team.sum({0}sum{1});\n", name_, k);
-        totals += fmt::format("adjoint[{}] += {}sum{};\n", table_[k].slot, name_, k);
+        totals += fmt::format("adjoint[{}] += T({}sum{});\n", table_[k].slot, name_, k);
       } else if (contended[k]) {
         const int first_edge = layout_.add_edges(loop_.size);
         layout_.connect_edges(first_edge, loop_.columns[k].nodes, loop_.size);
@@ -163,7 +167,7 @@ class ConeEmitter {
     LoopCode code;
     std::vector<Real> kept = adjoints_;
     kept.push_back(body_.holds);
-    const Logarithms parts = loop_.weights.empty() && loop_.size > 1
+    const Logarithms parts = loop_.weights.empty() && loop_.size > 1 && !table_.is_single()
                                  ? separate_logarithms(body_.graph, body_.result, kept)
                                  : Logarithms{body_.result};
     Statements statements = start_statements();

@@ -37,8 +37,9 @@ std::vector<Run> join_runs(const std::vector<Run>& runs) {
 
 class Assembler {
  public:
-  Assembler(const plan::Plan& plan, Sharing sharing, bool with_gradient)
-      : context_{plan, sharing, with_gradient} {}
+  Assembler(const plan::Plan& plan, Sharing sharing, bool with_gradient,
+            Precision precision = Precision::full)
+      : context_{plan, sharing, with_gradient, precision} {}
 
   Kernel finish(const std::string& space = "warpfrog") {
     const plan::Dag& dag = context_.plan.dag;
@@ -61,6 +62,7 @@ class Assembler {
     kernel_.inputs = dag.graph().inputs();
     for (const NodeId id : dag.outputs()) kernel_.output_slots.push_back(layout.slot(id));
     const std::string names = layout.finish(kernel_);
+    if (kernel_.single_work > 0) context_.headers.emplace("kernels/math/single.hpp");
     for (const std::string& header : context_.headers)
       kernel_.source += fmt::format("#include \"{}\"\n", header);
     kernel_.source += "#include \"kernels/blocks/sums.hpp\"\n#include \"kernels/tables.hpp\"\n\nnamespace " +
@@ -144,6 +146,7 @@ class Assembler {
 
     std::map<int, Pass> forward, backward;
     for (auto& [loop, code] : codes) {
+      kernel_.single_work += code.single_work;
       forward[loop] = std::move(code.forward);
       if (code.backward.rows.empty()) continue;
       if (context_.layout.has_edges(loop)) code.backward.rows.insert(0, gather_edges(loop));
@@ -166,8 +169,9 @@ class Assembler {
 }  // namespace
 }  // namespace codegen
 
-Kernel emit_log_density(const Graph& graph, Sharing sharing, bool with_gradient) {
-  return codegen::Assembler(plan::Plan(graph, with_gradient ? graph.inputs() : 0), sharing, true).finish();
+Kernel emit_log_density(const Graph& graph, Sharing sharing, bool with_gradient, Precision precision) {
+  return codegen::Assembler(plan::Plan(graph, with_gradient ? graph.inputs() : 0), sharing, true, precision)
+      .finish();
 }
 
 Kernel emit_outputs(const Graph& graph) {

@@ -14,6 +14,10 @@ namespace warpfrog {
 // a team of one, which can add adjoints in place.
 enum class Sharing { solo, team };
 
+// With `single`, long loops and dense products compute in floats where their data allows, and T must be
+// double. Slots, solvers and the sum of the log density stay double.
+enum class Precision { full, single };
+
 // `source` includes only headers of kernels/, and defines one function in namespace warpfrog:
 //
 //   template <class T, class Team, class Memory>
@@ -42,12 +46,14 @@ struct Kernel {
   // The last inputs, and the multiply-adds in one update of them all. See models/codegen/sweep.hpp.
   int integers = 0;
   double sweep_work = 0;
+  double single_work = 0;  // the part of `work` that is in single precision
 
   Tables tables() const { return {indexes.data(), numbers.data()}; }
 };
 
 // Without a gradient, the function has no backward passes, and leaves zeros in its place.
-Kernel emit_log_density(const Graph& graph, Sharing sharing, bool with_gradient = true);
+Kernel emit_log_density(const Graph& graph, Sharing sharing, bool with_gradient = true,
+                        Precision precision = Precision::full);
 
 // For a team of one: there are always enough draws to fill a machine.
 Kernel emit_outputs(const Graph& graph);

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <cstring>
 #include <limits>
 #include <numeric>
 
@@ -40,7 +41,7 @@ Layout::Layout(const plan::Plan& plan)
       }
       for (int k = 1; k <= graph.block(id).results; ++k) slots_[id + k] = next++;
     }
-    if (loop.kind == plan::Loop::Kind::linear_sums) next += blocks::DenseProduct::panel_rows;
+    if (loop.kind == plan::Loop::Kind::linear_sums) next += blocks::panel_rows;
   }
   first_slots_.push_back(next);
   value_slots_ = adjoint_slots_ = next;
@@ -88,7 +89,16 @@ std::string Layout::numbers(std::span<const double> values) {
   });
 }
 
-std::string Layout::numbers(std::size_t count, std::function<void(double*)> write) {
+std::string Layout::numbers(std::size_t count, std::function<void(double*)> write, bool as_floats) {
+  if (as_floats) {
+    const auto write_floats = [count, write = std::move(write)](double* table) {
+      std::vector<double> exact(count);
+      write(exact.data());
+      const std::vector<float> rounded(exact.begin(), exact.end());
+      std::memcpy(table, rounded.data(), count * sizeof(float));
+    };
+    return fmt::format("reinterpret_cast<const float*>({})", numbers((count + 1) / 2, write_floats));
+  }
   number_writers_.emplace_back(number_count_, std::move(write));
   return "numbers + " + integer(std::exchange(number_count_, checked_size(number_count_ + count)));
 }

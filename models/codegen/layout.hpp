@@ -37,8 +37,9 @@ class Layout {
   std::string integer(int value);
   std::string indexes(std::span<const int> values);
   std::string numbers(std::span<const double> values);
-  // `write` fills them in, over zeros, once the table has its final size.
-  std::string numbers(std::size_t count, std::function<void(double*)> write);
+  // `write` fills them in, over zeros, once the table has its final size. `as_floats` rounds them, and gives
+  // a pointer to floats.
+  std::string numbers(std::size_t count, std::function<void(double*)> write, bool as_floats = false);
   // The offset from `indexes`.
   int store_indexes(std::span<const int> values);
 

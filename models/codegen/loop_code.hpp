@@ -18,12 +18,14 @@ struct LoopCode {
   Pass forward, backward;
   // Multiply-adds in both passes: for all rows, and for one row on the critical path.
   double work = 0, row_work = 0;
+  double single_work = 0;
 };
 
 struct Context {
   const plan::Plan& plan;
   Sharing sharing;
   bool with_gradient;
+  Precision precision;
   Layout layout{plan};
   Headers headers = {};
   // Types that the function uses.

@@ -19,8 +19,12 @@ std::string spell(double number) {
 
 }  // namespace
 
-Statements::Statements(const Graph& graph, std::string prefix, Headers& headers)
-    : graph_(graph), prefix_(std::move(prefix)), headers_(headers), entries_(graph.size()) {}
+Statements::Statements(const Graph& graph, std::string prefix, Headers& headers, std::string_view row_type)
+    : graph_(graph),
+      prefix_(std::move(prefix)),
+      headers_(headers),
+      row_type_(row_type),
+      entries_(graph.size()) {}
 
 void Statements::load(NodeId id, std::string expression, bool invariant) {
   entries_[id] = {.loaded_from = std::move(expression), .invariant = invariant};
@@ -28,16 +32,18 @@ void Statements::load(NodeId id, std::string expression, bool invariant) {
 
 std::string Statements::name(NodeId id) const { return fmt::format("{}{}", prefix_, id); }
 
-std::string Statements::number(Real x) {
-  if (x.is_known()) return fmt::format("math::splat<T>({})", spell(x.value()));
+std::string Statements::number(Real x, std::string_view type) {
+  if (x.is_known()) return fmt::format("math::splat<{}>({})", type, spell(x.value()));
   write(x.id());
-  if (!entries_[x.id()].is_mask) return name(x.id());
-  return fmt::format("math::select({}, math::splat<T>(1), T{{}})", name(x.id()));
+  if (entries_[x.id()].is_mask)
+    return fmt::format("math::select({0}, math::splat<{1}>(1), {1}{{}})", name(x.id()), type);
+  return type == type_of(x.id()) ? name(x.id()) : fmt::format("{}({})", type, name(x.id()));
 }
 
 std::string Statements::mask(Real x) {
-  if (!x.is_known()) write(x.id());
-  return !x.is_known() && entries_[x.id()].is_mask ? name(x.id()) : fmt::format("({} != 0.0)", number(x));
+  if (x.is_known()) return fmt::format("({} != 0.0)", number(x));
+  write(x.id());
+  return entries_[x.id()].is_mask ? name(x.id()) : fmt::format("({} != 0.0)", name(x.id()));
 }
 
 std::string Statements::compute(NodeId id) {
@@ -45,7 +51,7 @@ std::string Statements::compute(NodeId id) {
   std::vector<std::string> x;
   for (const Real operand : graph_.operands(id)) {
     const bool as_mask = x.size() < max_arity && (primitive.mask_operands >> x.size() & 1) != 0;
-    x.push_back(as_mask ? mask(operand) : number(operand));
+    x.push_back(as_mask ? mask(operand) : number(operand, type_of(id)));
   }
   if (&primitive == &operations::sum) return fmt::format("{}", fmt::join(x, " + "));
   if (&primitive == &operations::dot) {
@@ -87,7 +93,7 @@ void Statements::write(NodeId id) {
     }
     const std::string expression = computed ? compute(next) : entry.loaded_from;
     (entry.invariant ? before_loop : in_loop) +=
-        fmt::format("const {} {} = {};\n", entry.is_mask ? "auto" : "T", name(next), expression);
+        fmt::format("const {} {} = {};\n", entry.is_mask ? "auto" : type_of(next), name(next), expression);
     entry.written = true;
   }
 }

@@ -3,6 +3,7 @@
 
 #include <set>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "models/graph/graph.hpp"
@@ -15,15 +16,15 @@ using Headers = std::set<std::string>;
 // A node is written when it is first asked for, after what it reads.
 class Statements {
  public:
-  // Every name starts with `prefix`.
-  Statements(const Graph& graph, std::string prefix, Headers& headers);
+  // Every name starts with `prefix`. What comes before the loop is a T, and the rest a `row_type`.
+  Statements(const Graph& graph, std::string prefix, Headers& headers, std::string_view row_type = "T");
 
   // Takes a node's value, a T, from `expression` instead of computing it. What depends only on `invariant`
   // nodes goes before the loop.
   void load(NodeId id, std::string expression, bool invariant = false);
 
-  // Expressions for `x` as a T and as a mask.
-  std::string number(Real x);
+  // Expressions for `x` as a number of some type, and as a mask.
+  std::string number(Real x, std::string_view type = "T");
   std::string mask(Real x);
 
   std::string before_loop, in_loop;
@@ -35,12 +36,14 @@ class Statements {
   };
 
   std::string name(NodeId id) const;
+  std::string_view type_of(NodeId id) const { return entries_[id].invariant ? "T" : row_type_; }
   std::string compute(NodeId id);
   void write(NodeId id);
 
   const Graph& graph_;
   std::string prefix_;
   Headers& headers_;
+  std::string_view row_type_;
   std::vector<Entry> entries_;
 };
 

@@ -6,6 +6,7 @@
 
 #include "kernels/blocks/dense_product.hpp"
 #include "models/codegen/loop_code.hpp"
+#include "models/codegen/precision.hpp"
 #include "models/graph/operations.hpp"
 
 namespace warpfrog::codegen {
@@ -62,9 +63,8 @@ bool is_dense(const Rows& rows) {
       return false;
     }
   }
-  return rows.size() >= blocks::DenseProduct::panel_rows &&
-         std::all_of(rows.factors.begin(), rows.factors.end(),
-                     [](Real x) { return std::isfinite(x.value()); });
+  return rows.size() >= blocks::panel_rows && std::all_of(rows.factors.begin(), rows.factors.end(),
+                                                          [](Real x) { return std::isfinite(x.value()); });
 }
 
 LoopCode emit_dense(Context& context, int loop, const Rows& rows) {
@@ -123,7 +123,7 @@ LoopCode emit_sparse(Context& context, int loop, const Rows& rows) {
 
 LoopCode emit_product(Context& context, const plan::Column& column, std::vector<double> offsets,
                       const std::string& first_value, const std::string& first_adjoint) {
-  constexpr std::size_t panel = blocks::DenseProduct::panel_rows;
+  constexpr std::size_t panel = blocks::panel_rows;
   Layout& layout = context.layout;
   const std::size_t rows = offsets.size(), columns = column.matrix.size();
   offsets.resize((rows + panel - 1) / panel * panel);
@@ -134,17 +134,22 @@ LoopCode emit_product(Context& context, const plan::Column& column, std::vector<
       }
     }
   };
+  const bool is_single = runs_in_single(context, column.matrix);
   const std::string fields[] = {
-      layout.numbers(offsets.size() * columns, write_panels), layout.numbers(offsets),
+      layout.numbers(offsets.size() * columns, write_panels, is_single), layout.numbers(offsets),
       layout.indexes(slots_of(layout, column.coefficients)), layout.integer(static_cast<int>(rows)),
       layout.integer(static_cast<int>(columns))};
   context.headers.emplace("kernels/blocks/dense_product.hpp");
-  const std::string product = fmt::format("blocks::DenseProduct{{{}}}", fmt::join(fields, ", "));
+  const std::string product =
+      fmt::format("blocks::DenseProduct<T, {}, {}>{{{}}}", is_single ? single_type : "T",
+                  is_single ? "float" : "double", fmt::join(fields, ", "));
   const std::string_view team = context.sharing == Sharing::team ? "team, " : "";
-  return {.forward = {.rows = fmt::format("{}.forward<T>({}value, {});\n", product, team, first_value)},
-          .backward = {.rows = fmt::format("{}.backward<T>({}adjoint, {});\n", product, team, first_adjoint)},
-          .work = 2.0 * static_cast<double>(rows * columns),
-          .row_work = 10.0 * static_cast<double>(columns)};
+  const double work = 2.0 * static_cast<double>(rows * columns);
+  return {.forward = {.rows = fmt::format("{}.forward({}value, {});\n", product, team, first_value)},
+          .backward = {.rows = fmt::format("{}.backward({}adjoint, {});\n", product, team, first_adjoint)},
+          .work = work,
+          .row_work = 10.0 * static_cast<double>(columns),
+          .single_work = is_single ? work : 0};
 }
 
 LoopCode emit_sums(Context& context, const plan::Stage& stage, int loop) {

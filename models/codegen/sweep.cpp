@@ -74,8 +74,8 @@ int include_group(Kernel& kernel, const IntegerGroup& group, const Kernel& blank
 }  // namespace
 
 // The indexes begin with where the density's tables start, and then where each group's table does.
-Kernel emit_log_density(const IntegerPlan& plan, Sharing sharing, bool with_gradient) {
-  if (plan.count == 0) return emit_log_density(plan.log_density, sharing, with_gradient);
+Kernel emit_log_density(const IntegerPlan& plan, Sharing sharing, bool with_gradient, Precision precision) {
+  if (plan.count == 0) return emit_log_density(plan.log_density, sharing, with_gradient, precision);
   const Kernel density = emit_part(plan.log_density, sharing, with_gradient ? plan.continuous() : 0, "whole");
   Kernel kernel{.inputs = density.inputs,
                 .work = density.work,

@@ -12,6 +12,8 @@ namespace warpfrog {
 //   order);
 //
 // which updates them in `value`, uses `adjoint` as scratch, and returns `Sweep::log_chance`.
-Kernel emit_log_density(const IntegerPlan& plan, Sharing sharing, bool with_gradient = true);
+// It is then all in double precision.
+Kernel emit_log_density(const IntegerPlan& plan, Sharing sharing, bool with_gradient = true,
+                        Precision precision = Precision::full);
 
 }  // namespace warpfrog

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "kernels/blocks/dense_product.hpp"
+#include "models/codegen/precision.hpp"
 
 namespace warpfrog::codegen {
 namespace {
@@ -27,7 +28,11 @@ Access read_slot(const std::string& slot, bool invariant = false) {
 }  // namespace
 
 Table::Table(Context& context, const plan::Stage& stage, const plan::Loop& loop, std::string prefix)
-    : context_(context), stage_(stage), rows_(loop.size), prefix_(std::move(prefix)) {
+    : context_(context),
+      stage_(stage),
+      rows_(loop.size),
+      is_single_(runs_in_single(context, loop)),
+      prefix_(std::move(prefix)) {
   Layout& layout = context.layout;
   for (const plan::Column& column : loop.columns) {
     accesses_.push_back(column.is_slot()     ? access_slots(column.nodes)
@@ -43,7 +48,8 @@ Table::Table(Context& context, const plan::Stage& stage, const plan::Loop& loop,
     const auto write = [columns = numbers_, rows, sharing = context.sharing](double* table) {
       write_columns(columns, rows, sharing, table);
     };
-    declare_table("double", "numbers", layout.numbers(rows * numbers_.size(), write), numbers_.size());
+    declare_table(is_single_ ? "float" : "double", "numbers",
+                  layout.numbers(rows * numbers_.size(), write, is_single_), numbers_.size());
   }
   if (!indexes_.empty()) {
     std::vector<int> table(rows * indexes_.size());
@@ -78,7 +84,8 @@ Access Table::access_numbers(const Series<double>& numbers) {
             .invariant = true};
   }
   numbers_.push_back(numbers);
-  return {fmt::format("math::splat<T>({})", entry("numbers", numbers_.size() - 1))};
+  const std::string number = entry("numbers", numbers_.size() - 1);
+  return {is_single_ ? number : fmt::format("math::splat<T>({})", number)};
 }
 
 Access Table::access_slots(const Series<NodeId>& nodes) {
@@ -99,8 +106,7 @@ Access Table::access_slots(const Series<NodeId>& nodes) {
 }
 
 Access Table::access_product(const plan::Column& column) {
-  const std::string first_value =
-      declare(context_.layout.add_scratch(rows_ + blocks::DenseProduct::panel_rows));
+  const std::string first_value = declare(context_.layout.add_scratch(rows_ + blocks::panel_rows));
   const std::string first_adjoint = declare(context_.layout.add_edges(rows_));
   const LoopCode code =
       emit_product(context_, column, std::vector<double>(rows_), first_value, first_adjoint);
@@ -109,6 +115,7 @@ Access Table::access_product(const plan::Column& column) {
       "for_each(team, {}rows, [&](int i) {{ adjoint[{} + i] = T{{}}; }});\n", prefix_, first_adjoint);
   products_.backward.rows += code.backward.rows + "team.sync();\n";
   products_.work += code.work;
+  products_.single_work += code.single_work;
   products_.row_work += code.row_work;
   return {fmt::format("value[{} + i]", first_value), first_adjoint + " + i"};
 }

@@ -10,7 +10,7 @@ namespace warpfrog::codegen {
 
 // How a column is read in row i.
 struct Access {
-  // A T.
+  // A T, or a float.
   std::string value;
   // The slot of its adjoint. Empty for a number.
   std::string slot = {};
@@ -25,6 +25,9 @@ class Table {
 
   const Access& operator[](std::size_t column) const { return accesses_[column]; }
   const Access& weight() const { return accesses_.back(); }
+
+  // Whether the loop's rows are computed in single precision, and their data stored so.
+  bool is_single() const { return is_single_; }
 
   // The name of a constant that holds `value`.
   std::string declare(int value);
@@ -44,6 +47,7 @@ class Table {
   Context& context_;
   const plan::Stage& stage_;
   int rows_;
+  bool is_single_;
   std::string prefix_;
   std::vector<Access> accesses_;
   std::vector<double> scalars_;

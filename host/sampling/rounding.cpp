@@ -1,0 +1,54 @@
+#include "host/sampling/rounding.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+#include <random>
+
+namespace warpfrog {
+namespace {
+
+constexpr std::size_t checked_draws = 512;
+
+// Of the error in the log density, over random draws. A constant error changes nothing.
+double rounding_sd(const Model& model, const Trace& trace, const std::string& device) {
+  std::mt19937_64 random;
+  std::vector<std::vector<double>> points;
+  std::vector<double> errors;
+  while (points.size() < checked_draws) {
+    const std::size_t draw = random() % trace.draws(), chain = random() % trace.chains;
+    points.emplace_back(trace.position(draw, chain), trace.position(draw, chain) + trace.dimension);
+    errors.push_back(trace.stats[trace.row(draw, chain)].log_density);
+  }
+  const std::vector<PointDensity> exact = evaluate_density(model, points, device);
+  for (std::size_t i = 0; i < checked_draws; ++i) errors[i] -= exact[i].log_density;
+  const double mean = std::accumulate(errors.begin(), errors.end(), 0.0) / checked_draws;
+  double squares = 0;
+  for (const double error : errors) squares += (error - mean) * (error - mean);
+  return std::isfinite(squares) ? std::sqrt(squares / checked_draws) : HUGE_VAL;
+}
+
+}  // namespace
+
+// A mean moves by its covariance with the error, which is at most its own sd times the error's. A region
+// that overflows is never drawn, but shows as divergences.
+void judge_rounding(const Model& model, const Trace& trace, SampleResult& result) {
+  const double sd = rounding_sd(model, trace, result.device);
+  const double limit = 1 / std::sqrt(std::max(result.ess_target, 400.0));
+  Verdict& verdict = result.verdict;
+  if (sd > limit) {
+    verdict.converged = false;
+    verdict.draws_needed.reset();
+    verdict.warnings.insert(
+        verdict.warnings.begin(),
+        fmt::format("Single precision is too coarse for this model: it puts errors of {:.2g} into the log "
+                    "density, and the limit is {:.2g}. Use --precision double.",
+                    sd, limit));
+  } else if (!verdict.converged) {
+    verdict.warnings.emplace_back("A number may have overflowed single precision. Try --precision double.");
+  }
+}
+
+}  // namespace warpfrog

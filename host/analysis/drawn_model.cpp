@@ -6,6 +6,8 @@
 #include <algorithm>
 
 #include "host/sampling/assessment.hpp"
+#include "host/sampling/integers.hpp"
+#include "models/graph/integers/label_sums.hpp"
 
 namespace warpfrog {
 namespace {
@@ -110,9 +112,16 @@ std::unique_ptr<Pointwise> DrawnModel::log_likelihood() {
     first_output += element_count(variable.dims);
   }
   attribution().require_observations();
-  const auto trace = [this](std::size_t first, std::size_t count) {
+  TraceBlock trace = [this](std::size_t first, std::size_t count) {
     return attribution_->log_likelihoods(first, count, has_new_data);
   };
+  // New data has had no part in fitting the integers.
+  if (model().integers() > 0 && !has_new_data) {
+    const Graph given_integers = attribution_->log_likelihoods(0, attribution_->observations().size(), true);
+    const auto sums =
+        std::make_shared<LabelSums>(attribution_->prior_density(), given_integers, integer_supports(model()));
+    trace = [sums](std::size_t first, std::size_t count) { return sums->log_likelihoods(first, count); };
+  }
   auto source = described(std::make_unique<Compiled>(shared_from_this(), Evaluator(points, device), trace),
                           attribution_->observations());
   source->lines = attribution_->lines();

@@ -14,7 +14,7 @@ Real Copier::operator()(Real x) {
     std::size_t next_operand;
   };
   std::vector<Visit> path;
-  if (!copies_.contains(x.id())) path.push_back({x.id(), 0});
+  if (!is_copied(x.id())) path.push_back({x.id(), 0});
   while (!path.empty()) {
     const NodeId id = path.back().id;
     const std::size_t next = path.back().next_operand++;
@@ -23,11 +23,18 @@ Real Copier::operator()(Real x) {
       path.pop_back();
       const Real copy = copy_node(id);
       copies_.emplace(id, copy);
-    } else if (!operands[next].is_known() && is_needed(id, next) && !copies_.contains(operands[next].id())) {
+    } else if (!operands[next].is_known() && is_needed(id, next) && !is_copied(operands[next].id())) {
       path.push_back({operands[next].id(), 0});
     }
   }
   return copies_.at(x.id());
+}
+
+bool Copier::is_copied(NodeId id) {
+  if (copies_.contains(id)) return true;
+  const std::optional<Real> replacement = shortcut_ ? shortcut_(id) : std::nullopt;
+  if (replacement) copies_.emplace(id, *replacement);
+  return replacement.has_value();
 }
 
 bool Copier::is_needed(NodeId id, std::size_t operand) const {

@@ -21,16 +21,22 @@ class Copier {
   explicit Copier(const Graph& source, Rule rule = {}, Filter filter = {})
       : source_(source), rule_(std::move(rule)), filter_(std::move(filter)) {}
 
+  // Where `shortcut` gives something for a node, that stands for it, and its operands are not visited.
+  using Shortcut = std::function<std::optional<Real>(NodeId id)>;
+  void stop_at(Shortcut shortcut) { shortcut_ = std::move(shortcut); }
+
   // The rule may call this too.
   Real operator()(Real x);
 
  private:
   bool is_needed(NodeId id, std::size_t operand) const;
+  bool is_copied(NodeId id);
   Real copy_node(NodeId id);
 
   const Graph& source_;
   Rule rule_;
   Filter filter_;
+  Shortcut shortcut_;
   std::unordered_map<NodeId, Real> copies_;
 };
 

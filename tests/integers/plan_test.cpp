@@ -5,6 +5,8 @@
 
 #include "models/codegen/sweep.hpp"
 #include "models/graph/evaluate.hpp"
+#include "models/graph/integers/label_sums.hpp"
+#include "models/stan/observed/attribution.hpp"
 #include "tests/integers/exact.hpp"
 
 namespace warpfrog {
@@ -129,6 +131,51 @@ TEST(IntegerParameters, AreRefusedWhereTheyCannotWork) {
   EXPECT_TRUE(mentions(refusal("parameters { int<lower=1, upper=3> k; } model { vector[3] v = [1, 2, 3]'; "
                                "target += sum(head(v, k)); }"),
                        "depends on a parameter"));
+}
+
+std::vector<double> summed_likelihoods(const std::string& program, const std::vector<double>& point) {
+  const stan::TaggedModel tagged(Program::from_text("data { array[3] int y; }" + program),
+                                 {{"y", {{3}, {2, 0, 1}}}}, 1);
+  const stan::Attribution attribution(tagged, {});
+  LabelSums sums(attribution.prior_density(), attribution.log_likelihoods(0, 3, true),
+                 integer_supports(tagged.model));
+  std::vector<double> found = evaluate(sums.log_likelihoods(0, 3), point).outputs;
+  EXPECT_EQ(evaluate(sums.log_likelihoods(2, 1), point).outputs, std::vector{found[2]});
+  for (double& x : found) x = std::exp(x);
+  return found;
+}
+
+double poisson(int y, double rate) { return std::exp(y * std::log(rate) - rate - std::lgamma(y + 1)); }
+
+TEST(LabelSums, WeighEachValueByItsChanceGivenTheNeighbours) {
+  const std::vector<double> found = summed_likelihoods(R"(
+      parameters { array[3] int<lower=0, upper=1> z; real rate; }
+      model {
+        rate ~ normal(0, 5);
+        z[1] ~ bernoulli(0.5);
+        for (i in 2:3) z[i] ~ bernoulli(z[i - 1] ? 0.9 : 0.2);
+        for (i in 1:3) y[i] ~ poisson(rate + 3 * z[i]); })",
+                                                       {0.5, 0, 1, 1});
+  EXPECT_NEAR(found[0], (0.2 * poisson(2, 0.5) + 0.9 * poisson(2, 3.5)) / 1.1, 1e-12);
+  EXPECT_NEAR(found[1], (0.8 * 0.2 * poisson(0, 0.5) + 0.2 * 0.9 * poisson(0, 3.5)) / 0.34, 1e-12);
+  EXPECT_NEAR(found[2], 0.1 * poisson(1, 0.5) + 0.9 * poisson(1, 3.5), 1e-12);
+}
+
+TEST(LabelSums, AllowForValuesThatOnlyTheLeftOutObservationRulesOut) {
+  const std::vector<double> found = summed_likelihoods(R"(
+      parameters { int<lower=0, upper=2> n; }
+      model { n ~ binomial(2, 0.5); y ~ binomial(n, 0.5); })",
+                                                       {2});
+  // Given y[2] and y[3], n is 1 or 2 with the odds 0.5 / 4 to 0.25 / 8.
+  EXPECT_NEAR(found[0], 0.2 * 0.25, 1e-12);
+  EXPECT_NEAR(found[1], 0.25, 1e-12);
+}
+
+TEST(LabelSums, RefuseAnObservationsOwnIntegerWithoutBounds) {
+  EXPECT_THROW(summed_likelihoods(
+                   "parameters { array[3] int<lower=0> n; } model { n ~ poisson(4); y ~ binomial(n, 0.5); }",
+                   {3, 3, 3}),
+               UserError);
 }
 
 TEST(ValueProbabilities, CountSmallAndLargeValues) {

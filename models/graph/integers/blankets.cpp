@@ -3,20 +3,13 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <map>
 
-#include "models/graph/integers/reach.hpp"
+#include "models/graph/integers/factors.hpp"
 #include "models/graph/integers/summands.hpp"
 #include "models/graph/operations.hpp"
 
 namespace warpfrog {
 namespace {
-
-// The sum of the summands that one set of integers reaches.
-struct Factor {
-  std::vector<int> integers;
-  Real value;
-};
 
 int count_candidates(const Support& support) {
   double most = 1;
@@ -52,22 +45,6 @@ void drop_implied_requirements(Graph& graph, const std::vector<double>& lower,
   }
 }
 
-std::vector<Factor> find_factors(Graph& graph, int first_integer) {
-  const std::vector<Real> summands = split_into_summands(graph, first_integer);
-  IntegerReach reach(graph, first_integer);
-  std::map<int, std::vector<Real>> by_number;
-  for (const Real summand : summands) by_number[reach.of(summand)].push_back(summand);
-  std::map<std::vector<int>, std::vector<Real>> by_set;
-  for (const auto& [number, own] : by_number) {
-    std::vector<Real>& all = by_set[reach.set(number)];
-    all.insert(all.end(), own.begin(), own.end());
-  }
-  std::vector<Factor> factors;
-  factors.reserve(by_set.size());
-  for (const auto& [integers, own] : by_set) factors.push_back({integers, sum(own)});
-  return factors;
-}
-
 // Greedily: each element takes the first colour that none of its factors holds yet.
 std::vector<std::vector<int>> colour(std::span<const std::vector<int>> factors_of, std::size_t factors) {
   std::vector<std::vector<int>> colours, held(factors);
@@ -88,15 +65,14 @@ std::vector<std::vector<int>> colour(std::span<const std::vector<int>> factors_o
   return colours;
 }
 
-Graph blanket_graph(Graph graph, std::span<const std::vector<int>> factors_of,
-                    const std::vector<Factor>& factors) {
+Graph blanket_graph(Graph graph, std::span<const std::vector<int>> factors_of, const Factors& factors) {
   const Graph::Scope scope(graph);
   graph.truncate(0, 0);
   graph.set_site(graph.site() + 1);
   for (const std::vector<int>& own : factors_of) {
     std::vector<Real> values;
     values.reserve(own.size());
-    for (const int factor : own) values.push_back(factors[factor].value);
+    for (const int factor : own) values.push_back(factors.values[factor]);
     graph.add_output(sum(values));
   }
   return graph;
@@ -119,22 +95,18 @@ IntegerPlan plan_integers(Graph log_density, std::span<const Support> supports) 
   Graph graph = plan.log_density;
   const Graph::Scope scope(graph);
   graph.set_site(graph.site() + 1);
-  const std::vector<Factor> factors = find_factors(graph, plan.continuous());
-  std::vector<std::vector<int>> factors_of(plan.count);
-  for (int factor = 0; factor < std::ssize(factors); ++factor) {
-    for (const int integer : factors[factor].integers) factors_of[integer].push_back(factor);
-  }
+  const Factors factors = find_factors(graph, plan.continuous());
 
   int first = 0;
   for (const Support& support : supports) {
     if (!support.is_integer || support.lower.empty()) continue;
-    const auto own = std::span(factors_of).subspan(first, support.lower.size());
+    const auto own = std::span(factors.of_integer).subspan(first, support.lower.size());
     const int candidates = count_candidates(support);
     plan.groups.push_back({support, plan.continuous() + first, candidates, blanket_graph(graph, own, factors),
-                           colour(own, factors.size())});
+                           colour(own, factors.values.size())});
     for (const std::vector<int>& reached : own) {
       plan.unsummed += candidates == 0 || std::ranges::any_of(reached, [&](int factor) {
-                         return factors[factor].integers.size() > 1;
+                         return factors.integer_counts[factor] > 1;
                        });
     }
     first += static_cast<int>(own.size());

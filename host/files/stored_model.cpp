@@ -24,12 +24,32 @@ std::vector<double> read_numbers(const StoredVariable& stored, std::size_t rows)
   return values;
 }
 
+void append_integers(const StoredVariable& stored, Points& points) {
+  const std::size_t count = stored.variable.dims[0];
+  std::vector<int> integers(points.rows() * count);
+  if (integers.empty()) return;
+  hdf5::read_all(stored.dataset, hdf5::type_of<int>(), integers.data());
+  std::vector<double> values;
+  values.reserve(points.values.size() + integers.size());
+  for (std::size_t row = 0; row < points.rows(); ++row) {
+    values.insert(values.end(), points.row(row).begin(), points.row(row).end());
+    values.insert(values.end(), integers.data() + row * count, integers.data() + (row + 1) * count);
+  }
+  points.values = std::move(values);
+  points.dimension += count;
+}
+
 Points read_points(hid_t file) {
   Points points;
   for_each_variable(file, unconstrained_group, [&](const StoredVariable& stored) {
     if (stored.variable.name != unconstrained_name || stored.variable.dims.size() != 1) return;
     points = {stored.chains, stored.draws, static_cast<std::size_t>(stored.variable.dims[0]),
               read_numbers(stored, stored.chains * stored.draws)};
+  });
+  for_each_variable(file, unconstrained_group, [&](const StoredVariable& stored) {
+    const bool matches = stored.chains == points.chains && stored.draws == points.draws;
+    if (stored.variable.name == "integers" && stored.variable.dims.size() == 1 && matches)
+      append_integers(stored, points);
   });
   if (points.rows() == 0) throw UserError(fmt::format("it has no draws in a group {}", unconstrained_group));
   return points;

@@ -8,6 +8,7 @@
 #include "host/files/json_writer.hpp"
 #include "host/files/netcdf_group.hpp"
 #include "host/files/stored_model.hpp"
+#include "host/sampling/integers.hpp"
 #include "models/library/value.hpp"
 
 namespace warpfrog {
@@ -94,6 +95,11 @@ hdf5::Handle add_variable(NetcdfGroup& group, const Variable& variable, bool is_
                             dimensions);
 }
 
+bool fits_in_a_byte(const Support& support) {
+  const auto fits = [](double bound) { return std::abs(bound) <= 127; };
+  return std::ranges::all_of(support.lower, fits) && std::ranges::all_of(support.upper, fits);
+}
+
 class FitWriter {
  public:
   FitWriter(hid_t file, const Fit& fit) : file_(file), run_(fit.run), labels_(fit.labels) {}
@@ -127,26 +133,40 @@ class FitWriter {
     }
   }
 
-  void write_positions(int dimension) {
+  // Labels take a byte each, or they would be most of the file.
+  void write_positions(const Model& model) {
     NetcdfGroup group(file_, unconstrained_group, next_dimension_id_);
-    const hdf5::Handle dataset = add_variable(group, {unconstrained_name, {dimension}}, false,
-                                              group.add_chain_and_draw(run_.chains, run_.draws), labels_);
-    const std::size_t width = dimension, length = run_.draws * width;
-    if (run_.positions.empty()) return;
+    const auto chain_and_draw = group.add_chain_and_draw(run_.chains, run_.draws);
+    const int continuous = model.dimension() - model.integers();
+    const auto write = [&](hid_t type, const char* name, int first, int count) {
+      const auto dimensions =
+          group.add_dimensions(chain_and_draw, name, {&count, 1}, labels_of(labels_, name));
+      write_columns(group.add_variable(name, type, dimensions), first, count, model.dimension());
+    };
+    write(hdf5::type_of<double>(), unconstrained_name, 0, continuous);
+    if (model.integers() == 0) return;
+    const bool is_small = std::ranges::all_of(integer_supports(model), fits_in_a_byte);
+    write(is_small ? hdf5::type_of<std::int8_t>() : hdf5::type_of<int>(), "integers", continuous,
+          model.integers());
+  }
+
+ private:
+  void write_columns(hid_t dataset, std::size_t first_column, std::size_t columns, std::size_t width) const {
+    const std::size_t length = run_.draws * columns;
+    if (run_.positions.empty() || length == 0) return;
     const std::size_t step = std::max<std::size_t>((1 << 16) / length, 1);
     std::vector<double> buffer(step * length);
     for (std::size_t first = 0; first < run_.chains; first += step) {
       const std::size_t chains = std::min(step, run_.chains - first);
       for (std::size_t row = 0; row < chains * run_.draws; ++row) {
         const std::size_t stored = row % run_.draws * run_.chains + first + row / run_.draws;
-        std::copy_n(&run_.positions[stored * width], width, &buffer[row * width]);
+        std::copy_n(&run_.positions[stored * width + first_column], columns, &buffer[row * columns]);
       }
       hdf5::write_box(dataset, std::array<hsize_t, 3>{first, 0, 0},
-                      std::array<hsize_t, 3>{chains, run_.draws, width}, buffer.data());
+                      std::array<hsize_t, 3>{chains, run_.draws, columns}, buffer.data());
     }
   }
 
- private:
   hid_t file_;
   const SampleResult& run_;
   const LabelsByName& labels_;
@@ -187,7 +207,7 @@ void write_netcdf_fit(const std::filesystem::path& path, const Fit& fit, const M
   FitWriter writer(file, fit);
   writer.write_posterior();
   writer.write_sample_stats();
-  writer.write_positions(model.dimension());
+  writer.write_positions(model);
   writer.write_data("observed_data", Variable::Role::observed_data, model, data);
   writer.write_data("constant_data", Variable::Role::constant_data, model, data);
   file.close();

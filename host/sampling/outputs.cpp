@@ -54,7 +54,9 @@ std::vector<Variable> kept_variables(const Model& model, const std::vector<std::
 
 std::vector<double> take_points(Trace& trace) {
   if (trace.integers_per_draw == 0) return std::move(trace.positions);
-  std::vector<double> points(trace.positions.size() + trace.integers.size());
+  std::vector<double> points;
+  reserve_in_huge_pages(points, trace.positions.size() + trace.integers.size());
+  points.resize(trace.positions.size() + trace.integers.size());
   double* next = points.data();
   for (std::size_t row = 0; row < trace.stats.size(); ++row) {
     next = copy_point(trace, row / trace.chains, row % trace.chains, next);

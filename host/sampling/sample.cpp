@@ -56,7 +56,10 @@ bool has_walkers(const Model& model, const SampleOptions& options) {
 }
 
 Placed place(const Model& model, const SampleOptions& options, int thin) {
-  const SamplerKind sampler = sampler_for(find_method(options));
+  const Method method = find_method(options);
+  // With no continuous parameter a transition does nothing, and slices would have no walkers.
+  const bool lacks_walkers = method == Method::slice && !has_walkers(model, options);
+  const SamplerKind sampler = sampler_for(lacks_walkers ? Method::metropolis : method);
   std::optional<int> chains = count_given_starts(model, options);
   if (!chains) chains = options.chains;
   if (has_walkers(model, options)) chains = count_walkers(chains, continuous_dimension(model));

@@ -5,6 +5,7 @@ import json
 import math
 import os
 from pathlib import Path
+from statistics import NormalDist
 
 import pytest
 
@@ -44,6 +45,35 @@ def test_a_heavy_tailed_integer_has_its_exact_posterior(warpfrog):
     k = warpfrog.json("sample", *model, "--seed", 1, "--chains", 16, "--ess", 20000)["summary"]["k"]
     for limit, key in (1, "prob_k_eq_1"), (3, "prob_k_le_3"), (10, "prob_k_le_10"):
         assert chance_up_to(k, limit) == near(exact[key], 20000)
+
+
+def test_a_heavy_tailed_integer_has_its_exact_prior(warpfrog):
+    model, exact = study("structural_prior")
+    k = warpfrog.json("prior", *model, "--seed", 1)["summary"]["k"]
+    for limit, key in (1, "prob_k_eq_1"), (3, "prob_k_le_3"):
+        assert chance_up_to(k, limit) == near(exact["prior"][key], k["ess_bulk"])
+
+
+@pytest.mark.parametrize("sampler", ["metropolis", "slice"])
+def test_integers_alone_work_without_a_gradient(warpfrog, sampler):
+    program = (
+        "data { int y; } parameters { int<lower=0> n; } model { n ~ poisson(400); y ~ binomial(n, 0.5); }"
+    )
+    model = [warpfrog.write("count.stan", program), "--set", "y=190"]
+    n = warpfrog.json("sample", *model, "--sampler", sampler, "--seed", 1)["summary"]["n"]
+    assert n["mean"] == pytest.approx(390, abs=5 * n["mcse_mean"])
+    assert "must be summed out" in warpfrog.refusal("loo", "count.nc")
+
+
+def test_loo_sums_labels_out_even_if_the_fit_did_not_keep_them(warpfrog):
+    warpfrog.run("sample", *warpfrog.example("labels"), "--seed", 1, "--keep", "p,means,sigma")
+    mean = {name: row["mean"] for name, row in warpfrog.json("summary", "labels.nc")["summary"].items()}
+    components = [(mean[f"p[{k}]"], NormalDist(mean[f"means[{k}]"], mean["sigma"])) for k in (1, 2)]
+    data = json.loads((warpfrog.examples / "labels.json").read_text())
+    fitted = sum(math.log(sum(p * normal.pdf(y) for p, normal in components)) for y in data["y"])
+    loo = warpfrog.json("loo", "labels.nc")
+    assert loo["elpd_loo"] == pytest.approx(fitted - 4, abs=1)
+    assert loo["k_above"] == 0
 
 
 def test_the_probabilities_of_labels_survive_the_fit(warpfrog):

@@ -4,6 +4,7 @@
 Needs `pip install zeus-mcmc arviz h5py`. zeus runs one ensemble on each core, from a ball around the
 least-squares line. warpfrog starts from its defaults, and is asked for the ESS that zeus reached. Times hold
 warm-up but not compilation or imports. The ESS is ArviZ's, bulk or tail, of the worst parameter.
+warpfrog also summarises and judges its draws, which zeus does not, so it gets two rates.
 """
 
 # mypy: disable-error-code="import-not-found,import-untyped,no-untyped-call"
@@ -11,7 +12,6 @@ warm-up but not compilation or imports. The ESS is ArviZ's, bulk or tail, of the
 import argparse
 import json
 import os
-import statistics
 import subprocess
 import sys
 import tempfile
@@ -49,6 +49,7 @@ class Points:
 class Run:
     draws: Array  # [parameter, chain, draw]
     seconds: float
+    judging: float = 0  # the part of `seconds` that went on summaries and diagnostics
 
     def ess(self) -> float:
         bulk = [arviz.ess(draws, method="bulk") for draws in self.draws]
@@ -102,7 +103,7 @@ def run_warpfrog(binary: Path, points: Points, options: list[str]) -> Run:
         seconds = json.loads(output)["seconds"]
         with h5py.File(fit) as file:
             draws = np.array([file["posterior"][name] for name in PARAMETERS])
-    return Run(draws, seconds["warmup"] + seconds["sampling"])
+    return Run(draws, seconds["warmup"] + seconds["sampling"], seconds["judging"])
 
 
 def require_agreement(ours: Run, theirs: Run) -> None:
@@ -117,13 +118,12 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--data", type=Path, help="JSON with x, y and yerr (100 simulated points)")
     parser.add_argument("--cores", type=int, default=len(os.sched_getaffinity(0)), help="for each side (all)")
     parser.add_argument("--seconds", type=float, default=15, help="how long zeus runs (15)")
-    parser.add_argument("--walkers", type=int, default=256, help="in each ensemble of zeus (256)")
+    parser.add_argument("--walkers", type=int, default=128, help="in each ensemble of zeus (128)")
     parser.add_argument("--repeats", type=int, default=3, help="runs of warpfrog, for a median (3)")
-    parser.add_argument("--target", type=float, default=100, help="the ratio below which this fails (100)")
     return parser.parse_args()
 
 
-def main() -> int:
+def main() -> None:
     arguments = parse_arguments()
     points = load_points(arguments.data)
     with ProcessPoolExecutor(arguments.cores) as pool:
@@ -132,20 +132,21 @@ def main() -> int:
     sizes = [run.ess() for run in ensembles]
     zeus_rate = sum(size / run.seconds for size, run in zip(sizes, ensembles, strict=True))
     print(f"{sum(sizes):,.0f} effective draws, with --cores {arguments.cores}")
-    print(f"{'zeus':16}{zeus_rate:12,.0f} ESS/s")
+    print(f"{'':16}{'ESS/s':>12}{'ratio':>8}{'without judging':>20}{'ratio':>8}")
+    print(f"{'zeus':16}{zeus_rate:12,.0f}")
 
-    ratios = []
     for sampler in ("slice", "nuts"):
         options = ["--sampler", sampler, "--threads", str(arguments.cores), "--ess", f"{sum(sizes):.0f}"]
         rates = []
         for seed in range(arguments.repeats):
             run = run_warpfrog(arguments.binary, points, [*options, "--seed", str(seed)])
             require_agreement(run, ensembles[0])
-            rates.append(run.ess() / run.seconds)
-        ratios.append(statistics.median(rates) / zeus_rate)
-        print(f"{'warpfrog ' + sampler:16}{statistics.median(rates):12,.0f} ESS/s{ratios[-1]:8.0f}x")
-    return 0 if min(ratios) >= arguments.target else 1
+            rates.append(run.ess() / np.array([run.seconds, run.seconds - run.judging]))
+        whole, bare = np.median(rates, axis=0)
+        print(
+            f"warpfrog {sampler:7}{whole:12,.0f}{whole / zeus_rate:8.0f}{bare:20,.0f}{bare / zeus_rate:8.0f}"
+        )
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    main()

@@ -71,6 +71,7 @@ std::string sample_json(const Fit& fit, const SampleJob& job, double total_secon
       json.member("compile", run.seconds.compile);
       json.member("warmup", run.seconds.warmup);
       json.member("sampling", run.seconds.sampling);
+      json.member("judging", run.seconds.judging);
       json.member("total", total_seconds);
     });
     write_judged_draws(json, fit, {});

@@ -43,10 +43,10 @@ SamplerKind sampler_for(Method method) {
 }
 
 // The autocorrelation time of a tuned random walk is about 3.3 times the dimension, and a slice along a
-// random line renews one dimension.
+// random line renews most of one dimension.
 int pace_of(Method method, int dimension) {
   if (method == Method::metropolis) return dimension > 0 ? 2 * dimension + 2 : 1;
-  return method == Method::slice ? std::max(dimension, 1) : 1;
+  return method == Method::slice ? std::max((3 * dimension + 1) / 2, 1) : 1;
 }
 
 // For a random walk, from 0.44 in one dimension to 0.234 in many (Gelman, Roberts and Gilks 1996).

@@ -179,7 +179,9 @@ class Run {
 
   void assess_draws() {
     report(Progress::Phase::summarising, trace_.draws());
+    Stopwatch stopwatch;
     assess(trace_, outputs_, *placement_.backend, options_, result_);
+    result_.seconds.judging += stopwatch.lap();
   }
 
   // Without parameters, only the generated quantities vary.
@@ -205,7 +207,9 @@ class Run {
     while (true) {
       // An even count splits into halves, which makes the summary cheaper.
       extend(static_cast<std::size_t>(std::min(2 * std::ceil(goal / 2), most_draws())));
+      Stopwatch stopwatch;
       const double ess = rough_ess(trace_, 0, *placement_.backend);
+      result_.seconds.judging += stopwatch.lap();
       const double needed = std::fmax(draws(), draws() * options_.ess / ess);
       const bool is_last =
           draws() >= most_draws() || (draws() >= 1000 * slowness() && needed > 3 * most_draws());

@@ -70,6 +70,7 @@ struct Timings {
   double compile = 0;  // with tracing
   double warmup = 0;
   double sampling = 0;  // with outputs and summaries
+  double judging = 0;   // the part of `sampling` that those take
 };
 
 struct SampleResult {

@@ -2,33 +2,72 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
 namespace warpfrog {
 namespace {
 
-// In a normal mode, the mean square of a gradient is the inverse of the variance. So, nearly, is the inverse
-// of the mean square of a jump between draws that are far apart.
-double log_volume(const Trace& trace, std::size_t chain, std::size_t draws) {
-  std::vector<double> squares(trace.dimension);
-  for (std::size_t draw = trace.draws() - draws; draw < trace.draws(); ++draw) {
-    const double* now = trace.has_gradients ? trace.gradient(draw, chain) : trace.position(draw, chain);
-    const double* first = trace.position(trace.draws() - draws, chain);
-    for (std::size_t i = 0; i < trace.dimension; ++i) {
-      const double term = trace.has_gradients ? now[i] : now[i] - first[i];
-      squares[i] += term * term / static_cast<double>(draws);
+// In a normal mode, the mean square of a gradient is the inverse of the variance.
+std::vector<double> log_volumes_from_gradients(const Trace& trace, std::size_t draws) {
+  std::vector<double> volumes(trace.chains);
+  for (std::size_t chain = 0; chain < trace.chains; ++chain) {
+    std::vector<double> squares(trace.dimension);
+    for (std::size_t draw = trace.draws() - draws; draw < trace.draws(); ++draw) {
+      const double* gradient = trace.gradient(draw, chain);
+      for (std::size_t i = 0; i < trace.dimension; ++i)
+        squares[i] += gradient[i] * gradient[i] / static_cast<double>(draws);
     }
+    for (const double square : squares) volumes[chain] -= std::log(std::max(square, 1e-100)) / 2;
   }
-  double sum = 0;
-  for (const double square : squares) sum += std::log(std::max(square, 1e-100)) / 2;
-  return trace.has_gradients ? -sum : sum;
+  return volumes;
 }
 
-Standing measure(const Trace& trace, std::size_t chain, std::size_t draws) {
+// A fraction of how far a chain has lately been from where it is.
+double probe_length(const Trace& trace, std::size_t chain, std::size_t draws, std::size_t i) {
+  const double now = trace.position(trace.draws() - 1, chain)[i];
+  double farthest = 1e-8 * (1 + std::abs(now));
+  for (std::size_t draw = trace.draws() - draws; draw < trace.draws(); ++draw) {
+    farthest = std::max(farthest, std::abs(trace.position(draw, chain)[i] - now));
+  }
+  return farthest / 4;
+}
+
+// From the density on both sides of each chain, a coordinate at a time. The spread of its draws would not do,
+// because a random walk takes very long to fill a wide mode.
+std::vector<double> log_volumes_from_probes(Ensemble& ensemble, const Trace& trace, std::size_t draws) {
+  std::vector<std::size_t> chains(ensemble.chains);
+  std::iota(chains.begin(), chains.end(), 0);
+  std::vector<double> points = ensemble.positions;
+  const std::vector<double> middle = ensemble.evaluate(points.data(), chains).log_densities;
+  std::vector<double> volumes(chains.size());
+  for (std::size_t i = 0; i < trace.dimension; ++i) {
+    const auto move = [&](double side) {
+      for (const std::size_t chain : chains) {
+        const std::size_t k = chain * trace.dimension + i;
+        points[k] = ensemble.positions[k] + side * probe_length(trace, chain, draws, i);
+      }
+      return points.data();
+    };
+    const std::vector<double> left = ensemble.evaluate(move(-1), chains).log_densities;
+    const std::vector<double> right = ensemble.evaluate(move(1), chains).log_densities;
+    move(0);
+    for (const std::size_t chain : chains) {
+      const double slope = (right[chain] - left[chain]) / 2;
+      const double stiffness = slope * slope + std::abs(left[chain] + right[chain] - 2 * middle[chain]);
+      // Beside a wall, or where the density is flat, the chain's own range must serve.
+      const double lengths = std::isnormal(stiffness) ? 1 / std::sqrt(stiffness) : 4;
+      volumes[chain] += std::log(lengths * probe_length(trace, chain, draws, i));
+    }
+  }
+  return volumes;
+}
+
+Standing measure(const Trace& trace, std::size_t chain, std::size_t draws, double log_volume) {
   Standing standing;
   for (std::size_t draw = trace.draws() - draws; draw < trace.draws(); ++draw) {
     standing.log_density += trace.log_density(draw, chain) / static_cast<double>(draws);
   }
-  standing.log_mass = standing.log_density + log_volume(trace, chain, draws);
+  standing.log_mass = standing.log_density + log_volume;
   if (!std::isfinite(standing.log_mass)) standing.log_density = standing.log_mass = -1e300;
   return standing;
 }
@@ -43,10 +82,12 @@ Standing leader(std::vector<Standing> standings, double Standing::*measure) {
 
 }  // namespace
 
-std::vector<Standing> rank_chains(const Trace& trace, std::size_t draws) {
+std::vector<Standing> rank_chains(Ensemble& ensemble, const Trace& trace, std::size_t draws) {
+  const std::vector<double> volumes = trace.has_gradients ? log_volumes_from_gradients(trace, draws)
+                                                          : log_volumes_from_probes(ensemble, trace, draws);
   std::vector<Standing> standings;
   for (std::size_t chain = 0; chain < trace.chains; ++chain)
-    standings.push_back(measure(trace, chain, draws));
+    standings.push_back(measure(trace, chain, draws, volumes[chain]));
 
   // Low density alone also describes a wide mode or a funnel's mouth, and low mass alone a chain beside one
   // that has not yet spread through its mode.

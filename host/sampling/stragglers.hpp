@@ -10,15 +10,15 @@ namespace warpfrog {
 
 struct Standing {
   double log_density = 0;  // the mean
-  double log_mass = 0;     // that plus the log volume that the chain's gradients imply, or else its spread
+  double log_mass = 0;     // that plus the log volume that the slopes around the chain imply
   // How far it lies below the leaders in both, beyond what chance explains. Positive for a straggler.
   double deficit = 0;
 
   bool is_straggler() const { return deficit > 0; }
 };
 
-// From the last `draws` draws of the trace.
-std::vector<Standing> rank_chains(const Trace& trace, std::size_t draws);
+// From the last `draws` draws of the ensemble's trace.
+std::vector<Standing> rank_chains(Ensemble& ensemble, const Trace& trace, std::size_t draws);
 
 // A chain that is not a straggler for each chain in `stuck`. It comes from the same superchain where it can,
 // and otherwise a whole superchain gets the same one, so that superchains still share a start.

@@ -16,8 +16,8 @@ constexpr std::size_t most_groups = 32;
 // A half may make any number of transitions while its partners stand still, and each turn costs a launch.
 constexpr int transitions_per_turn = 32;
 
-// Each half has twice the dimension, in whole SIMD vectors.
-int ample_walkers(int dimension) { return std::max((dimension + 3) / 4, 1) * 16; }
+// Each half has twice the dimension, and enough more to give it an even shape, in whole SIMD vectors.
+int ample_walkers(int dimension) { return (dimension + 3) / 4 * 16 + 32; }
 
 // The first or second half of every group, as independent chains.
 class Half {
@@ -90,8 +90,7 @@ class Half {
 }  // namespace
 
 int count_walkers(std::optional<int> chains, int dimension) {
-  const int ample = ample_walkers(dimension);
-  if (!chains) return ample * std::max(64 / ample, 2);
+  if (!chains) return 2 * ample_walkers(dimension);
   const int least = 2 * std::max(dimension, 1) + 2;
   if (*chains >= least && *chains % 2 == 0) return *chains;
   throw UserError(fmt::format(

@@ -205,6 +205,12 @@ Tuning Warmup::tuning(int max_depth, double gain) const {
           .step_jitter = options_.steps && !options_.step_size ? step_jitter : 0};
 }
 
+Tuning Warmup::sampling_tuning() const {
+  Tuning fixed = tuning(options_.depth_limit(), 0);
+  fixed.is_scale_tuned = done_ >= arrival_iterations && !options_.step_size;
+  return fixed;
+}
+
 void Warmup::adapt_chees(const Progression& window, int max_depth) {
   std::vector<Chees> trusted;
   for (std::size_t chain = 0; chain < window.chees.size(); ++chain) {
@@ -241,7 +247,7 @@ void Warmup::explore(int length, bool is_last) {
   recent_.keep_last(
       done_ <= arrival_iterations ? latest : latest + std::min(earlier, 2 * latest + earlier / 4) * 3 / 4);
 
-  const std::vector<Standing> before = std::exchange(standings_, rank_chains(recent_, latest));
+  const std::vector<Standing> before = std::exchange(standings_, rank_chains(ensemble_, recent_, latest));
   restart_stuck(before, is_last);
   update_metric(window.gradients);
   forget_stragglers();

@@ -24,7 +24,7 @@ class Warmup {
   // Against divergences. False if the user has set the step or its target, or if it is small already.
   bool shrink_step();
 
-  Tuning sampling_tuning() const { return tuning(options_.depth_limit(), 0); }
+  Tuning sampling_tuning() const;
   std::size_t transitions() const { return transitions_; }
   std::size_t restarted_chains() const;
 

@@ -36,6 +36,8 @@ struct Tuning {
   double trajectory = 0;
   double step_jitter = 0;  // the step is shortened by the fraction u * step_jitter
   bool measures_chees = false;
+
+  bool is_scale_tuned = false;  // for Slice
 };
 
 // A trajectory whose energy grows by more has diverged.

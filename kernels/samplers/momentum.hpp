@@ -40,7 +40,8 @@ WF_INLINE void draw_normals(const Team& team, const Work& work, int vector, Rand
   for_each(team, pairs, [&](int pair) {
     double low[width], high[width];
     for (int lane = 0; lane < width; ++lane) {
-      const RandomBits bits = random.bits_at(counter + pair * width + lane);
+      const bool is_used = width == 1 || pair * width + lane < work.dimension;
+      const RandomBits bits = is_used ? random.bits_at(counter + pair * width + lane) : RandomBits{};
       low[lane] = to_unit_interval(bits.low);
       high[lane] = to_unit_interval(bits.high);
     }

@@ -27,14 +27,19 @@ class Slice {
                        RandomStream& random) {
     const RandomBits choices = random.bits();
     choose_direction(team, work, transition, choices.low);
-    const RandomBits uniforms = random.bits();
     stats_ = {log_density, 0, 0, transition.step_size, 0, 0, 0};
-    level_ = math::log(to_unit_interval(uniforms.low));
-    left_ = -to_unit_interval(uniforms.high);
-    right_ = left_ + 1;
+    level_ = math::log(to_unit_interval(choices.high));
+    spare_uniform_ = 0;
+    // Where the scale is tuned, an interval twice as wide mixes nearly as well without stepping out, for half
+    // the evaluations (zeus's light mode). The transitions that still step out serve where the scale is
+    // wrong.
+    const bool steps_out = !transition.launch.tuning.is_scale_tuned || transition.number % 8 == 0;
+    const double width = steps_out ? 1 : 2;
+    left_ = -width * uniform(random);
+    right_ = left_ + width;
     // A limit on stepping out keeps detailed balance only if it is shared between the ends at random.
-    left_steps_ = static_cast<int>(choices.high % max_width);
-    right_steps_ = max_width - 1 - left_steps_;
+    left_steps_ = steps_out ? static_cast<int>(max_width * uniform(random)) : 0;
+    right_steps_ = steps_out ? max_width - 1 - left_steps_ : 0;
     expansions_ = contractions_ = 0;
     point_ ^= 1;
     propose(team, work, random);
@@ -82,6 +87,16 @@ class Slice {
     });
   }
 
+  // Each counter has bits for two.
+  WF_INLINE double uniform(RandomStream& random) {
+    const double spare = spare_uniform_;
+    spare_uniform_ = 0;
+    if (spare > 0) return spare;
+    const RandomBits bits = random.bits();
+    spare_uniform_ = to_unit_interval(bits.high);
+    return to_unit_interval(bits.low);
+  }
+
   WF_INLINE void step_out(bool is_inside, double& edge, double step, int& steps) {
     if (is_inside) {
       edge += step;
@@ -99,7 +114,7 @@ class Slice {
     } else if (right_steps_ > 0) {
       offset_ = right_;
     } else {
-      offset_ = left_ + (right_ - left_) * random.uniform();
+      offset_ = left_ + (right_ - left_) * uniform(random);
     }
     const auto from = work[point_ ^ 1], to = work[point_], along = work[direction];
     const double offset = offset_;
@@ -118,7 +133,8 @@ class Slice {
   double left_;
   double right_;
   double offset_;
-  int left_steps_;  // how much farther each end may still step out
+  double spare_uniform_;  // or 0
+  int left_steps_;        // how much farther each end may still step out
   int right_steps_;
   int expansions_;
   int contractions_;

@@ -39,6 +39,7 @@ ChainRun run_from_exact_draws(std::shared_ptr<Device> device, const SamplerKind&
   run.settings.thin = transitions;
   run.settings.tuning.trajectory = 2;
   run.settings.tuning.measures_chees = true;
+  run.settings.tuning.is_scale_tuned = true;
   run.settings.partners = {partners.data(), chains / 2};
   const GpuPlan plan{.team_size = team_size, .steps_per_launch = 23, .workspace_bytes = std::size_t{1} << 30};
   run.advance(*make_device_backend(std::move(device), standard_normal(sampler, team_size), sampler, plan));

@@ -20,7 +20,7 @@ def test_sample_finds_the_exact_posterior_and_summary_repeats_it(warpfrog):
     assert abs(theta["mean"] - (sum(heads) + 1) / (len(heads) + 2)) < 5 * theta["mcse_mean"]
     assert result["converged"]
     assert {"device", "gradients", "max_depth_hits", "restarted_chains", "e_bfmi"} < result.keys()
-    assert result["seconds"].keys() == {"compile", "warmup", "sampling", "total"}
+    assert result["seconds"].keys() == {"compile", "warmup", "sampling", "judging", "total"}
     assert warpfrog.files() == ["coin.nc"]
     again = warpfrog.json("summary", "coin.nc")
     assert again == {key: result[key] for key in again}

@@ -23,4 +23,6 @@ def test_each_chain_can_have_its_own_start(warpfrog, layout):
 
 def test_a_list_of_starts_holds_objects(warpfrog):
     starts = warpfrog.write("starts.json", "[0.9, 0.1]")
-    assert "one object for each chain" in warpfrog.refusal("sample", *warpfrog.example("coin"), "--init", starts)
+    assert "one object for each chain" in warpfrog.refusal(
+        "sample", *warpfrog.example("coin"), "--init", starts
+    )

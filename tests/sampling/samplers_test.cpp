@@ -190,7 +190,7 @@ TEST_F(Samplers, CheesFitsOneTrajectoryToTheWidestDirection) {
 }
 
 TEST_F(Samplers, ThoseWithoutGradientsWorkWhereThereIsNone) {
-  const std::string kinked = "parameters { real x; } model { x ~ normal(1, 2); target += sqrt(x - x); }";
+  const std::string kinked = "parameters { real x; } model { x ~ normal(1, 2); target += cbrt(x - x); }";
   EXPECT_TRUE(mentions(refusal(kinked), "gradient"));
   for (const std::string name : {"metropolis", "slice"}) expect_moments(run(kinked, by(name)), "x", 1, 2);
 }
@@ -205,15 +205,32 @@ TEST_P(EachSampler, ComposesWithIntegerParameters) {
   expect_moments(result, "x", 0.6, std::sqrt(1 + 4 * 0.21));
 }
 
+// A random walk is slow to fill the wide mode, and until it has, its chains look like stragglers.
+TEST_F(Samplers, AWideModeIsNotAbandonedWithoutGradients) {
+  SampleOptions options = by("metropolis");
+  options.warmup = 5000;
+  options.draws = 100;
+  const SampleResult result = run(R"(
+    parameters { real x; vector[20] z; }
+    model {
+      target += log_sum_exp(normal_lpdf(x | -3, 0.1) + normal_lpdf(z | 0, 1),
+                            normal_lpdf(x | 3, 0.1) + normal_lpdf(z | 0, 50));
+    })",
+                                  options);
+  EXPECT_GT(std::ranges::max(draws_of(result, "x")), 2);
+  EXPECT_LT(std::ranges::min(draws_of(result, "x")), -2);
+}
+
 TEST_F(Samplers, WalkersThatStartOnALineLeaveIt) {
   SampleOptions options = by("slice");
-  DataVariable& starts = options.init_values["x"] = {{32, 2}};
-  for (int i = 0; i < 64; ++i) starts.values.push_back(std::floor(i / 2.0) / 16);
+  DataVariable& starts = options.init_values["x"] = {{96, 2}};
+  options.chains = 96;
+  for (int i = 0; i < 2 * 96; ++i) starts.values.push_back(std::floor(i / 2.0) / 48);
   const SampleResult result = sample(normal_with({1, 1}), options);
   const auto x = draws_of(result, "x[1]"), y = draws_of(result, "x[2]");
   const auto count = static_cast<double>(x.size());
   EXPECT_NEAR(std::inner_product(x.begin(), x.end(), y.begin(), 0.0) / count, 0, 4 / std::sqrt(options.ess));
-  EXPECT_EQ(result.walkers, 16);
+  EXPECT_EQ(result.walkers, 48);
   EXPECT_EQ(result.superchains, 2);
 }
 

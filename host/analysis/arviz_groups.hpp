@@ -19,8 +19,8 @@ class ArvizGroups {
   // and otherwise one dimension, whose labels name the observations.
   void add(const std::string& name, Pointwise& source);
 
-  // Variables take their labels from their namesakes in `posterior` or `observed_data`.
-  void add(const std::string& name, const SampleResult& draws);
+  // Besides `labels`, variables take those of their namesakes in `posterior` or `observed_data`.
+  void add(const std::string& name, const SampleResult& draws, LabelsByName labels = {});
 
   void close() { file_.close(); }
 

@@ -13,4 +13,17 @@ inline std::size_t block_length(const Pointwise& source) {
   return std::max<std::size_t>(std::min(fitting, source.observations.size()), 1);
 }
 
+// Calls `visit(first, count, block)` for each block in turn.
+template <class Visit>
+void for_each_block(Pointwise& source, Visit visit) {
+  const std::size_t total = source.observations.size(), length = block_length(source);
+  std::vector<double> block;
+  for (std::size_t first = 0; first < total; first += length) {
+    const std::size_t count = std::min(length, total - first);
+    block.resize(count * source.chains * source.draws);
+    source.compute(first, count, block);
+    visit(first, count, std::span(block));
+  }
+}
+
 }  // namespace warpfrog

@@ -25,9 +25,25 @@ constexpr const char* sample_examples = R"(Examples:
   warpfrog sample mixture.stan --data mixture.json --chains 2048 --draws 100 --json
   warpfrog sample coin.stan --data coin.json --sampler hmc --steps 10 --step-size 0.2 --warmup 0)";
 
-constexpr const char* density_examples = R"(Example:
+constexpr const char* density_examples = R"(Examples:
   echo '[[0], [1.5]]' > points.json
-  warpfrog density coin.stan --data coin.json --at points.json)";
+  warpfrog density coin.stan --data coin.json --at points.json
+  echo '{"theta": 0.4}' > values.json
+  warpfrog density coin.stan --data coin.json --values values.json)";
+
+constexpr const char* prior_examples = R"(Examples:
+  warpfrog prior coin.stan --data coin.json
+  warpfrog prior hierarchical.nc --draws 10000 -o prior.nc)";
+
+constexpr const char* predict_examples = R"(Examples:
+  warpfrog predict regression.nc
+  warpfrog predict regression.nc --data new.json --interval 0.95 -o predictions.nc
+  warpfrog predict linear.nc quadratic.nc --weights 0.3,0.7
+  warpfrog predict regression.nc --program more_quantities.stan)";
+
+constexpr const char* check_examples = R"(Examples:
+  warpfrog check regression.nc
+  warpfrog check regression.nc --data held_out.json --json)";
 
 constexpr const char* grid_examples = R"(Examples:
   warpfrog grid coin.stan --data coin.json --points 21
@@ -93,13 +109,26 @@ CLI::Option* add_list(CLI::App& command, const std::string& name, const std::str
       ->option_text(kind);
 }
 
-void add_model(CLI::App& command, ModelFiles& model) {
-  add_text(command, "MODEL", "FILE", model.program, "The Stan program")->required();
-  add_list(command, "-d,--data", "FILE", model.data.files, "Data as JSON, CSV or an R dump; may be repeated");
-  add_list(command, "--set", "NAME=VALUE", model.data.values, "A data variable, as a number or a JSON array");
-  add_list(command, "--columns", "NAME=COLUMN,...", model.data.columns,
-           "A vector or matrix from CSV columns");
+void add_data(CLI::App& command, DataSources& data) {
+  add_list(command, "-d,--data", "FILE", data.files, "Data as JSON, CSV or an R dump; may be repeated");
+  add_list(command, "--set", "NAME=VALUE", data.values, "A data variable, as a number or a JSON array");
+  add_list(command, "--columns", "NAME=COLUMN,...", data.columns, "A vector or matrix from CSV columns");
+}
+
+void add_sources(CLI::App& command, ModelFiles& model) {
+  add_data(command, model.data);
   add_list(command, "--include-path", "DIR", model.include_paths, "Where #include looks; may be repeated");
+}
+
+void add_model(CLI::App& command, ModelFiles& model, const std::string& help = "The Stan program") {
+  add_text(command, "MODEL", "FILE", model.program, help)->required();
+  add_sources(command, model);
+}
+
+CLI::Option* add_observed(CLI::App& command, std::vector<std::string>& observed) {
+  return add_list(command, "--observed", "NAME,...", observed,
+                  "The observed data (what is left of a distribution)")
+      ->delimiter(',');
 }
 
 void add_json(CLI::App& command, Arguments& arguments) {
@@ -154,7 +183,11 @@ CLI::App* add_density(CLI::App& app, DensityJob& job, Arguments& arguments) {
   CLI::App& command =
       *app.add_subcommand("density", "Evaluate the log density and its gradient at given points");
   add_model(command, job.model);
-  add_text(command, "--at", "POINTS.json", job.points, "A list of unconstrained vectors")->required();
+  CLI::Option* at = add_text(command, "--at", "POINTS.json", job.points, "A list of unconstrained vectors");
+  CLI::Option* values = add_list(command, "--values", "FILE", job.values,
+                                 "Parameters by name, for the log prior and log likelihood; may be repeated")
+                            ->excludes(at);
+  add_observed(command, job.observed)->needs(values);
   add_number<std::uint32_t>(command, "--seed", job.seed, "The seed for transformed data (0)");
   add_common(command, job.device, arguments);
   return command.footer(density_examples);
@@ -284,6 +317,60 @@ CLI::App* add_export(CLI::App& app, ExportJob& job, Arguments& arguments) {
   return command.footer(export_examples);
 }
 
+void add_predictive(CLI::App& command, PointwiseOptions& options, double& mass, Arguments& arguments) {
+  add_observed(command, options.observed);
+  add_number<double>(command, "--interval", mass,
+                     fmt::format("The mass of the central intervals ({})", mass));
+  command.add_flag("--all", arguments.table.all_rows, "Print every row of a long table");
+  add_common(command, options.device, arguments);
+}
+
+CLI::App* add_prior(CLI::App& app, PriorJob& job, Arguments& arguments) {
+  CLI::App& command = *app.add_subcommand("prior", "Draw parameters and data from a model's prior");
+  add_model(command, job.model, "The Stan program, or a fit");
+  add_number<int>(command, "--draws", job.draws,
+                  fmt::format("Independent draws, or the ESS where NUTS is needed ({})", job.draws));
+  add_number<std::uint32_t>(command, "--seed", job.options.seed, "The seed (random, or the fit's)");
+  add_text(command, "-o,--output", "FILE.nc", job.output, "Where to write the draws (nowhere)");
+  add_predictive(command, job.options, job.mass, arguments);
+  return command.footer(prior_examples);
+}
+
+CLI::App* add_predict(CLI::App& app, PredictJob& job, Arguments& arguments) {
+  CLI::App& command =
+      *app.add_subcommand("predict", "Draw outcomes from a fit, for its own data or new data");
+  add_list(command, "FIT", "FILE...", job.fits, "A fit, or several to average")
+      ->allow_extra_args()
+      ->required();
+  const auto keep_weights = [&job](const std::vector<std::string>& texts) {
+    for (const std::string& text : texts) job.weights.push_back(parse_number(text).value_or(undefined));
+  };
+  command
+      .add_option_function<std::vector<std::string>>("--weights", keep_weights,
+                                                     "One for each fit (by stacking)")
+      ->allow_extra_args(false)
+      ->delimiter(',')
+      ->option_text("X,...");
+  add_sources(command, job.changes);
+  command.add_flag("--generate", job.generate, "Run generated quantities in place of drawing outcomes");
+  add_text(command, "--program", "FILE", job.changes.program,
+           "Run those of a program with the same parameters");
+  add_number<std::uint32_t>(command, "--seed", job.options.seed, "The seed (the fit's)");
+  add_text(command, "-o,--output", "FILE.nc", job.output, "Where to write the draws (nowhere)");
+  add_predictive(command, job.options, job.mass, arguments);
+  return command.footer(predict_examples);
+}
+
+CLI::App* add_check(CLI::App& app, CheckJob& job, Arguments& arguments) {
+  CLI::App& command =
+      *app.add_subcommand("check", "Compare a fit's predictions with its data, or with held-out data");
+  add_text(command, "FIT", "FILE", job.fit, "The fit")->required();
+  add_data(command, job.data);
+  add_number<std::uint32_t>(command, "--seed", job.options.seed, "The seed (the fit's)");
+  add_predictive(command, job.options, job.mass, arguments);
+  return command.footer(check_examples);
+}
+
 // The command fills a job of its own, which becomes the arguments' job if it is the one that was given.
 template <class Job>
 void add_command(CLI::App& app, CLI::App* (*add)(CLI::App&, Job&, Arguments&), Arguments& arguments) {
@@ -298,7 +385,7 @@ void refuse_unknown_command(const CLI::App& app, std::string_view word) {
     if (word == command->get_name()) return;
     commands += (commands.empty() ? "" : ", ") + command->get_name();
   }
-  for (const char* planned : {"prior", "predict", "report", "resume"}) {
+  for (const char* planned : {"report", "resume"}) {
     if (word == planned) throw UserError(fmt::format("the command {} is not built yet", word));
   }
   throw UserError(fmt::format("{} is not a command. The commands are {}", excerpt(word), commands));
@@ -320,6 +407,9 @@ Arguments parse_arguments(int argc, const char* const* argv) {
   add_command(app, add_diagnose, arguments);
   add_command(app, add_loo, arguments);
   add_command(app, add_compare, arguments);
+  add_command(app, add_prior, arguments);
+  add_command(app, add_predict, arguments);
+  add_command(app, add_check, arguments);
   add_command(app, add_export, arguments);
   add_command(app, add_bench, arguments);
   app.footer(overview);

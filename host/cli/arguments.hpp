@@ -3,10 +3,12 @@
 
 #include <variant>
 
+#include "host/analysis/checks.hpp"
 #include "host/analysis/compare.hpp"
 #include "host/analysis/diagnose.hpp"
 #include "host/analysis/export.hpp"
 #include "host/analysis/grid.hpp"
+#include "host/analysis/prior.hpp"
 #include "host/analysis/throughput.hpp"
 #include "host/cli/tables.hpp"
 #include "host/files/model_jobs.hpp"
@@ -17,7 +19,7 @@ namespace warpfrog::cli {
 struct Arguments {
   // A string is the text of --help or --version.
   std::variant<std::string, SampleJob, DensityJob, GridJob, BenchJob, SummaryJob, DiagnoseJob, LooJob,
-               CompareJob, ExportJob>
+               CompareJob, PriorJob, PredictJob, CheckJob, ExportJob>
       job;
   bool json = false;
   TableOptions table;

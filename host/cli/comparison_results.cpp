@@ -6,7 +6,9 @@
 #include <cmath>
 #include <numeric>
 
+#include "host/cli/json_results.hpp"
 #include "host/cli/layout.hpp"
+#include "host/cli/tables.hpp"
 #include "host/files/json_writer.hpp"
 #include "host/files/text_file.hpp"
 
@@ -31,11 +33,7 @@ std::string origin_text(const LooResult& result) {
   std::string text =
       fmt::format("{} of {}, and {} of {}\n", counted(result.observations.size(), "observation"),
                   listed(variables), counted(result.chains, "chain"), counted(result.draws, "draw"));
-  if (!result.lines.empty()) text += "Taken as observations:\n";
-  for (const SourceLine& line : result.lines) {
-    text += fmt::format("  line {}: {}\n", line.number, printable(trimmed(line.text)));
-  }
-  return text;
+  return text + lines_text(result.lines);
 }
 
 std::string estimates_table(const LooTotals& totals) {
@@ -162,13 +160,7 @@ std::string loo_json(const LooResult& result) {
     json.member("chains", result.chains);
     json.member("draws", result.draws);
     json.member("observations", result.observations.size());
-    json.write("lines");
-    json.array(result.lines, [&](const SourceLine& line) {
-      json.object([&] {
-        json.member("line", line.number);
-        json.member("text", printable(trimmed(line.text)));
-      });
-    });
+    write_lines(json, result.lines);
     write_totals(json, result.totals);
     json.member("warnings", result.warnings);
     json.object("pointwise", [&] {

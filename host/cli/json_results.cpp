@@ -46,12 +46,26 @@ void write_judged_draws(JsonWriter& json, const Fit& fit, const std::vector<std:
   json.member("max_depth_hits",
               fit.max_depth > 0 ? if_recorded(run.stats.tree_depth, run.max_depth_hits) : std::nullopt);
   json.statistic("e_bfmi", run.e_bfmi);
+  write_summary(json, fit, only);
+}
+
+}  // namespace
+
+void write_summary(JsonWriter& json, const Fit& fit, const std::vector<std::string>& only) {
   json.object("summary", [&] {
     for (const Row& row : select_rows(fit, only)) write_row(json, row);
   });
 }
 
-}  // namespace
+void write_lines(JsonWriter& json, const std::vector<SourceLine>& lines) {
+  json.write("lines");
+  json.array(lines, [&](const SourceLine& line) {
+    json.object([&] {
+      json.member("line", line.number);
+      json.member("text", printable(trimmed(line.text)));
+    });
+  });
+}
 
 std::string sample_json(const Fit& fit, const SampleJob& job, double total_seconds) {
   const SampleResult& run = fit.run;

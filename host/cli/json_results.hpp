@@ -5,8 +5,17 @@
 #include <vector>
 
 #include "host/files/model_jobs.hpp"
+#include "models/stan/observations.hpp"
+
+namespace warpfrog {
+class JsonWriter;
+}
 
 namespace warpfrog::cli {
+
+// The members "summary" and "lines".
+void write_summary(JsonWriter& json, const Fit& fit, const std::vector<std::string>& only);
+void write_lines(JsonWriter& json, const std::vector<SourceLine>& lines);
 
 std::string sample_json(const Fit& fit, const SampleJob& job, double total_seconds);
 std::string summary_json(const Fit& fit, const std::vector<std::string>& only);

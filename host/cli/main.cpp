@@ -12,6 +12,7 @@
 #include "host/cli/grid_results.hpp"
 #include "host/cli/interrupt.hpp"
 #include "host/cli/json_results.hpp"
+#include "host/cli/prediction_results.hpp"
 #include "host/cli/progress_bar.hpp"
 #include "host/files/text_file.hpp"
 #include "models/error.hpp"
@@ -72,6 +73,12 @@ Status run(const SampleJob& job, const Arguments& arguments) {
 }
 
 Status run(const DensityJob& job, const Arguments& arguments) {
+  if (!job.values.empty()) {
+    const SplitDensity result = density_at_values(job, note);
+    print(arguments.json ? split_density_json(result) : split_density_table(result));
+    return done;
+  }
+  if (job.points.empty()) throw UserError("density needs --at or --values\nSee `warpfrog density --help`.");
   const std::vector<PointDensity> points = density_at_points(job, note);
   print(arguments.json ? density_json(points) : density_table(points));
   return done;
@@ -120,6 +127,26 @@ Status run(const CompareJob& job, const Arguments& arguments) {
   const Comparison comparison = compare_fits(job);
   print(arguments.json ? comparison_json(comparison, job) : comparison_table(comparison, job));
   if (arguments.json) warn(comparison.warnings);
+  return done;
+}
+
+Status run(const PriorJob& job, const Arguments& arguments) {
+  const PriorResult result = summarize_prior(job, note);
+  const Verdict& verdict = result.fit.run.verdict;
+  print(arguments.json ? prior_json(result) : prior_tables(result, job, arguments.table));
+  if (arguments.json) warn(verdict.warnings);
+  return result.fit.has_verdict && !verdict.converged ? not_converged : done;
+}
+
+Status run(const PredictJob& job, const Arguments& arguments) {
+  const PredictResult result = predict(job, note);
+  print(arguments.json ? predict_json(result) : predict_tables(result, job, arguments.table));
+  return done;
+}
+
+Status run(const CheckJob& job, const Arguments& arguments) {
+  const CheckResult result = check_fit(job, note);
+  print(arguments.json ? check_json(result) : check_tables(result, arguments.table));
   return done;
 }
 

@@ -140,6 +140,13 @@ std::string summary_table(const Fit& fit, const TableOptions& options, std::opti
   return fmt::format("{}\nLong variables show their worst-mixed elements first. {}\n", text, hint);
 }
 
+std::string lines_text(const std::vector<SourceLine>& lines) {
+  std::string text = lines.empty() ? "" : "Taken as observations:\n";
+  for (const SourceLine& line : lines)
+    text += fmt::format("  line {}: {}\n", line.number, printable(trimmed(line.text)));
+  return text;
+}
+
 std::string verdict_text(const SampleResult& run) {
   std::string text = run.verdict.converged
                          ? "Converged: the diagnostics give no reason to distrust these numbers.\n"

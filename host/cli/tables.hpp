@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "host/files/fit.hpp"
+#include "models/stan/observations.hpp"
 
 namespace warpfrog::cli {
 
@@ -28,6 +29,9 @@ std::vector<Row> select_rows(const Fit& fit, const std::vector<std::string>& onl
 // With the HDI and nested R-hat where a mass is given. `hint` says how to see rows that are left out.
 std::string summary_table(const Fit& fit, const TableOptions& options, std::optional<double> hdi_mass,
                           const std::string& hint);
+
+// Empty where there are none.
+std::string lines_text(const std::vector<SourceLine>& lines);
 
 std::string verdict_text(const SampleResult& run);
 std::string density_table(const std::vector<PointDensity>& points);

@@ -34,6 +34,9 @@ Fit sample_to_file(const SampleJob& job, const Notify& notify, const ProgressCal
 struct DensityJob {
   ModelFiles model;
   std::filesystem::path points;
+  // In place of `points`: files of parameters by name, and the variables that are observed.
+  std::vector<std::filesystem::path> values;
+  std::vector<std::string> observed;
   std::string device = "auto";
   std::uint32_t seed = 0;
 };

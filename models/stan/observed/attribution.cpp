@@ -73,7 +73,7 @@ class Attribution::Sorter {
 
   void sort_term() {
     const Owner steered_by = trace_.reach(term_.condition).density;
-    Owner adopters = nobody;
+    adopters_ = nobody;
     for (const Summand& part : trace_.summands(term_.value, std::max(steered_by, nobody))) {
       const Owner owner = owner_of(part, steered_by);
       if (owner == nobody) {
@@ -81,17 +81,14 @@ class Attribution::Sorter {
         continue;
       }
       add(owner, part);
-      if (!trace_.reach(part.value).has_factor && trace_.reach(part.value).density == nobody) {
-        adopters = join(adopters, owner);
-      }
     }
     // It happened to be added next to that one, as the first entry of a running sum is.
-    if (adopters >= 0 && trace_.reach(term_.value).owner() == several) {
+    if (adopters_ >= 0 && trace_.reach(term_.value).owner() == several) {
       doubt("the sum has many observations, and a part that stands apart from them", false);
     }
   }
 
-  Owner owner_of(const Summand& part, Owner steered_by) const {
+  Owner owner_of(const Summand& part, Owner steered_by) {
     const Reach own = trace_.reach(part.value);
     const Owner owner = part.is_negative() ? own.density : own.owner();
     if (own.has_residual) doubt("the left side is made of both data and parameters");
@@ -101,17 +98,22 @@ class Attribution::Sorter {
 
     const Factor* factor = trace_.factor(part.value);
     const bool normalises = factor != nullptr && factor->form != Factor::Form::density && part.is_negative();
-    if (normalises && part.context == nobody && !factor->partner.is_known()) {
-      const Reach partner = trace_.reach(first_partner(*factor));
-      if (partner.owner() != nobody || partner.has_prior) return partner.owner();
+    const std::optional<Owner> normalised = normalises ? take_partner(*factor, part.weight) : std::nullopt;
+    if (part.context != nobody) {
+      if (normalised != part.context) adopters_ = join(adopters_, part.context);
+      return part.context;
     }
-    if (part.context != nobody) return part.context;
+    if (normalised) return *normalised;
     const Reach whole = trace_.reach(term_.value);
     if (whole.owner() != nobody || steered_by != nobody) {
       doubt("the sum has many observations, and a part that stands apart from them", false);
     }
     const bool is_constant =
         part.value.is_known() || (factor != nullptr && trace_.inside(part.value).is_known());
+    if (normalises && !is_constant && !whole.has_prior) {
+      doubt("it looks like a truncation, but does not follow one distribution with the same parameters",
+            false);
+    }
     if (trace_.has_nodes() || (whole.has_prior && (is_constant || normalises)) ||
         (is_constant && (factor != nullptr || part.value.is_literal()))) {
       return nobody;
@@ -121,12 +123,15 @@ class Attribution::Sorter {
     return nobody;
   }
 
-  // Past the other tails that normalise the same row.
-  Real first_partner(const Factor& tail) const {
-    const Real partner = tail.partner, before = trace_.factor(partner)->partner;
-    const bool is_placed =
-        placed_.contains(partner.id()) || trace_.factor(partner)->form == Factor::Form::density;
-    return is_placed || before.is_known() ? partner : first_partner(*trace_.factor(partner));
+  // Whose row a subtracted tail normalises, if anyone's. An observation has one such tail, of weight 1.
+  std::optional<Owner> take_partner(const Factor& tail, Real weight) const {
+    if (tail.partner.is_known()) return {};
+    const Reach partner = trace_.reach(tail.partner);
+    if (partner.has_prior) return nobody;
+    const bool is_row =
+        trace_.factor(tail.partner)->form == Factor::Form::density || placed_.contains(tail.partner.id());
+    if (!is_row || partner.owner() == nobody || weight.value() != -1) return {};
+    return partner.owner();
   }
 
   void add(Owner owner, const Summand& part) {
@@ -181,6 +186,8 @@ class Attribution::Sorter {
   std::unordered_map<int, Owner> owners_;
   // The tails that are censored observations.
   std::set<NodeId> placed_;
+  // Those in this term that were given a part only because it stands next to them.
+  Owner adopters_ = nobody;
   Graph::Term term_{};
   const Statement* statement_ = nullptr;
 };

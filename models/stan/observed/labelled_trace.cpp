@@ -302,7 +302,9 @@ Real LabelledTrace::mark_interval(Real larger, Real smaller, Real value) {
   interval.form = Factor::Form::interval;
   interval.bounds = {factor(lower)->arguments[0].scalar(), factor(upper)->arguments[0].scalar()};
   interval.partner = (larger.id() < smaller.id() ? a : b)->partner;
-  return mark(std::move(interval), value, 1, reach(named));
+  const Real marked = mark(std::move(interval), value, 1, reach(named));
+  last_rows_ = {marked};
+  return marked;
 }
 
 Real LabelledTrace::mark(Factor factor, Real value, Real is_valid, Reach reach) {

@@ -243,7 +243,7 @@ Predictive::Predictive(const Attribution& attribution) : attribution_(attributio
   attribution.require_observations();
   const Provenance& provenance = attribution.trace().tagged().provenance;
   std::set<std::vector<const DensityCall*>> shapes;
-  std::vector<std::size_t> examples;
+  std::vector<int> examples;
   for (std::size_t k = 0; k < attribution.observations().size(); ++k) {
     std::vector<const Factor*> rows;
     with_line(attribution, k, [&] {
@@ -253,15 +253,18 @@ Predictive::Predictive(const Attribution& attribution) : attribution_(attributio
     is_censored_.push_back(rows[0]->form != Factor::Form::density);
     std::vector<const DensityCall*> shape;
     for (const Factor* row : rows) shape.push_back(row->density);
-    if (shapes.insert(shape).second) examples.push_back(elements_.size());
+    const bool is_example = shapes.insert(shape).second;
     const std::span<const int> origins = attribution.origins(k);
-    for (std::size_t i = 0; i < origins.size(); ++i) {
-      elements_.push_back(provenance.observation(origins.subspan(i, 1)));
-      positions_.push_back({k, i});
-    }
+    for (std::size_t i = 0; i < origins.size(); ++i) positions_.push_back({origins[i], k, i});
+    if (is_example) examples.push_back(origins[0]);
   }
+  std::ranges::sort(positions_, {}, &Position::origin);
+  for (const Position& position : positions_)
+    elements_.push_back(provenance.observation({&position.origin, 1}));
   // What fails for one observation of a statement nearly always fails for the first, before any long work.
-  for (const std::size_t element : examples) {
+  for (const int origin : examples) {
+    const std::size_t element =
+        std::ranges::lower_bound(positions_, origin, {}, &Position::origin) - positions_.begin();
     draws(element, 1);
     has_means_ = has_means_ && !identical(means(element, 1).outputs()[0], not_a_number);
   }
@@ -276,10 +279,12 @@ Graph Predictive::trace(std::size_t first, std::size_t count, bool wants_means) 
   const Graph::Scope scope(graph);
   Copier copy = attribution_.trace().copier(false);
   Drawer drawer(attribution_.model().program());
-  std::vector<Real> values;
+  std::unordered_map<std::size_t, std::vector<Real>> traced;
   for (std::size_t element = first; element < first + count; ++element) {
     const Position position = positions_[element];
-    if (element == first || position.offset == 0) {
+    const auto [entry, is_new] = traced.try_emplace(position.observation);
+    std::vector<Real>& values = entry->second;
+    if (is_new) {
       const double offset =
           first_stream + streams_per_observation * static_cast<double>(position.observation);
       graph.set_site(0);

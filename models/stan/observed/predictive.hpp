@@ -12,7 +12,7 @@ class Predictive {
   // Throws UserError, naming the line, for an observation that cannot be drawn.
   explicit Predictive(const Attribution& attribution);
 
-  // One for each number, so several for a joint observation.
+  // In data order, with one for each number, so several for a joint observation.
   const std::vector<Observation>& elements() const { return elements_; }
   // Whether `means` has a formula for every element.
   bool has_means() const { return has_means_; }
@@ -26,6 +26,7 @@ class Predictive {
 
  private:
   struct Position {
+    int origin;
     std::size_t observation;
     std::size_t offset;
   };

@@ -1,0 +1,216 @@
+#include "host/analysis/checks.hpp"
+
+#include <fmt/core.h>
+#include <tbb/parallel_for.h>
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+
+#include "host/analysis/blocks.hpp"
+#include "host/analysis/open_fit.hpp"
+#include "host/files/text_file.hpp"
+
+namespace warpfrog {
+namespace {
+
+constexpr std::array statistic_names = {"mean", "sd",     "iqr", "min", "q5",
+                                        "q25",  "median", "q75", "q95", "max"};
+using Statistics = std::array<double, statistic_names.size()>;
+
+Statistics statistics_of(std::span<double> values) {
+  Statistics failed;
+  failed.fill(undefined);
+  if (std::ranges::any_of(values, [](double x) { return std::isnan(x); })) return failed;
+  const Moments moments = moments_of(values);
+  const std::vector<double> q = quantiles_of(values, {{0, 0.05, 0.25, 0.5, 0.75, 0.95, 1}});
+  return {moments.mean, std::sqrt(moments.variance), q[4] - q[2], q[0], q[1], q[2], q[3], q[4], q[5], q[6]};
+}
+
+// Of the replicates that did not fail.
+class Tally {
+ public:
+  void add(double replicate, double observed) {
+    if (std::isnan(replicate) || std::isnan(observed)) return;
+    // Equal counts in another order may give statistics that differ by rounding.
+    const bool is_tie = std::abs(replicate - observed) <= 1e-13 * std::abs(observed);
+    below_ += is_tie ? 0.5 : replicate < observed ? 1 : 0;
+    total_ += replicate;
+    ++count_;
+  }
+  double p_value() const { return below_ / count_; }
+  double mean() const { return total_ / count_; }
+
+ private:
+  double below_ = 0, total_ = 0, count_ = 0;
+};
+
+// Sees the replicates of one variable, a few draws at a time.
+class VariableChecker {
+ public:
+  VariableChecker(std::string name, std::size_t draws) : result_{std::move(name)}, replicated_(draws) {}
+
+  const std::string& name() const { return result_.name; }
+
+  void add_element(std::size_t output, const Observation& element) {
+    outputs_.push_back(output);
+    observed_.push_back(element.values[0]);
+    result_.elements.push_back(element);
+    outcomes_.emplace_back();
+  }
+
+  void see_draws(std::size_t first, std::size_t rows, std::span<const double> block) {
+    tally(outcomes_, rows, block);
+    tbb::parallel_for(std::size_t{0}, rows, [&](std::size_t row) {
+      std::vector<double> replicate = gather(row, rows, block);
+      replicated_[first + row] = statistics_of(replicate);
+    });
+  }
+
+  void see_means(std::size_t first, std::size_t rows, std::span<const double> block) {
+    means_.resize(outputs_.size());
+    r_squared_.resize(replicated_.size());
+    tally(means_, rows, block);
+    tbb::parallel_for(std::size_t{0}, rows, [&](std::size_t row) {
+      std::vector<double> values = gather(row, rows, block);
+      const double explained = moments_of(values).variance;
+      for (std::size_t k = 0; k < values.size(); ++k) values[k] -= observed_[k];
+      r_squared_[first + row] = explained / (explained + moments_of(values).variance);
+    });
+  }
+
+  VariableCheck finish(double mass) && {
+    result_.mse = 0;
+    for (std::size_t k = 0; k < observed_.size(); ++k) {
+      result_.p_values.push_back(outcomes_[k].p_value());
+      result_.predictions.push_back((means_.empty() ? outcomes_ : means_)[k].mean());
+      result_.mse +=
+          std::pow(result_.predictions[k] - observed_[k], 2) / static_cast<double>(observed_.size());
+    }
+    result_.r_squared = interval_of(r_squared_, mass);
+    const Statistics observed = statistics_of(observed_);
+    // Of one number, every statistic is that number or undefined.
+    for (std::size_t s = 0; s < (observed_.size() > 1 ? observed.size() : 1); ++s) {
+      Tally tally;
+      std::vector<double> values;
+      for (const Statistics& replicate : replicated_)
+        tally.add(values.emplace_back(replicate[s]), observed[s]);
+      result_.statistics.push_back(
+          {statistic_names[s], observed[s], interval_of(values, mass), tally.p_value()});
+    }
+    return std::move(result_);
+  }
+
+ private:
+  std::vector<double> gather(std::size_t row, std::size_t rows, std::span<const double> block) const {
+    std::vector<double> values(outputs_.size());
+    for (std::size_t k = 0; k < values.size(); ++k) values[k] = block[outputs_[k] * rows + row];
+    return values;
+  }
+
+  void tally(std::vector<Tally>& tallies, std::size_t rows, std::span<const double> block) const {
+    tbb::parallel_for(std::size_t{0}, outputs_.size(), [&](std::size_t k) {
+      for (const double x : block.subspan(outputs_[k] * rows, rows)) tallies[k].add(x, observed_[k]);
+    });
+  }
+
+  VariableCheck result_;
+  std::vector<std::size_t> outputs_;
+  std::vector<double> observed_, r_squared_;
+  std::vector<Tally> outcomes_, means_;
+  std::vector<Statistics> replicated_;
+};
+
+std::vector<VariableChecker> make_checkers(const stan::Predictive& predictive, std::size_t draws,
+                                           const Notify& notify) {
+  std::vector<VariableChecker> checkers;
+  std::size_t censored = 0;
+  for (std::size_t k = 0; k < predictive.elements().size(); ++k) {
+    const Observation& element = predictive.elements()[k];
+    if (predictive.is_censored(k)) {
+      ++censored;
+      continue;
+    }
+    const auto found = std::ranges::find(checkers, element.variable, &VariableChecker::name);
+    (found != checkers.end() ? *found : checkers.emplace_back(element.variable, draws))
+        .add_element(k, element);
+  }
+  if (censored > 0) {
+    notify(fmt::format(
+        "the checks leave out {}. The others were selected by not being censored, which can shift "
+        "their p-values",
+        counted(censored, "censored observation")));
+  }
+  return checkers;
+}
+
+std::vector<VariableCheck> check_variables(DrawnModel& drawn, double mass, const Notify& notify) {
+  const stan::Predictive& predictive = drawn.predictive();
+  std::vector<VariableChecker> checkers = make_checkers(predictive, drawn.points.rows(), notify);
+  Evaluator evaluator = drawn.predictive_evaluator();
+  const std::size_t count = predictive.elements().size();
+  evaluator.run_by_rows(predictive.draws(0, count), [&](auto... block) {
+    for (VariableChecker& checker : checkers) checker.see_draws(block...);
+  });
+  if (predictive.has_means()) {
+    evaluator.run_by_rows(predictive.means(0, count), [&](auto... block) {
+      for (VariableChecker& checker : checkers) checker.see_means(block...);
+    });
+  }
+  std::vector<VariableCheck> checks;
+  for (VariableChecker& checker : checkers) {
+    const VariableCheck& check = checks.emplace_back(std::move(checker).finish(mass));
+    if (const std::size_t failed = check.statistics[0].replicated.failed; failed > 0) {
+      notify(fmt::format("{} of {} could not be drawn in full, and are left out",
+                         counted(failed, "replicate"), check.name));
+    }
+  }
+  return checks;
+}
+
+double log_mean_exp(std::span<const double> values) {
+  const double largest = std::ranges::max(values);
+  if (std::isinf(largest)) return largest;
+  double total = 0;
+  for (const double x : values) total += std::exp(x - largest);
+  return largest + std::log(total / static_cast<double>(values.size()));
+}
+
+LogScore log_score(Pointwise& log_likelihood) {
+  const std::size_t rows = log_likelihood.chains * log_likelihood.draws;
+  std::vector<double> scores(log_likelihood.observations.size());
+  for_each_block(log_likelihood, [&](std::size_t first, std::size_t count, std::span<const double> block) {
+    tbb::parallel_for(std::size_t{0}, count, [&](std::size_t k) {
+      scores[first + k] = log_mean_exp(block.subspan(k * rows, rows));
+    });
+  });
+  const Moments moments = moments_of(scores);
+  const auto count = static_cast<double>(scores.size());
+  return {count * moments.mean, std::sqrt(count * moments.variance), std::move(scores)};
+}
+
+}  // namespace
+
+CheckResult check_fit(const CheckJob& job, const Notify& notify) {
+  check_interval_mass(job.mass);
+  const std::shared_ptr<DrawnModel> drawn = open_fit(job.fit, job.options, {.data = job.data}, notify);
+  for (const stan::Provenance::Source& source : drawn->tagged().provenance.sources()) {
+    if (!source.is_missing) continue;
+    throw UserError(fmt::format(
+        "the held-out data lacks '{}', so there is nothing to check. `warpfrog predict` can draw it",
+        source.name));
+  }
+  const std::unique_ptr<Pointwise> log_likelihood = drawn->log_likelihood();
+  CheckResult result{drawn->points.rows(), job.mass, drawn->has_new_data, log_likelihood->lines};
+  try {
+    result.variables = check_variables(*drawn, job.mass, notify);
+    result.lines = drawn->attribution().lines();
+  } catch (const UserError& error) {
+    if (!drawn->has_new_data) throw;
+    notify(fmt::format("there is only a log score:\n{}", error.what()));
+  }
+  result.log_score = log_score(*log_likelihood);
+  return result;
+}
+
+}  // namespace warpfrog

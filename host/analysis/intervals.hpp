@@ -1,0 +1,39 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "diagnostics/summary.hpp"
+#include "host/analysis/pointwise.hpp"
+
+namespace warpfrog {
+
+// Of the draws that are not NaN. The interval is central.
+struct Interval {
+  double mean = undefined;
+  double sd = undefined;
+  double low = undefined;
+  double median = undefined;
+  double high = undefined;
+  std::size_t failed = 0;
+};
+
+// Throws UserError unless it lies between 0 and 1.
+void check_interval_mass(double mass);
+
+// Reorders the draws.
+Interval interval_of(std::span<double> draws, double mass);
+
+// One for each observation.
+std::vector<Interval> intervals_of(Pointwise& source, double mass);
+
+// Quantiles as R computes them, for rising probabilities. Reorders the values.
+std::vector<double> quantiles_of(std::span<double> values, std::span<const double> probabilities);
+
+struct Moments {
+  double mean;
+  double variance;
+};
+Moments moments_of(std::span<const double> values);
+
+}  // namespace warpfrog

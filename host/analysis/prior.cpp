@@ -1,0 +1,171 @@
+#include "host/analysis/prior.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "host/analysis/open_fit.hpp"
+#include "host/analysis/results_file.hpp"
+#include "host/backends/choose.hpp"
+#include "host/files/output_files.hpp"
+#include "models/stan/observed/prior.hpp"
+
+namespace warpfrog {
+namespace {
+
+constexpr int fewest_draws = 10, most_draws = 1 << 24;
+constexpr std::size_t most_batches = 50;
+
+std::shared_ptr<DrawnModel> open_model(const PriorJob& job, const Notify& notify) {
+  if (is_netcdf(job.model.program)) {
+    const DataSources& data = job.model.data;
+    if (!data.files.empty() || !data.values.empty())
+      throw UserError("a fit brings its own data. For other data, name the program");
+    return open_fit(job.model.program, job.options);
+  }
+  const Program program = Program::from_file(job.model.program, job.model.include_paths);
+  LabelledData data = load_data(job.model.data, program, notify);
+  const std::vector<std::string> outcomes =
+      job.options.observed.empty() ? stan::outcome_variables(program) : job.options.observed;
+  const bool lacks_data =
+      std::ranges::any_of(outcomes, [&](const std::string& name) { return !data.values.contains(name); });
+  const std::uint32_t seed = job.options.seed.value_or(random_seed());
+  auto drawn = std::make_shared<DrawnModel>(
+      std::make_unique<const stan::TaggedModel>(program, data.values, seed, stan::NewData{outcomes}),
+      lacks_data ? outcomes : job.options.observed);
+  drawn->labels = std::move(data.labels);
+  drawn->device = job.options.device;
+  drawn->seed = seed;
+  return drawn;
+}
+
+// Draws that the program rejects are drawn again, which leaves the others exact. Nothing if nearly all are.
+std::optional<Points> draw_ancestrally(const Graph& graph, const DrawnModel& drawn, std::size_t draws,
+                                       const Notify& notify) {
+  Points points{1, 0, static_cast<std::size_t>(drawn.model().dimension())};
+  const Points none{1, draws};
+  std::vector<double> block(graph.outputs().size() * draws), point(points.dimension);
+  std::size_t tried = 0;
+  for (std::size_t batch = 0; batch < most_batches && points.draws < draws; ++batch) {
+    const auto stream = [&](std::size_t row) { return static_cast<double>(batch * draws + row); };
+    Evaluator(none, drawn.device, drawn.seed, stream).run(graph, block);
+    for (std::size_t row = 0; row < draws && points.draws < draws; ++row, ++tried) {
+      for (std::size_t i = 0; i < point.size(); ++i) point[i] = block[i * draws + row];
+      if (block[point.size() * draws + row] == 0 ||
+          std::ranges::any_of(point, [](double x) { return std::isnan(x); }))
+        continue;
+      points.values.insert(points.values.end(), point.begin(), point.end());
+      ++points.draws;
+    }
+  }
+  if (points.draws < draws) return {};
+  if (tried > draws) {
+    notify(fmt::format("{} of {} draws overflowed or were rejected by the program, and were drawn again",
+                       tried - draws, tried));
+  }
+  return points;
+}
+
+[[noreturn]] void refuse_improper(const stan::Attribution& attribution, std::size_t input,
+                                  std::string_view evidence) {
+  const auto& parts = attribution.trace().parameters();
+  const auto part = std::ranges::find_if(parts, [&](const stan::ParameterPart& each) {
+    return std::ranges::count(each.free, static_cast<NodeId>(input), &Real::id) > 0;
+  });
+  throw UserError(
+      fmt::format("the prior is improper: '{}' {}, so it cannot be drawn. Give it a proper prior, or bounds "
+                  "on both sides",
+                  part->name, evidence));
+}
+
+// Looks far out along each axis. A bounded parameter overflows at the larger distance, so the smaller is
+// tried too.
+void require_falling_tails(const stan::Attribution& attribution, const Graph& log_prior,
+                           const std::string& device) {
+  constexpr double distances[] = {1e9, 2e9, 150, 300};
+  constexpr double least_fall = 1e-5, elsewhere = 0.3;
+  const std::size_t dimension = log_prior.inputs(), count = std::size(distances);
+  const Placement placement = choose_backend(log_prior, nuts_sampler(), device, {}, {0, 0});
+  std::vector<double> points(2 * count * dimension, elsewhere);
+  for (std::size_t axis = 0; axis < dimension - attribution.model().integers(); ++axis) {
+    for (std::size_t k = 0; k < 2 * count; ++k)
+      points[k * dimension + axis] = (k < count ? 1 : -1) * distances[k % count];
+    const std::vector<double> values = placement.backend->evaluate(points.data(), 2 * count).log_densities;
+    for (std::size_t k = 0; k < 2 * count; ++k) points[k * dimension + axis] = elsewhere;
+    for (const std::size_t side : {std::size_t{0}, count}) {
+      const double* pair = &values[std::isfinite(values[side + 1]) ? side : side + 2];
+      if (std::isfinite(pair[1]) && pair[1] > pair[0] - least_fall) {
+        refuse_improper(attribution, axis, "has infinite mass towards an end of its range");
+      }
+    }
+  }
+}
+
+Fit draw_by_nuts(DrawnModel& drawn, int ess) {
+  constexpr double runaway = 1e7;
+  Graph log_prior = drawn.attribution().prior_density();
+  require_falling_tails(drawn.attribution(), log_prior, drawn.device);
+  SampleResult run = sample(drawn.model().with_log_density(std::move(log_prior)),
+                            {.device = drawn.device, .ess = static_cast<double>(ess), .seed = drawn.seed});
+  const std::size_t dimension = drawn.model().dimension();
+  const auto farthest = std::ranges::max_element(run.positions, {}, [](double x) { return std::abs(x); });
+  if (!run.verdict.converged && dimension > 0 && std::abs(*farthest) > runaway) {
+    refuse_improper(drawn.attribution(), (farthest - run.positions.begin()) % dimension,
+                    "drifts without limit");
+  }
+  drawn.points = {run.chains, run.draws, dimension};
+  for (std::size_t row = 0; row < drawn.points.rows(); ++row) {
+    const double* point = run.positions.data() + (row % run.draws * run.chains + row / run.draws) * dimension;
+    drawn.points.values.insert(drawn.points.values.end(), point, point + dimension);
+  }
+  return {std::move(run), drawn.labels, true};
+}
+
+}  // namespace
+
+PriorDraws draw_prior(const PriorJob& job, const Notify& notify) {
+  if (job.draws < fewest_draws || job.draws > most_draws) {
+    throw UserError(
+        fmt::format("--draws is {}, but must be from {} to {}", job.draws, fewest_draws, most_draws));
+  }
+  const std::shared_ptr<DrawnModel> drawn = open_model(job, notify);
+  stan::require_proper_prior(drawn->attribution());
+  PriorDraws result{drawn};
+  const std::optional<Graph> ancestral = stan::trace_ancestral_draw(drawn->attribution());
+  if (std::optional<Points> points =
+          ancestral ? draw_ancestrally(*ancestral, *drawn, job.draws, notify) : std::nullopt) {
+    drawn->points = std::move(*points);
+    result.fit = {drawn->outputs(drawn->model().output_variables()), drawn->labels};
+  } else {
+    result.fit = draw_by_nuts(*drawn, job.draws);
+  }
+  result.fit.seed = drawn->seed;
+  try {
+    if (!drawn->attribution().observations().empty()) result.predictive = drawn->predictive_draws();
+  } catch (const UserError& error) {
+    notify(fmt::format("there are no prior predictive draws:\n{}", error.what()));
+  }
+  return result;
+}
+
+PriorResult summarize_prior(const PriorJob& job, const Notify& notify) {
+  check_interval_mass(job.mass);
+  std::optional<OutputFiles> output;
+  if (!job.output.empty())
+    output.emplace("the prior's draws", std::vector{job.output}, input_files(job.model));
+  PriorDraws draws = draw_prior(job, notify);
+  if (output) {
+    output->write([&](std::size_t, const std::filesystem::path& path) {
+      ArvizGroups file = start_results_file(path, *draws.model, draws.predictive.get());
+      file.add("prior", draws.fit.run, draws.fit.labels);
+      if (draws.predictive) file.add("prior_predictive", *draws.predictive);
+      file.close();
+    });
+  }
+  return {std::move(draws.fit), draws.predictive
+                                    ? summarize_predictions(*draws.predictive, nullptr, job.mass, notify)
+                                    : Predictions()};
+}
+
+}  // namespace warpfrog

@@ -180,7 +180,8 @@ SampleResult DrawnModel::outputs(const std::vector<Variable>& variables) const {
   const Outputs kept(model(), variables, *backend, seed);
   kept.compute(as_trace(points), result.values);
   const std::vector<Summary> summaries =
-      summarize(DrawsView::dense(result.values.data(), kept.elements().size(), points.chains, points.draws));
+      summarize(DrawsView::dense(result.values.data(), kept.elements().size(), points.chains, points.draws)
+                    .in_ensembles_of(points.walkers));
   for (std::size_t k = 0; k < summaries.size(); ++k) {
     const OutputElement& element = kept.elements()[k];
     result.summary.push_back({element.name, element.role == Variable::Role::parameter, summaries[k]});

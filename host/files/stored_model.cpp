@@ -52,6 +52,7 @@ Points read_points(hid_t file) {
       append_integers(stored, points);
   });
   if (points.rows() == 0) throw UserError(fmt::format("it has no draws in a group {}", unconstrained_group));
+  points.walkers = stored_walkers(file, points.chains);
   return points;
 }
 

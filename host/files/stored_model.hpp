@@ -18,6 +18,7 @@ struct Points {
   std::size_t draws = 0;
   std::size_t dimension = 0;
   std::vector<double> values;
+  std::size_t walkers = 0;  // as in DrawsView
 
   std::size_t rows() const { return chains * draws; }
   std::span<const double> row(std::size_t index) const {

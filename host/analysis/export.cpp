@@ -6,6 +6,7 @@
 #include <array>
 
 #include "host/analysis/arviz_groups.hpp"
+#include "host/analysis/prior.hpp"
 #include "host/files/output_files.hpp"
 #include "host/files/text_file.hpp"
 #include "host/files/write_csv_fit.hpp"
@@ -89,7 +90,7 @@ void check_arviz_job(const ExportJob& job) {
 }
 
 // All that may be refused comes before any writing.
-std::vector<fs::path> export_arviz(const ExportJob& job, const Notify&) {
+std::vector<fs::path> export_arviz(const ExportJob& job, const Notify& notify) {
   const OutputFiles output("the fit", {job.output}, job.files);
   check_arviz_job(job);
   const fs::path& fit = job.files[0];
@@ -97,13 +98,23 @@ std::vector<fs::path> export_arviz(const ExportJob& job, const Notify&) {
   const auto log_likelihood =
       job.groups.empty() || wants("log_likelihood") ? pointwise_log_likelihood(fit, job.options) : nullptr;
   const auto predictive = wants("posterior_predictive") ? pointwise_predictive(fit, job.options) : nullptr;
-  if (wants("prior") || wants("prior_predictive")) throw UserError("the prior groups are not built yet");
+  PriorDraws prior;
+  if (wants("prior") || wants("prior_predictive")) {
+    prior = draw_prior({.model = {.program = fit}, .options = job.options}, notify);
+    if (wants("prior_predictive") && !prior.predictive)
+      throw UserError("the prior predictive cannot be drawn");
+    if (prior.fit.has_verdict && !prior.fit.run.verdict.converged) {
+      notify("the chains that drew the prior have not converged. `warpfrog prior` says why");
+    }
+  }
   output.write([&](std::size_t, const fs::path& path) {
     fs::copy_file(fit, path);
     fs::permissions(path, fs::perms::owner_write, fs::perm_options::add);
     ArvizGroups groups(path);
     if (log_likelihood) groups.add("log_likelihood", *log_likelihood);
     if (predictive) groups.add("posterior_predictive", *predictive);
+    if (wants("prior")) groups.add("prior", prior.fit.run);
+    if (wants("prior_predictive")) groups.add("prior_predictive", *prior.predictive);
     groups.close();
   });
   return {job.output};

@@ -154,7 +154,7 @@ std::vector<ObservationLoo> stream_blocks(const Sources& sources, bool use_devic
   std::array<std::vector<double>, 2> predictions;
   tbb::task_group statistics;
   const std::size_t total = shape.observations.size();
-  const std::size_t length = block_length(shape);
+  const std::size_t length = sources.predictive ? (block_length(shape) + 1) / 2 : block_length(shape);
   for (std::size_t first = 0, turn = 0; first < total; first += length, turn = 1 - turn) {
     const std::size_t count = std::min(length, total - first);
     LooDraws draws{fill(*sources.log_likelihood, first, count, log_likelihoods[turn])};
@@ -172,7 +172,8 @@ std::vector<ObservationLoo> stream_blocks(const Sources& sources, bool use_devic
 }  // namespace
 
 LooResult cross_validate(const LooJob& job) {
-  const bool use_device = wants_device(job.device);
+  // An emulated device runs a model's kernels, but not Thrust.
+  const bool use_device = job.device != "emulated" && wants_device(job.device);
   const Sources sources = open_sources(job);
   const Pointwise& shape = *sources.log_likelihood;
   if (shape.observations.empty()) throw UserError("there are no observations to leave out");

@@ -264,9 +264,7 @@ CLI::App* add_diagnose(CLI::App& app, DiagnoseJob& job, Arguments& arguments) {
 }
 
 void add_likelihood(CLI::App& command, StoredNames& names) {
-  add_list(command, "--observed", "NAME", names.observed,
-           "An observed variable; may be repeated (found in the program)")
-      ->delimiter(',');
+  add_observed(command, names.observed);
   add_text(command, "--log-lik", "NAME", names.log_lik,
            "A stored variable that is the log-likelihood (log_lik)");
 }
@@ -308,9 +306,7 @@ CLI::App* add_export(CLI::App& app, ExportJob& job, Arguments& arguments) {
   add_list(command, "--groups", "GROUP,...", job.groups,
            "For ArviZ: log_likelihood (the default), posterior_predictive, prior, prior_predictive")
       ->delimiter(',');
-  add_list(command, "--observed", "NAME", job.options.observed,
-           "An observed variable; may be repeated (found in the program)")
-      ->delimiter(',');
+  add_observed(command, job.options.observed);
   add_number<std::uint32_t>(command, "--seed", job.options.seed,
                             "The seed for prior and predictive draws (the fit's)");
   add_common(command, job.options.device, arguments);

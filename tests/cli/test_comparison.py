@@ -235,11 +235,13 @@ def test_a_fit_gives_loo_and_groups_from_its_program(warpfrog, engine):
         "-o",
         "all.nc",
         "--groups",
-        "log_likelihood,posterior_predictive",
+        "log_likelihood,posterior_predictive,prior,prior_predictive",
     )
     fit = arviz.from_netcdf(warpfrog.folder / "all.nc", engine=engine)
     means = np.tile(fit.posterior["mu"].values, 15)
     assert np.allclose(fit.log_likelihood["y"], stats.norm.logpdf(y, means), rtol=1e-12)
     assert (fit.posterior_predictive["y"] - means).std() == pytest.approx(1, abs=0.03)
+    assert fit.prior["mu"].sel(mu_dim_0="B").std() == pytest.approx(3, abs=0.2)
+    assert fit.prior_predictive["y"].std() == pytest.approx(np.sqrt(10), abs=0.2)
     assert arviz.loo_pit(fit, y="y") == pytest.approx(got["pointwise"]["pit"], abs=0.01)
     assert "--groups" in warpfrog.refusal("export", "m.nc", "-o", "x.nc", "--groups", "loglik")

@@ -101,9 +101,9 @@ constexpr int first_upper = 1;
 constexpr int first_lower = 5;
 using SeriesOperands = std::array<Real, max_arity>;
 
-#define WF_CALL_SERIES(name, partial, x)                                                                \
-  WF_CALL_SCALAR(name, hypergeometric_header, series_cost, partial, x[0], x[1], x[2], x[3], x[4], x[5], \
-                 x[6], x[7])
+#define WF_CALL_SERIES(name, partial, x)                                                                    \
+  WF_CALL_SCALAR(name, hypergeometric_header, series_cost, partial, (x)[0], (x)[1], (x)[2], (x)[3], (x)[4], \
+                 (x)[5], (x)[6], (x)[7])
 
 Real hypergeometric_partial(int i, const Real* x, Real /*result*/) {
   SeriesOperands moved;

@@ -112,7 +112,7 @@ void add_sequences(Library& library, const std::string& suffix, const std::strin
 }
 
 Value uniform_simplex(Arguments x) {
-  const Value result = Value::filled(Kind::vector, sizes_from(x), inv(x[0].scalar()));
+  Value result = Value::filled(Kind::vector, sizes_from(x), inv(x[0].scalar()));
   require_elements(result, "a simplex");
   return result;
 }

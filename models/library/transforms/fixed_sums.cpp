@@ -86,13 +86,13 @@ Value free_columns(const Value& simplexes) {
 // In a sum-to-zero matrix, Stan puts the first row and the first column last.
 Numbers from_rotated_contrasts(std::span<const Real> contrasts) {
   Numbers x = from_contrasts(contrasts);
-  std::ranges::rotate(x, x.begin() + 1);
+  std::rotate(x.begin(), x.begin() + 1, x.end());
   return x;
 }
 
 Numbers to_rotated_contrasts(std::span<const Real> rotated) {
   Numbers x(rotated.begin(), rotated.end());
-  std::ranges::rotate(x, x.end() - 1);
+  std::rotate(x.begin(), x.end() - 1, x.end());
   return to_contrasts(x);
 }
 

@@ -6,13 +6,13 @@
 #include <random>
 
 #include "host/toolchain/toolchain.hpp"
+#include "tests/toolchain/skip.hpp"
 
 namespace warpfrog {
 namespace {
 
 constexpr const char* source = R"(
 #include "kernels/math/elementary.hpp"
-#include "tests/toolchain/skip.hpp"
 extern "C" void run(double input, double* out) {
   using namespace warpfrog::math;
   const Lanes x = splat<Lanes>(input);

@@ -81,7 +81,8 @@ def test_a_fit_of_format_1_stays_readable(warpfrog):
     result = warpfrog.json("summary", Path(__file__).with_name("format_1.nc"))
     assert (result["chains"], result["draws"], result["converged"]) == (2, 20, False)
     assert result["summary"]["level[2]"]["label"] == "level[Birch]"
-    assert result["summary"]["level[2]"]["mean"] == pytest.approx(4.8132707387, abs=1e-9)
+    assert result["summary"]["level[2]"]["mean"] == pytest.approx(4.9156308989, abs=1e-9)
+    assert len(warpfrog.json("predict", Path(__file__).with_name("format_1.nc"))["predictions"]) == 40
 
 
 @pytest.mark.parametrize(

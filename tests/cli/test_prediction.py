@@ -1,0 +1,150 @@
+import json
+import math
+import os
+from pathlib import Path
+
+import h5py
+import pytest
+
+STUDIES = Path(os.environ.get("WARPFROG_SHARED", Path(__file__).resolve().parents[3] / "shared")) / "studies"
+needs_studies = pytest.mark.skipif(not STUDIES.is_dir(), reason="there is no folder of studies")
+
+LINE = """
+data { int N; vector[N] x; vector[N] y; }
+transformed data { vector[N] z = x - mean(x); }
+parameters { real a; real b; }
+model { a ~ normal(0, 100); b ~ normal(0, 100); y ~ normal(a + b * z, 0.1); }
+"""
+
+
+def study(name):
+    folder = STUDIES / name
+    other = json.loads((folder / "expected.json").read_text())["other"]
+    return [folder / "model.stan", "--data", folder / "data.json"], other
+
+
+def fit_line(warpfrog, *options, program=LINE, y="[1,3,5]", output="line.nc"):
+    data = ["--set", "N=3", "--set", "x=[0,1,2]", "--set", f"y={y}"]
+    warpfrog.run("sample", warpfrog.write("line.stan", program), *data, "--seed", 1, "-o", output, *options)
+    return output
+
+
+def near(value, sd, draws):
+    return pytest.approx(value, abs=4.5 * sd / math.sqrt(draws))
+
+
+@needs_studies
+@pytest.mark.parametrize("name", ["linear", "quadratic"])
+def test_p_values_and_predictions_of_the_regressions(warpfrog, name):
+    model, want = study(name)
+    warpfrog.run("sample", *model, "--seed", 1, "--ess", 8000)
+    check = warpfrog.json("check", "model.nc")["variables"]["y"]
+    assert check["statistics"]["iqr"]["observed"] == pytest.approx(want["observed_iqr"])
+    for statistic in ("mean", "iqr"):
+        assert check["statistics"][statistic]["p_value"] == near(want[f"p_value_{statistic}"], 0.5, 8000)
+    assert check["pointwise"]["p_value"] == near(want["pointwise_p_value"], 0.5, 8000)
+    rows = warpfrog.json("predict", "model.nc")["predictions"].values()
+    assert [row["mean"] for row in rows] == near(want["y_rep_mean"], 0.4, 8000)
+    assert [row["expected"]["mean"] for row in rows] == near(want["y_rep_mean"], 0.15, 8000)
+    assert [row["sd"] for row in rows] == near(want["y_rep_sd"], 0.3, 8000)
+
+
+@needs_studies
+def test_the_split_density_and_the_prior_of_line_fit(warpfrog):
+    model, want = study("line_fit")
+    values = warpfrog.write("values.json", json.dumps(want["test_point"]))
+    point = warpfrog.json("density", *model, "--values", values)["points"][0]
+    for key in ("log_prior", "log_likelihood", "log_posterior"):
+        assert point[key] == pytest.approx(want[key], abs=1e-9)
+
+    assert warpfrog.json("prior", *model, "--seed", 1, "-o", "prior.nc")["method"] == "nuts"
+    with h5py.File(warpfrog.folder / "prior.nc") as file:
+        draws = {name: file["prior"][name][...].ravel().tolist() for name in ("m", "b", "sigma")}
+        assert file["prior_predictive"]["y"].shape[2:] == (100,)
+    draws["log_sigma"] = [math.log(sigma) for sigma in draws["sigma"]]
+    for name, moments in want["prior"].items():
+        mean = sum(draws[name]) / len(draws[name])
+        sd = math.sqrt(sum((x - mean) ** 2 for x in draws[name]) / len(draws[name]))
+        assert (mean, sd) == near((moments["mean"], moments["sd"]), moments["sd"], 4000)
+
+
+@needs_studies
+def test_the_errors_of_cars(warpfrog):
+    model, want = study("cars")
+    warpfrog.run("sample", *model, "--seed", 1, "--ess", 4000, "--keep", "sigma")
+    assert warpfrog.json("check", "model.nc")["variables"]["y"]["mse"] == pytest.approx(
+        want["train_mse"], abs=0.02
+    )
+    data = json.loads(model[2].read_text())
+    held_out = warpfrog.write(
+        "test.json", json.dumps({"N": data["N_new"], "x": data["x_new"], "y": want["y_test"]})
+    )
+    check = warpfrog.json("check", "model.nc", "--data", held_out)
+    assert check["held_out"]
+    assert check["variables"]["y"]["mse"] == pytest.approx(want["test_mse"], abs=0.05)
+
+
+def test_new_data_is_centred_as_the_fitted_data_was(warpfrog):
+    fit = fit_line(warpfrog, "--keep", "a")
+    new = ["--set", "N=2", "--set", "x=[1,11]"]
+    rows = warpfrog.json("predict", fit, *new)["predictions"]
+    assert rows["y[2]"]["observed"] is None
+    assert rows["y[2]"]["mean"] == near(23, 0.72, 1000)
+    assert rows["y[1]"]["sd"] == near(0.1 * math.sqrt(4 / 3), 0.1, 1000)
+    assert "lacks 'y'" in warpfrog.refusal("check", fit, *new)
+    score = warpfrog.json("check", fit, *new, "--set", "y=[3,23]")["log_score"]["pointwise"][0]
+    assert score == near(-0.5 * math.log(2 * math.pi * 0.01 * 4 / 3), 0.2, 1000)
+    assert warpfrog.json("check", fit)["variables"]["y"]["r_squared"]["mean"] == near(
+        1 - 0.005 / 4, 0.002, 400
+    )
+
+
+def test_fits_are_averaged_by_weight(warpfrog):
+    fits = [fit_line(warpfrog), fit_line(warpfrog, y="[11,13,15]", output="high.nc")]
+    result = warpfrog.json("predict", *fits, "--weights", "3,1")
+    assert result["weights"] == [0.75, 0.25]
+    assert result["predictions"]["y[2]"]["mean"] == pytest.approx(5.5, abs=0.03)
+    assert "--weights" in warpfrog.refusal("predict", *fits, "--weights", "1")
+
+
+def test_new_quantities_need_the_same_parameters(warpfrog):
+    fit = fit_line(warpfrog)
+    program = LINE + "generated quantities { real twice = 2 * b; }"
+    summary = warpfrog.json("predict", fit, "--program", warpfrog.write("new.stan", program))["summary"]
+    assert summary["twice"]["mean"] == pytest.approx(
+        2 * warpfrog.json("summary", fit)["summary"]["b"]["mean"]
+    )
+    bounded = warpfrog.write("new.stan", program.replace("real b;", "real<lower=0> b;"))
+    assert "constraints of 'b'" in warpfrog.refusal("predict", fit, "--program", bounded)
+
+
+@pytest.mark.parametrize("rest", ["", "int n = 0; while (bernoulli_rng(0.5)) n += 1;"])
+def test_a_declared_log_lik_wins(warpfrog, rest):
+    program = LINE + "generated quantities { vector[N] log_lik = -2000 - x; " + rest + "}"
+    fit = fit_line(warpfrog, "--keep", "a", program=program)
+    assert warpfrog.json("check", fit)["log_score"]["pointwise"] == pytest.approx([-2000, -2001, -2002])
+
+
+def test_new_rows_take_the_levels_of_the_fit(warpfrog):
+    examples = warpfrog.examples
+    warpfrog.run(
+        "sample", examples / "hierarchical.stan", "-d", examples / "farms.csv", "--seed", 1, status=(0, 3)
+    )
+    header, *rows = (examples / "farms.csv").read_text().splitlines()
+    birch = next(n for n, row in enumerate(rows) if "Birch" in row)
+    fitted = list(warpfrog.json("predict", "hierarchical.nc")["predictions"].values())[birch]
+    new = warpfrog.write("new.csv", f"{header}\n{rows[birch]}\n")
+    (predicted,) = warpfrog.json("predict", "hierarchical.nc", "-d", new)["predictions"].values()
+    assert predicted["expected"] == pytest.approx(fitted["expected"])
+    warpfrog.write("new.csv", f"{header}\n{rows[birch].replace('Birch', 'Yew')}\n")
+    assert "Yew" in warpfrog.refusal("predict", "hierarchical.nc", "-d", new)
+
+
+def test_the_prior_needs_no_outcomes_but_must_be_proper(warpfrog):
+    data = ["--set", "N=1", "--set", "x=[0]", "--seed", 1]
+    result = warpfrog.json("prior", warpfrog.write("line.stan", LINE), *data)
+    assert result["method"] == "ancestral"
+    assert result["predictions"]["y[1]"]["sd"] == near(100, 71, 4000)
+    for prior in ("", "target += -exp(b);"):
+        warpfrog.write("line.stan", LINE.replace("b ~ normal(0, 100);", prior))
+        assert "improper: 'b'" in warpfrog.refusal("prior", "line.stan", *data)

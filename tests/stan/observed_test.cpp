@@ -170,6 +170,19 @@ TEST(Observations, AreJointInAMultivariateDistribution) {
   EXPECT_EQ(stan::Predictive(model.attribution).elements()[3].name, "x[1]");
 }
 
+TEST(Observations, KeepTheNamesOfWhatWasCopiedOnce) {
+  const stan::TaggedModel tagged(Program::from_text(R"(
+    data { vector[3] y; vector[3] x; }
+    transformed data { real last = y[3]; vector[2] twice = x[{1, 1}]; real logged = log(x[2]); }
+    parameters { real mu; }
+    model { logged ~ normal(mu, 1); twice ~ normal(mu, 1); last ~ normal(mu, 1); })"),
+                                 data, 1);
+  const stan::Attribution attribution(tagged, {});
+  Names names;
+  for (const Observation& observation : attribution.observations()) names.push_back(observation.name);
+  EXPECT_EQ(names, (Names{"y[3]", "twice[1]", "twice[2]", "logged"}));
+}
+
 TEST(Observations, DoNotUnderflow) {
   expect_rows(Case("y ~ normal(mu + 128, sigma);"), [](double y, double) { return normal(y, 128.3); });
 }
@@ -199,7 +212,7 @@ TEST(Observations, ThatCannotBeSeparatedAreRefused) {
         "for (v in y) v ~ normal(mu, sigma); for (v in y) target += -normal_lccdf(0 | mu, sigma);",
         "real lp = -3 * normal_lccdf(0 | mu, sigma); for (v in y) lp += normal_lpdf(v | mu, sigma); target "
         "+= lp;",
-        "for (n in 1:2) target += normal_lccdf(y[1] | mu, sigma);",
+        "y[{1, 1, 2}] ~ normal(mu, sigma);", "for (n in 1:2) target += normal_lccdf(y[1] | mu, sigma);",
         "y ~ multi_normal(x * mu, identity_matrix(3)); y[2] ~ normal(0, sigma);"}) {
     SCOPED_TRACE(statements);
     expect_error([&] { Case(statements, {"y"}); }, {":3:", "log_lik"});

@@ -137,12 +137,16 @@ class Attribution::Sorter {
   void add(Owner owner, const Summand& part) {
     Group& group = groups_[owner];
     const Factor* factor = trace_.factor(part.value);
-    if (factor != nullptr && factor->form != Factor::Form::density && !part.is_negative()) {
-      if (factor->form != Factor::Form::mixture && !group.shares.empty() &&
-          group.shares.back().statement == statement_ && placed_.contains(group.shares.back().value.id())) {
-        doubt("one number of the data stands for several censored observations", false);
+    if (factor != nullptr && !part.is_negative()) {
+      const auto repeats = [&](const Share& share) {
+        const Factor* earlier = trace_.factor(share.value);
+        return earlier != nullptr && earlier->site == factor->site && share.weight.value() >= 0;
+      };
+      if (trace_.reach(part.value).owner() == owner && std::ranges::any_of(group.shares, repeats)) {
+        doubt("one number of the data stands for several observations", false);
       }
-      if (factor->form != Factor::Form::mixture) placed_.insert(part.value.id());
+      if (factor->form == Factor::Form::tail || factor->form == Factor::Form::interval)
+        placed_.insert(part.value.id());
     }
     if (group.origins.empty()) claim(owner, group, part.value);
     const Factor* density = leading_density(part.value, owner);

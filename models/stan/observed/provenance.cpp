@@ -14,6 +14,15 @@ namespace {
 constexpr std::size_t max_origins = std::size_t{1} << 30;
 constexpr std::string_view summary_functions[] = {"mean", "sd", "variance", "min", "max"};
 
+bool repeats_origin(std::span<const Real> elements) {
+  std::vector<int> origins;
+  for (const Real x : elements) {
+    if (x.origin() >= 0) origins.push_back(x.origin());
+  }
+  std::ranges::sort(origins);
+  return std::ranges::adjacent_find(origins) != origins.end();
+}
+
 }  // namespace
 
 const Provenance::Source& Provenance::source_of(int origin) const {
@@ -64,9 +73,11 @@ void Provenance::settle(const std::string& name, Value& value) {
                       static_cast<int>(values_.size())});
   const std::size_t rows = value.rows(), cols = value.cols();
   const std::span<Real> elements = value.mutable_elements();
+  const bool is_expansion = repeats_origin(elements);
   for (std::size_t i = 0; i < elements.size(); ++i) {
     Real& x = elements[stored_position(i, rows, cols)];
-    if (!x.is_literal() && x.origin() < 0) x = Real::datum(x.value(), static_cast<int>(values_.size()));
+    if (!x.is_literal() && (x.origin() < 0 || is_expansion))
+      x = Real::datum(x.value(), static_cast<int>(values_.size()));
     values_.push_back(x.value());
   }
 }

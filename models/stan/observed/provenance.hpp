@@ -28,7 +28,8 @@ struct NewData {
 };
 
 // Origins count through the variables as they are declared, with the last index running fastest.
-// A number that transformed data computes starts an origin of its own, and one that it copies does not.
+// A number that transformed data computes starts an origin of its own, and one that it copies does not,
+// unless a variable has it twice, as when a table of counts is expanded into rows.
 class Provenance final : public DataListener {
  public:
   struct Source {

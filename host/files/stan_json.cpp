@@ -116,7 +116,8 @@ class Handler : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, Handler> 
         if (!level->fault.empty()) variable.fault = level->fault;
       }
       if (variable.fault.empty() && std::ssize(variable.values) != element_count(variable.dims)) {
-        variable.fault = fmt::format("only some of the tuples have the member {}", printable(name));
+        variable.fault =
+            fmt::format("only some of the objects in the list have the member {}", printable(name));
       }
       data.emplace(name, std::move(variable));
     }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "host/sampling/method.hpp"
 
@@ -94,6 +95,12 @@ void assess(const Trace& trace, const Outputs& outputs, Backend& backend, const 
   result.e_bfmi = undefined;
   for (const double fraction : evidence.e_bfmi) result.e_bfmi = std::fmin(result.e_bfmi, fraction);
   result.verdict = judge(result.summary, evidence);
+}
+
+void overrule(Verdict& verdict, std::string warning) {
+  verdict.converged = false;
+  verdict.draws_needed.reset();
+  verdict.warnings.insert(verdict.warnings.begin(), std::move(warning));
 }
 
 void drop_unkept(const Outputs& outputs, SampleResult& result) {

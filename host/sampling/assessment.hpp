@@ -21,4 +21,7 @@ void assess(const Trace& trace, const Outputs& outputs, Backend& backend, const 
 // Drops the parameters that only the verdict needed.
 void drop_unkept(const Outputs& outputs, SampleResult& result);
 
+// Fails a verdict for a fault that more draws cannot cure. Its warning goes first.
+void overrule(Verdict& verdict, std::string warning);
+
 }  // namespace warpfrog

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 namespace warpfrog {
 namespace {
 
@@ -15,6 +17,16 @@ const DataVariable* find_for_each_chain(const Data& values, const Variable& vari
 }
 
 }  // namespace
+
+void check_given_starts(const Model& model, const Data& values) {
+  const auto is_given = [&](const Variable& variable) {
+    return variable.role == Variable::Role::parameter && values.contains(variable.name);
+  };
+  if (values.empty() || std::ranges::any_of(model.output_variables(), is_given)) return;
+  throw UserError(
+      fmt::format("{}: nothing in this file is named like a parameter, so --init would have no effect",
+                  values.begin()->second.source));
+}
 
 std::optional<int> count_given_starts(const Model& model, const SampleOptions& options) {
   std::optional<int> count;

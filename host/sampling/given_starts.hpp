@@ -9,6 +9,9 @@
 
 namespace warpfrog {
 
+// Throws UserError if there are values, but none for a parameter.
+void check_given_starts(const Model& model, const Data& values);
+
 // The number of chains that have starts of their own, if they do. Throws UserError unless the parameters and
 // `options.chains` agree on it.
 std::optional<int> count_given_starts(const Model& model, const SampleOptions& options);

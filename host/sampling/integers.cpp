@@ -6,8 +6,11 @@
 namespace warpfrog {
 namespace {
 
-constexpr double widest_start = 10000;
 constexpr double start_radius = 10;
+
+// A wide range is often just a loose bound on a count, but it may also be that of a change point, whose modes
+// can lie anywhere. So some starts cover it.
+double widest_start(std::size_t superchain) { return superchain % 2 == 1 ? 1e7 : 1e4; }
 
 }  // namespace
 
@@ -33,12 +36,13 @@ bool holds_valid_integers(const IntegerPlan& plan, std::span<const double> point
   return true;
 }
 
-void propose_integers(std::span<const Support> supports, RandomStream& random, std::span<double> integers) {
+void propose_integers(std::span<const Support> supports, std::size_t superchain, RandomStream& random,
+                      std::span<double> integers) {
   auto next = integers.begin();
   for (const Support& support : supports) {
     for (std::size_t i = 0; i < support.lower.size(); ++i) {
       double lower = support.lower[i], upper = support.upper[i];
-      if (upper - lower > widest_start) {
+      if (upper - lower > widest_start(superchain)) {
         const double anchor = std::clamp(0.0, lower, upper);
         lower = std::max(lower, anchor - start_radius);
         upper = std::min(upper, anchor + start_radius);

@@ -20,7 +20,8 @@ IntegerPlan trace_with_integers(const Model& model);
 bool holds_valid_integers(const IntegerPlan& plan, std::span<const double> point);
 
 // Starting values: anywhere in a support of moderate size, and otherwise near zero or the nearest bound.
-void propose_integers(std::span<const Support> supports, RandomStream& random, std::span<double> integers);
+void propose_integers(std::span<const Support> supports, std::size_t superchain, RandomStream& random,
+                      std::span<double> integers);
 
 // Data often rule out some values of each integer, so that a random start is almost never valid. This sweeps
 // the integers of such points for a while. `points` is [superchain][the model's dimension].

@@ -52,6 +52,12 @@ std::vector<Variable> kept_variables(const Model& model, const std::vector<std::
   return kept;
 }
 
+std::vector<double> point_of(const Trace& trace, std::size_t draw, std::size_t chain) {
+  std::vector<double> point(trace.dimension + trace.integers_per_draw);
+  copy_point(trace, draw, chain, point.data());
+  return point;
+}
+
 std::vector<double> take_points(Trace& trace) {
   if (trace.integers_per_draw == 0) return std::move(trace.positions);
   std::vector<double> points;

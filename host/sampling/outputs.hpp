@@ -29,6 +29,9 @@ std::vector<Variable> kept_variables(const Model& model, const std::vector<std::
 // The model's points, integers included, as [draw][chain][dimension]. The trace may be left without them.
 std::vector<double> take_points(Trace& trace);
 
+// One draw as a point of the model, whose integers come last.
+std::vector<double> point_of(const Trace& trace, std::size_t draw, std::size_t chain);
+
 class Outputs {
  public:
   Outputs(const Model& model, const std::vector<Variable>& kept, Backend& backend, std::uint32_t seed);

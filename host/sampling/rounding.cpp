@@ -7,6 +7,9 @@
 #include <numeric>
 #include <random>
 
+#include "host/sampling/assessment.hpp"
+#include "host/sampling/outputs.hpp"
+
 namespace warpfrog {
 namespace {
 
@@ -19,7 +22,7 @@ double rounding_sd(const Model& model, const Trace& trace, const std::string& de
   std::vector<double> errors;
   while (points.size() < checked_draws) {
     const std::size_t draw = random() % trace.draws(), chain = random() % trace.chains;
-    points.emplace_back(trace.position(draw, chain), trace.position(draw, chain) + trace.dimension);
+    points.push_back(point_of(trace, draw, chain));
     errors.push_back(trace.stats[trace.row(draw, chain)].log_density);
   }
   const std::vector<PointDensity> exact = evaluate_density(model, points, device);
@@ -39,10 +42,8 @@ void judge_rounding(const Model& model, const Trace& trace, SampleResult& result
   const double limit = 1 / std::sqrt(std::max(result.ess_target, 400.0));
   Verdict& verdict = result.verdict;
   if (sd > limit) {
-    verdict.converged = false;
-    verdict.draws_needed.reset();
-    verdict.warnings.insert(
-        verdict.warnings.begin(),
+    overrule(
+        verdict,
         fmt::format("Single precision is too coarse for this model: it puts errors of {:.2g} into the log "
                     "density, and the limit is {:.2g}. Use --precision double.",
                     sd, limit));

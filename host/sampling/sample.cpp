@@ -14,6 +14,7 @@
 #include "host/backends/choose.hpp"
 #include "host/sampling/assessment.hpp"
 #include "host/sampling/given_starts.hpp"
+#include "host/sampling/integer_faults.hpp"
 #include "host/sampling/integers.hpp"
 #include "host/sampling/method.hpp"
 #include "host/sampling/options.hpp"
@@ -122,6 +123,7 @@ class Run {
       result_.seconds.warmup = stopwatch_.lap();
       options_.draws ? sample_fixed_draws() : sample_until_converged();
     }
+    judge_integers(model_, trace_, *placement_.backend, result_.verdict);
     if (placement_.is_single) {
       result_.precision = "single";
       judge_rounding(model_, trace_, result_);
@@ -278,8 +280,9 @@ class Run {
   int launch_length(std::size_t remaining) const {
     constexpr double work_per_chain = 3e8;
     const double per_draw = thin_ * gradients_per_transition_ * ensemble_.work_per_gradient();
-    const double launches =
-        std::ceil(static_cast<double>(remaining) / std::max(work_per_chain / per_draw, 20.0));
+    // A flat density over integers alone is no work at all.
+    const double longest = std::max(work_per_chain / std::max(per_draw, 1.0), 20.0);
+    const double launches = std::ceil(static_cast<double>(remaining) / longest);
     return static_cast<int>(std::ceil(static_cast<double>(remaining) / launches));
   }
 
@@ -306,6 +309,7 @@ std::uint32_t random_seed() { return std::random_device()(); }
 
 SampleResult sample(const Model& model, const SampleOptions& options, const ProgressCallback& progress) {
   check_options(options);
+  check_given_starts(model, options.init_values);
   if (progress) progress({Progress::Phase::compiling});
   const auto run = [&] { return Run(model, options, progress).run(); };
   if (!options.threads) return run();

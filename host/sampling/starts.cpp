@@ -30,7 +30,7 @@ Point propose(const Model& model, const SampleOptions& options, const std::vecto
   Point point(model.dimension());
   const auto continuous = std::span(point).first(model.dimension() - model.integers());
   for (double& x : continuous) x = radius_for(attempt, options.init_radius) * (2 * random.uniform() - 1);
-  propose_integers(integers, random, std::span(point).last(model.integers()));
+  propose_integers(integers, superchain, random, std::span(point).last(model.integers()));
   if (!options.init_values.empty())
     model.unconstrain(given_start(model, options.init_values, superchain), point);
   return point;

@@ -65,6 +65,40 @@ def test_integers_alone_work_without_a_gradient(warpfrog, sampler):
     assert "must be summed out" in warpfrog.refusal("loo", "count.nc")
 
 
+def sample_program(warpfrog, program, status):
+    return warpfrog.json("sample", warpfrog.write("model.stan", program), "--seed", 3, status=(status,))
+
+
+def test_a_flat_density_over_integers_is_sampled(warpfrog):
+    n = sample_program(warpfrog, "parameters { int<lower=1, upper=6> n; }", 0)["summary"]["n"]
+    assert n["probabilities"] == {str(value): near(1 / 6, 1000) for value in range(1, 7)}
+
+
+def test_a_posterior_past_32_bits_has_not_converged(warpfrog):
+    result = sample_program(
+        warpfrog, "parameters { int<lower=0> n; } model { n ~ neg_binomial_2(3e9, 20); }", 3
+    )
+    assert "n reach the limit of a 32-bit integer" in result["warnings"][0]
+
+
+@pytest.mark.parametrize(
+    ("difference", "status"), [("sum(n) - 1000", 3), ("abs(n[1] - 5) + abs(n[2] - 7)", 0)]
+)
+def test_frozen_integers_are_told_from_certain_ones(warpfrog, difference, status):
+    program = f"""parameters {{ array[2] int<lower=0> n; }}
+        model {{ if ({difference} != 0) reject("impossible"); n[1] ~ binomial(1000, 0.2); }}"""
+    start = warpfrog.write("start.json", json.dumps({"n": [5, 995 if status else 7]}))
+    model = warpfrog.write("model.stan", program)
+    result = warpfrog.json("sample", model, "--init", start, "--seed", 1, status=(status,))
+    assert any("freezes n" in warning for warning in result["warnings"]) == bool(status)
+
+
+def test_starts_cover_a_wide_declared_range(warpfrog):
+    program = """parameters { int<lower=0, upper=1000000> n; }
+        model { target += log_mix(0.5, normal_lpdf(n | 20, 3), normal_lpdf(n | 900000, 3000)); }"""
+    assert "disagree" in sample_program(warpfrog, program, 3)["warnings"][0]
+
+
 def test_loo_sums_labels_out_even_if_the_fit_did_not_keep_them(warpfrog):
     warpfrog.run("sample", *warpfrog.example("labels"), "--seed", 1, "--keep", "p,means,sigma")
     mean = {name: row["mean"] for name, row in warpfrog.json("summary", "labels.nc")["summary"].items()}

@@ -26,3 +26,8 @@ def test_a_list_of_starts_holds_objects(warpfrog):
     assert "one object for each chain" in warpfrog.refusal(
         "sample", *warpfrog.example("coin"), "--init", starts
     )
+
+
+def test_starts_must_name_a_parameter(warpfrog):
+    starts = warpfrog.write("starts.json", '{"thetta": 0.9}')
+    assert "starts.json: nothing" in warpfrog.refusal("sample", *warpfrog.example("coin"), "--init", starts)

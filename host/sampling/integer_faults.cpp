@@ -1,0 +1,144 @@
+#include "host/sampling/integer_faults.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "host/sampling/assessment.hpp"
+#include "host/sampling/integers.hpp"
+#include "host/sampling/outputs.hpp"
+
+namespace warpfrog {
+namespace {
+
+constexpr double largest_integer = std::numeric_limits<int>::max();
+
+// Pairs cost the square of this in evaluations.
+constexpr std::size_t most_suspects = 16;
+
+// A state that is this much less likely, on the log scale, could well be missed.
+constexpr double negligible_log_weight = -7;
+
+struct Element {
+  std::string_view variable;
+  std::size_t index;  // among all integers
+  double lower, upper;
+};
+
+std::vector<Element> elements_of(const std::vector<Support>& supports) {
+  std::vector<Element> elements;
+  for (const Support& support : supports) {
+    for (std::size_t i = 0; i < support.lower.size(); ++i)
+      elements.push_back({support.name, elements.size(), support.lower[i], support.upper[i]});
+  }
+  return elements;
+}
+
+bool ever_moves(const Trace& trace, const Element& element) {
+  for (std::size_t k = element.index; k < trace.integers.size(); k += trace.integers_per_draw) {
+    if (trace.integers[k] != trace.integers[element.index]) return true;
+  }
+  return false;
+}
+
+bool presses_against_limit(const Trace& trace, const Element& element) {
+  if (element.lower > -largest_integer && element.upper < largest_integer) return false;
+  std::size_t near_limit = 0;
+  for (std::size_t k = element.index; k < trace.integers.size(); k += trace.integers_per_draw) {
+    const double x = trace.integers[k];
+    const double bound = x > 0 ? element.upper : -element.lower;
+    near_limit += bound >= largest_integer && std::abs(x) > 0.9 * largest_integer;
+  }
+  return 1000 * near_limit > trace.stats.size();
+}
+
+struct Step {
+  Element element;
+  double by;
+};
+
+// The density around one draw.
+class Neighbourhood {
+ public:
+  Neighbourhood(const Trace& trace, Backend& backend)
+      : backend_(backend),
+        centre_(point_of(trace, trace.draws() - 1, 0)),
+        first_integer_(trace.dimension),
+        log_density_(backend.evaluate(centre_.data(), 1).log_densities.front()) {}
+
+  std::vector<Step> steps_within_bounds(const Element& element) const {
+    const double value = centre_[first_integer_ + element.index];
+    std::vector<Step> steps;
+    if (value > element.lower) steps.push_back({element, -1});
+    if (value < element.upper) steps.push_back({element, 1});
+    return steps;
+  }
+
+  // The largest log ratio to the centre's density, after `base` and then any one of `steps`.
+  double best_log_weight(const Step& base, const std::vector<Step>& steps) const {
+    double best = -HUGE_VAL;
+    if (steps.empty()) return best;
+    std::vector<double> points;
+    for (const Step& step : steps) {
+      const std::size_t integers = points.size() + first_integer_;
+      points.insert(points.end(), centre_.begin(), centre_.end());
+      points[integers + base.element.index] += base.by;
+      points[integers + step.element.index] += step.by;
+    }
+    for (const double log_density : backend_.evaluate(points.data(), steps.size()).log_densities)
+      best = std::fmax(best, log_density - log_density_);
+    return best;
+  }
+
+ private:
+  Backend& backend_;
+  std::vector<double> centre_;
+  std::size_t first_integer_;
+  double log_density_;
+};
+
+// An integer that never moves may simply be certain. It is frozen if it cannot take a step alone, while a
+// step together with another such integer leads to a state that the chains should have visited.
+const Element* find_frozen(const Trace& trace, Backend& backend, const std::vector<Element>& elements) {
+  const Neighbourhood around(trace, backend);
+  std::vector<Step> barred;
+  std::size_t suspects = 0;
+  for (const Element& element : elements) {
+    if (element.lower == element.upper || ever_moves(trace, element)) continue;
+    if (++suspects > most_suspects) break;
+    const std::vector<Step> steps = around.steps_within_bounds(element);
+    if (around.best_log_weight({element, 0}, steps) > -HUGE_VAL) continue;
+    for (const Step& step : steps) {
+      if (around.best_log_weight(step, barred) > negligible_log_weight) return &element;
+    }
+    barred.insert(barred.end(), steps.begin(), steps.end());
+  }
+  return nullptr;
+}
+
+}  // namespace
+
+void judge_integers(const Model& model, const Trace& trace, Backend& backend, Verdict& verdict) {
+  if (model.integers() == 0) return;
+  const std::vector<Support> supports = integer_supports(model);
+  const std::vector<Element> elements = elements_of(supports);
+  const auto pressing =
+      std::ranges::find_if(elements, [&](const Element& own) { return presses_against_limit(trace, own); });
+  if (pressing != elements.end()) {
+    overrule(verdict, fmt::format("The draws of {} reach the limit of a 32-bit integer, which cuts off the "
+                                  "posterior. Give it a proper prior, or make it a real.",
+                                  pressing->variable));
+  }
+  if (const Element* const frozen = find_frozen(trace, backend, elements)) {
+    overrule(verdict, fmt::format("A constraint freezes {}: integers move one at a time, and it can change "
+                                  "only with another. Make one of them a function of the rest.",
+                                  frozen->variable));
+  }
+}
+
+}  // namespace warpfrog

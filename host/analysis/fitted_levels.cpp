@@ -26,9 +26,8 @@ std::map<std::string, Levels> levels_by_size(const LabelsByName& labels,
 
 void renumber(DataVariable& codes, const std::string& name, const Levels& given, const Levels& fitted) {
   for (double& code : codes.values) {
-    if (!(code >= 1 && code <= static_cast<double>(given.size()))) continue;
     const std::string& level = given[static_cast<std::size_t>(code) - 1];
-    const auto found = std::ranges::find(fitted, level);
+    const auto found = std::ranges::find(fitted, printable(level));
     if (found == fitted.end()) {
       throw UserError(fmt::format("{} has the level {}, which the fit lacks. It has {}", name, excerpt(level),
                                   listed(fitted)));
@@ -37,28 +36,58 @@ void renumber(DataVariable& codes, const std::string& name, const Levels& given,
   }
 }
 
-}  // namespace
+// Its own, or for a variable that the fit lacks, those of one with the same upper bound. Null if there are
+// none.
+const Levels* fitted_levels(const Declaration& coded, const LabelledData& fitted,
+                            const std::vector<Declaration>& declarations) {
+  if (fitted.levels.contains(coded.name)) return &fitted.levels.at(coded.name);
+  if (fitted.values.contains(coded.name)) {
+    throw UserError(fmt::format(
+        "{} has levels in the new data, but the fit was given numbers. Give it those codes", coded.name));
+  }
+  for (const Declaration& other : declarations) {
+    if (!coded.upper.empty() && other.upper == coded.upper && fitted.levels.contains(other.name))
+      return &fitted.levels.at(other.name);
+  }
+  return nullptr;
+}
 
-void use_fitted_levels(LabelledData& data, const LabelsByName& fitted, const Program& program) {
-  const std::vector<Declaration> declarations = program.declarations();
+// Drops the labels that only the new file's levels gave to the fit's variables.
+void require_same_labels(LabelledData& data, const LabelsByName& fitted,
+                         const std::vector<Declaration>& declarations) {
   const std::map<std::string, Levels> before = levels_by_size(fitted, declarations);
   for (const auto& [size, given] : levels_by_size(data.labels, declarations)) {
     const auto found = before.find(size);
     if (found == before.end() || found->second == given) continue;
     for (const Declaration& declaration : declarations) {
-      const auto variable = data.values.find(declaration.name);
-      if (variable == data.values.end()) {
+      if (!data.values.contains(declaration.name)) {
         data.labels.erase(declaration.name);
       } else if (std::ranges::count(declaration.sizes, size) > 0) {
         throw UserError(
             fmt::format("{} runs over {} in the new data, but over {} in the fit. Give the new data rows of "
                         "every level, or give it as JSON",
                         declaration.name, listed(given), listed(found->second)));
-      } else if (declaration.is_integer && declaration.upper == size) {
-        renumber(variable->second, declaration.name, given, found->second);
       }
     }
-    if (data.values.contains(size)) data.values[size].values = {static_cast<double>(found->second.size())};
+  }
+}
+
+}  // namespace
+
+void use_fitted_levels(LabelledData& data, const LabelledData& fitted, const Program& program,
+                       const Notify& notify) {
+  const std::vector<Declaration> declarations = program.declarations();
+  require_same_labels(data, fitted.labels, declarations);
+  for (const Declaration& declaration : declarations) {
+    const auto given = data.levels.find(declaration.name);
+    if (given == data.levels.end()) continue;
+    const Levels* levels = fitted_levels(declaration, fitted, declarations);
+    if (levels == nullptr || *levels == given->second) continue;
+    renumber(data.values.at(declaration.name), declaration.name, given->second, *levels);
+    notify(fmt::format("{} is numbered again as in the fit, from 1 to {} for {}", declaration.name,
+                       levels->size(), listed(*levels)));
+    if (data.values.contains(declaration.upper) && fitted.values.contains(declaration.upper))
+      data.values[declaration.upper] = fitted.values.at(declaration.upper);
   }
 }
 

@@ -10,6 +10,8 @@
 #include "host/files/text_file.hpp"
 #include "models/graph/evaluate.hpp"
 #include "models/library/checks.hpp"
+#include "models/stan/checked.hpp"
+#include "models/stan/observed/data_flow.hpp"
 #include "models/stan/run/interpreter.hpp"
 
 namespace warpfrog {
@@ -123,13 +125,25 @@ bool inherit_data(const Data& fitted, const std::vector<std::string>& outcomes, 
   return is_new;
 }
 
+void note_summaries(const stan::TaggedModel& tagged, const Notify& notify) {
+  const Program& program = tagged.model.program();
+  const auto note = [&](stan::Place place, std::string_view what) {
+    const SourceLine line = stan::line_at(program, place);
+    notify(fmt::format("a summary of the data {}, on line {}: {}", what, line.number, printable(line.text)));
+  };
+  for (const stan::Place place : tagged.provenance.kept_summaries()) note(place, "keeps its fitted value");
+  for (const stan::Place place : stan::summaries_in_density(program.checked().tree))
+    note(place,
+         "is computed from the new data, since only those in transformed data keep their fitted values");
+}
+
 std::shared_ptr<DrawnModel> change_model(DrawnModel& fitted, StoredModel& stored,
                                          const PointwiseOptions& options, const ModelFiles& changes,
                                          const Notify& notify) {
   const Program program =
       changes.program.empty() ? stored.program : Program::from_file(changes.program, changes.include_paths);
   LabelledData data = load_data(changes.data, program, notify);
-  use_fitted_levels(data, stored.data.labels, program);
+  use_fitted_levels(data, stored.data, program, notify);
   const std::vector<std::string> observed = observed_names(fitted);
   stan::NewData new_data{observed.empty() ? stan::outcome_variables(program) : observed};
   const bool is_new = inherit_data(stored.data.values, new_data.optional, data.values, notify);
@@ -143,11 +157,7 @@ std::shared_ptr<DrawnModel> change_model(DrawnModel& fitted, StoredModel& stored
   }
   auto tagged = std::make_unique<const stan::TaggedModel>(program, data.values, stored.seed, new_data);
   require_same_parameters(fitted.model(), tagged->model, stored.points.row(0));
-  for (const stan::Place place : tagged->provenance.kept_summaries()) {
-    const SourceLine line = stan::line_at(program, place);
-    notify(fmt::format("a summary of the data keeps its fitted value, on line {}: {}", line.number,
-                       printable(line.text)));
-  }
+  if (is_new) note_summaries(*tagged, notify);
   const bool lacks_data =
       std::ranges::any_of(tagged->provenance.sources(), &stan::Provenance::Source::is_missing);
   auto changed = std::make_shared<DrawnModel>(

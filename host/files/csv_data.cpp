@@ -143,6 +143,7 @@ class Binder {
     }
     notify_(fmt::format("{} has the codes 1 to {} for {}", declaration.name, levels.size(), listed(levels)));
     labels_of_size_.emplace(declaration.upper, levels);
+    data_.levels[declaration.name] = levels;
     return variable;
   }
 

@@ -20,6 +20,7 @@ struct DataSources {
 struct LabelledData {
   Data values;
   LabelsByName labels;  // for the program's variables, where a size counts levels or columns
+  LevelsByName levels = {};
 };
 
 // Hears of whatever was inferred, coded or left out on the way.

@@ -14,6 +14,9 @@ using Labels = std::vector<std::vector<std::string>>;
 
 using LabelsByName = std::map<std::string, Labels, std::less<>>;
 
+// For each data variable that was a column of text, what its codes from 1 stand for.
+using LevelsByName = std::map<std::string, std::vector<std::string>>;
+
 // None for a name that is not there.
 const Labels& labels_of(const LabelsByName& labels, std::string_view name);
 

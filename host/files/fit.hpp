@@ -20,6 +20,7 @@ struct Fit {
   bool has_verdict = false;
   int max_depth = 0;
   std::uint32_t seed = 0;
+  LevelsByName levels = {};
 };
 
 // In the order of MetricKind.

@@ -65,8 +65,12 @@ Fit sample_to_file(const SampleJob& job, const Notify& notify, const ProgressCal
   const SampleOptions options = resolved_options(job, program);
   LabelledData data = load_data(job.model.data, program, notify);
   const Model model(program, data.values, options.seed);
-  Fit fit{sample(model, options, progress), std::move(data.labels), true, options.depth_limit(),
-          options.seed};
+  Fit fit{sample(model, options, progress),
+          std::move(data.labels),
+          true,
+          options.depth_limit(),
+          options.seed,
+          std::move(data.levels)};
   output.write(
       [&](std::size_t, const fs::path& path) { write_netcdf_fit(path, fit, model, data.values, options); });
   return fit;

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <sstream>
+
 #include "host/files/fit.hpp"
 #include "host/files/read_netcdf.hpp"
 #include "models/library/value.hpp"
@@ -78,6 +80,9 @@ StoredModel read_stored_model(const std::filesystem::path& path) {
         if (group == "posterior" || stored.chains > 0) return;
         model.data.values[stored.variable.name] = {stored.variable.dims, read_numbers(stored, 1),
                                                    path.string()};
+        std::istringstream levels(hdf5::text_attribute(stored.dataset, "levels").value_or(""));
+        for (std::string level; std::getline(levels, level);)
+          model.data.levels[stored.variable.name].push_back(level);
       });
     }
   });

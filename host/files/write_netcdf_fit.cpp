@@ -8,6 +8,7 @@
 #include "host/files/json_writer.hpp"
 #include "host/files/netcdf_group.hpp"
 #include "host/files/stored_model.hpp"
+#include "host/files/text_file.hpp"
 #include "host/sampling/integers.hpp"
 #include "models/library/value.hpp"
 
@@ -102,7 +103,8 @@ bool fits_in_a_byte(const Support& support) {
 
 class FitWriter {
  public:
-  FitWriter(hid_t file, const Fit& fit) : file_(file), run_(fit.run), labels_(fit.labels) {}
+  FitWriter(hid_t file, const Fit& fit)
+      : file_(file), run_(fit.run), labels_(fit.labels), levels_(fit.levels) {}
 
   void write_posterior() {
     NetcdfGroup group(file_, "posterior", next_dimension_id_);
@@ -128,6 +130,11 @@ class FitWriter {
     for (const Variable& variable : model.data_variables()) {
       if (variable.role != role) continue;
       const hdf5::Handle dataset = add_variable(group, variable, variable.is_integer, {}, labels_);
+      if (const auto found = levels_.find(variable.name); found != levels_.end()) {
+        std::string lines;
+        for (const std::string& level : found->second) lines += printable(level) + '\n';
+        hdf5::set_attribute(dataset, "levels", lines);
+      }
       if (element_count(variable.dims) == 0) continue;
       hdf5::write_all(dataset, hdf5::type_of<double>(), data.at(variable.name).values.data());
     }
@@ -170,6 +177,7 @@ class FitWriter {
   hid_t file_;
   const SampleResult& run_;
   const LabelsByName& labels_;
+  const LevelsByName& levels_;
   int next_dimension_id_ = 0;
 };
 

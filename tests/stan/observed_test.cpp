@@ -219,6 +219,25 @@ TEST(Observations, ThatCannotBeSeparatedAreRefused) {
   }
 }
 
+TEST(Observations, DoNotLoseTermsToThePriorWhenNamed) {
+  const auto attribute = [](const std::string& increment) {
+    const stan::TaggedModel tagged(
+        Program::from_text(
+            "data { int N; vector[N] y; vector[2] x; } transformed data { real total = sum(y); }\n"
+            "parameters { real mu; real<lower=0> s; } model { (y - mu) / s ~ std_normal();\n" +
+            increment + "}"),
+        {{"N", {{}, {3}}}, {"y", data.at("y")}, {"x", {{2}, {1, 2}}}}, 1);
+    return stan::Attribution(tagged, {"y"}).observations().size();
+  };
+  for (const char* increment :
+       {"target += -N * log(s);", "for (n in 1:N) target += -log(s);", "target += mu * total;",
+        "target += -total;", "target += N * normal_lccdf(2 | mu, s);"}) {
+    SCOPED_TRACE(increment);
+    expect_error([&] { attribute(increment); }, {":3:", "reads no observation"});
+  }
+  EXPECT_EQ(attribute("target += -x[2] * s; mu ~ normal(total / N, 1);"), 3);
+}
+
 TEST(Observations, AreOnlyTheNamedVariables) {
   expect_rows(Case("x ~ normal(mu, 1); y ~ normal(mu, sigma);", {"y"}),
               [](double y, double) { return normal(y); });

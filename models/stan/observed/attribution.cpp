@@ -6,7 +6,7 @@
 #include <map>
 
 #include "models/stan/checked.hpp"
-#include "models/stan/observed/plain_increments.hpp"
+#include "models/stan/observed/data_flow.hpp"
 
 namespace warpfrog::stan {
 namespace {
@@ -45,10 +45,11 @@ Real copy_total(Copier& copy, std::span<const Share> shares) {
 // Finds the owner of each summand of each term.
 class Attribution::Sorter {
  public:
-  explicit Sorter(Attribution& result)
+  Sorter(Attribution& result, const std::vector<std::string>& observed)
       : result_(result),
         trace_(result.trace()),
-        plain_(plain_increments(result.model().program().checked().tree)) {}
+        plain_(plain_increments(result.model().program().checked().tree)),
+        about_observed_(increments_about(result.model().program().checked().tree, observed)) {}
 
   void run() {
     for (std::size_t k = 0; k < trace_.graph().terms().size(); ++k) {
@@ -114,8 +115,18 @@ class Attribution::Sorter {
       doubt("it looks like a truncation, but does not follow one distribution with the same parameters",
             false);
     }
-    if (trace_.has_nodes() || (whole.has_prior && (is_constant || normalises)) ||
+    if ((whole.has_prior && (is_constant || normalises)) ||
         (is_constant && (factor != nullptr || part.value.is_literal()))) {
+      return nobody;
+    }
+    if (trace_.has_nodes()) {
+      // A Jacobian, a normalising constant or a sufficient statistic is likelihood, though it reads no row.
+      if (!whole.has_prior && about_observed_.contains(statement_)) {
+        doubt(
+            "it depends on the observed data or its length, but reads no observation. A prior is known as "
+            "one when it is an _lpdf function of a parameter",
+            false);
+      }
       return nobody;
     }
     if (own.has_loose) doubt("the left side is a literal or a computed number, not an element of data");
@@ -185,7 +196,7 @@ class Attribution::Sorter {
 
   Attribution& result_;
   const LabelledTrace& trace_;
-  std::set<const Statement*> plain_;
+  std::set<const Statement*> plain_, about_observed_;
   std::map<Owner, Group> groups_;
   std::unordered_map<int, Owner> owners_;
   // The tails that are censored observations.
@@ -216,7 +227,7 @@ void Attribution::sort_terms(const TaggedModel& tagged, const std::vector<std::s
   jacobian_.clear();
   trace_.reset();
   trace_ = std::make_unique<LabelledTrace>(tagged, observed, as_nodes);
-  Sorter(*this).run();
+  Sorter(*this, observed).run();
 }
 
 void Attribution::list_lines() {

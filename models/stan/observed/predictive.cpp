@@ -35,7 +35,7 @@ class Reader {
     std::vector<Summand> parts;
     for (const Share& share : attribution.shares(observation)) {
       if (!share.condition.is_known())
-        throw Obstacle{"it is under a condition that changes from draw to draw"};
+        throw Obstacle{"it is under a condition on a parameter or on an observation"};
       parts.push_back({share.value, share.weight});
     }
     whole = read(parts, false);

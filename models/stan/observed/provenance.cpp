@@ -6,13 +6,13 @@
 #include <cmath>
 
 #include "models/stan/checked.hpp"
+#include "models/stan/observed/data_flow.hpp"
 #include "models/stan/run/containers.hpp"
 
 namespace warpfrog::stan {
 namespace {
 
 constexpr std::size_t max_origins = std::size_t{1} << 30;
-constexpr std::string_view summary_functions[] = {"mean", "sd", "variance", "min", "max"};
 
 bool repeats_origin(std::span<const Real> elements) {
   std::vector<int> origins;
@@ -83,10 +83,7 @@ void Provenance::settle(const std::string& name, Value& value) {
 }
 
 Value Provenance::called(const Expression& call, std::span<const Value> arguments, Value result) {
-  if (call.callee.builtin == nullptr || arguments.size() != 1 || result.kind() != Kind::real ||
-      std::ranges::count(summary_functions, call.name) == 0) {
-    return result;
-  }
+  if (!is_summary(call) || result.kind() != Kind::real) return result;
   std::vector<ColumnSummary>& runs = summaries_[call.place];
   runs.push_back({result.scalar().value(), arguments[0].size()});
   const auto fitted = new_data_.fitted.find(call.place);

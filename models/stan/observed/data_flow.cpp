@@ -1,0 +1,124 @@
+#include "models/stan/observed/data_flow.hpp"
+
+#include <algorithm>
+#include <string_view>
+
+namespace warpfrog::stan {
+namespace {
+
+using Form = Statement::Form;
+// A flag for each slot of the frame.
+using Slots = std::vector<bool>;
+
+constexpr std::string_view summary_functions[] = {"mean", "sd", "variance", "min", "max"};
+
+std::vector<const Statement*> data_declarations(const Tree& tree) {
+  std::vector<const Statement*> declarations;
+  for (const Section section : {Section::data, Section::transformed_data}) {
+    for (const Statement& item : tree[section]) {
+      if (item.type) declarations.push_back(&item);
+    }
+  }
+  return declarations;
+}
+
+Slots data_slots(const Tree& tree) {
+  Slots slots(tree.frame_size);
+  for (const Statement* item : data_declarations(tree)) slots[item->slot] = true;
+  return slots;
+}
+
+void mark_variables(const Expression& expression, Slots& slots) {
+  if (expression.op == Op::variable) slots[expression.slot] = true;
+  for (const Expression& operand : expression.operands) mark_variables(operand, slots);
+}
+
+void find_summaries(const Expression& expression, const Slots& data, std::set<Place>& places) {
+  if (is_summary(expression) && expression.operands[0].op == Op::variable &&
+      data[expression.operands[0].slot])
+    places.insert(expression.place);
+  for (const Expression& operand : expression.operands) find_summaries(operand, data, places);
+}
+
+void find_summaries(const Statement& statement, const Slots& data, std::set<Place>& places) {
+  for (const Expression& expression : statement.expressions) find_summaries(expression, data, places);
+  for (const Statement& inner : statement.body) find_summaries(inner, data, places);
+}
+
+// Follows the data in `sources`. Ignores the order of statements, so it errs towards finding it.
+class DataFlow {
+ public:
+  DataFlow(const Tree& tree, Slots sources) : holds_data_(std::move(sources)) {
+    for (Slots before; before != holds_data_;) {
+      before = holds_data_;
+      plain.clear();
+      for (const Section section :
+           {Section::transformed_data, Section::transformed_parameters, Section::model}) {
+        for (const Statement& item : tree[section]) visit(item, false, true);
+      }
+    }
+  }
+
+  std::set<const Statement*> plain, dependent;
+
+ private:
+  bool reads_data(const Expression& expression) const {
+    return (expression.op == Op::variable && holds_data_[expression.slot]) ||
+           std::ranges::any_of(expression.operands, [&](const Expression& x) { return reads_data(x); });
+  }
+
+  void taint(const Expression& target) {
+    if (target.op != Op::tuple) {
+      holds_data_[root_of(target).slot] = true;
+      return;
+    }
+    for (const Expression& member : target.operands) taint(member);
+  }
+
+  void visit(const Statement& statement, bool is_steered, bool runs_once) {
+    const bool reads = is_steered || std::ranges::any_of(statement.expressions,
+                                                         [&](const Expression& x) { return reads_data(x); });
+    if (reads && statement.form == Form::declare && !statement.expressions.empty()) {
+      holds_data_[statement.slot] = true;
+    }
+    if (reads && statement.form == Form::assign) taint(statement.expressions[0]);
+    if (!reads && runs_once && statement.form == Form::increment) plain.insert(&statement);
+    if (reads && statement.form == Form::increment) dependent.insert(&statement);
+    const bool is_loop = statement.form != Form::block && statement.form != Form::branch;
+    for (const Statement& inner : statement.body) visit(inner, reads, runs_once && !is_loop);
+  }
+
+  Slots holds_data_;
+};
+
+}  // namespace
+
+std::set<const Statement*> plain_increments(const Tree& tree) {
+  return DataFlow(tree, data_slots(tree)).plain;
+}
+
+std::set<const Statement*> increments_about(const Tree& tree, const std::vector<std::string>& names) {
+  Slots sources(tree.frame_size);
+  for (const Statement* item : data_declarations(tree)) {
+    if (std::ranges::count(names, item->name) == 0) continue;
+    sources[item->slot] = true;
+    if (!item->type->sizes.empty()) mark_variables(item->type->sizes[0], sources);
+  }
+  return DataFlow(tree, std::move(sources)).dependent;
+}
+
+bool is_summary(const Expression& call) {
+  return call.callee.builtin != nullptr && call.operands.size() == 1 &&
+         std::ranges::count(summary_functions, call.name) > 0;
+}
+
+std::set<Place> summaries_in_density(const Tree& tree) {
+  const Slots data = data_slots(tree);
+  std::set<Place> places;
+  for (const Section section : {Section::transformed_parameters, Section::model}) {
+    for (const Statement& item : tree[section]) find_summaries(item, data, places);
+  }
+  return places;
+}
+
+}  // namespace warpfrog::stan

@@ -1,0 +1,25 @@
+// What the text of a program shows of where its data goes.
+#pragma once
+
+#include <set>
+#include <string>
+#include <vector>
+
+#include "models/stan/syntax/tree.hpp"
+
+namespace warpfrog::stan {
+
+// The increments that run once and read no data, directly or through variables. Without a distribution to
+// say what they are about, only these are surely part of the prior.
+std::set<const Statement*> plain_increments(const Tree& tree);
+
+// The increments that depend on these variables of the data, or on their lengths.
+std::set<const Statement*> increments_about(const Tree& tree, const std::vector<std::string>& names);
+
+// Whether it is `mean`, `sd` or the like, of one argument.
+bool is_summary(const Expression& call);
+
+// The places where the log density takes such a summary of a whole variable of the data.
+std::set<Place> summaries_in_density(const Tree& tree);
+
+}  // namespace warpfrog::stan

@@ -4,9 +4,11 @@
 #include <tbb/parallel_for.h>
 
 #include <algorithm>
+#include <cmath>
 
 #include "host/sampling/assessment.hpp"
 #include "host/sampling/integers.hpp"
+#include "models/graph/evaluate.hpp"
 #include "models/graph/integers/label_sums.hpp"
 
 namespace warpfrog {
@@ -32,14 +34,18 @@ class Compiled final : public Pointwise {
   TraceBlock trace_;
 };
 
+// Of all its outputs at one draw.
+std::size_t output_count(const Model& model) {
+  std::size_t count = 0;
+  for (const Variable& variable : model.output_variables()) count += element_count(variable.dims);
+  return count;
+}
+
 // Outputs that cannot be traced. The interpreter computes all of a draw's, so it keeps many for later blocks.
 class Interpreted final : public Pointwise {
  public:
   Interpreted(std::shared_ptr<const DrawnModel> owner, std::size_t first_output)
-      : owner_(std::move(owner)), first_output_(first_output) {
-    for (const Variable& variable : owner_->model().output_variables())
-      outputs_ += element_count(variable.dims);
-  }
+      : owner_(std::move(owner)), first_output_(first_output), outputs_(output_count(owner_->model())) {}
 
   void compute(std::size_t first, std::size_t count, std::span<double> block) override {
     const std::size_t rows = chains * draws;
@@ -66,7 +72,7 @@ class Interpreted final : public Pointwise {
 
   std::shared_ptr<const DrawnModel> owner_;
   std::size_t first_output_;
-  std::size_t outputs_ = 0;
+  std::size_t outputs_;
   std::size_t first_kept_ = 0;
   std::vector<double> kept_;
 };
@@ -81,6 +87,24 @@ Trace as_trace(const Points& points) {
         trace.positions.data() + trace.row(row % points.draws, row / points.draws) * points.dimension);
   }
   return trace;
+}
+
+// Whether the outputs from `first_output` on are the observations' log-likelihoods, but in another order.
+bool is_reordered(const stan::Attribution& attribution, std::size_t first_output,
+                  std::span<const double> point, std::uint32_t seed) {
+  const std::size_t count = attribution.observations().size();
+  std::vector<double> derived = evaluate(attribution.log_likelihoods(0, count, false), point).outputs;
+  std::vector<double> outputs(output_count(attribution.model()));
+  attribution.model().interpret_outputs(point, seed, stream_of(0, 0), outputs);
+  const std::span<double> declared = std::span(outputs).subspan(first_output, count);
+  const auto is_nan = [](double x) { return std::isnan(x); };
+  const auto is_close = [](double a, double b) { return std::abs(a - b) <= 1e-8 * (1 + std::abs(a)); };
+  if (std::ranges::any_of(declared, is_nan) || std::ranges::any_of(derived, is_nan) ||
+      std::ranges::equal(declared, derived, is_close))
+    return false;
+  std::ranges::sort(declared);
+  std::ranges::sort(derived);
+  return std::ranges::equal(declared, derived, is_close);
 }
 
 }  // namespace
@@ -135,7 +159,10 @@ std::unique_ptr<Pointwise> DrawnModel::declared_log_likelihood(const Variable& l
     keys.push_back({log_lik.name, static_cast<int>(keys.size()), std::move(name)});
   }
   try {
-    if (attribution().observations().size() == keys.size()) keys = attribution_->observations();
+    if (attribution().observations().size() == keys.size() &&
+        !is_reordered(*attribution_, first_output, points.row(0), seed)) {
+      keys = attribution_->observations();
+    }
   } catch (const UserError&) {
     // A program declares log_lik for just this case.
   }

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
 #include "host/analysis/open_fit.hpp"
 #include "host/analysis/results_file.hpp"
@@ -40,12 +41,36 @@ std::shared_ptr<DrawnModel> open_model(const PriorJob& job, const Notify& notify
   return drawn;
 }
 
+const std::string& parameter_at(const stan::Attribution& attribution, std::size_t input) {
+  return std::ranges::find_if(attribution.trace().parameters(),
+                              [&](const stan::ParameterPart& each) {
+                                return std::ranges::count(each.free, static_cast<NodeId>(input), &Real::id) >
+                                       0;
+                              })
+      ->name;
+}
+
+// `losses` counts, for each input, the draws that were lost where it was infinite. Unlike the program's own
+// rejections these are part of the prior, so replacing them skews it.
+void require_few_overflows(const stan::Attribution& attribution, std::span<const std::size_t> losses,
+                           std::size_t tried) {
+  constexpr double negligible = 0.01;
+  const double share = std::accumulate(losses.begin(), losses.end(), 0.0) / static_cast<double>(tried);
+  if (share <= negligible) return;
+  throw UserError(
+      fmt::format("the prior of '{}' is too vague to be drawn: {:.0f}% of the draws overflow, or round to a "
+                  "bound, and the "
+                  "program then rejects them. Give it a narrower prior",
+                  parameter_at(attribution, std::ranges::max_element(losses) - losses.begin()), 100 * share));
+}
+
 // Draws that the program rejects are drawn again, which leaves the others exact. Nothing if nearly all are.
-std::optional<Points> draw_ancestrally(const Graph& graph, const DrawnModel& drawn, std::size_t draws,
+std::optional<Points> draw_ancestrally(const Graph& graph, DrawnModel& drawn, std::size_t draws,
                                        const Notify& notify) {
   Points points{1, 0, static_cast<std::size_t>(drawn.model().dimension())};
   const Points none{1, draws};
   std::vector<double> block(graph.outputs().size() * draws), point(points.dimension);
+  std::vector<std::size_t> losses(points.dimension);
   std::size_t tried = 0;
   for (std::size_t batch = 0; batch < most_batches && points.draws < draws; ++batch) {
     const auto stream = [&](std::size_t row) { return static_cast<double>(batch * draws + row); };
@@ -53,12 +78,16 @@ std::optional<Points> draw_ancestrally(const Graph& graph, const DrawnModel& dra
     for (std::size_t row = 0; row < draws && points.draws < draws; ++row, ++tried) {
       for (std::size_t i = 0; i < point.size(); ++i) point[i] = block[i * draws + row];
       if (block[point.size() * draws + row] == 0 ||
-          std::ranges::any_of(point, [](double x) { return std::isnan(x); }))
+          std::ranges::any_of(point, [](double x) { return std::isnan(x); })) {
+        const auto infinite = std::ranges::find_if(point, [](double x) { return std::isinf(x); });
+        if (infinite != point.end()) ++losses[infinite - point.begin()];
         continue;
+      }
       points.values.insert(points.values.end(), point.begin(), point.end());
       ++points.draws;
     }
   }
+  require_few_overflows(drawn.attribution(), losses, tried);
   if (points.draws < draws) return {};
   if (tried > draws) {
     notify(fmt::format("{} of {} draws overflowed or were rejected by the program, and were drawn again",
@@ -69,14 +98,10 @@ std::optional<Points> draw_ancestrally(const Graph& graph, const DrawnModel& dra
 
 [[noreturn]] void refuse_improper(const stan::Attribution& attribution, std::size_t input,
                                   std::string_view evidence) {
-  const auto& parts = attribution.trace().parameters();
-  const auto part = std::ranges::find_if(parts, [&](const stan::ParameterPart& each) {
-    return std::ranges::count(each.free, static_cast<NodeId>(input), &Real::id) > 0;
-  });
   throw UserError(
       fmt::format("the prior is improper: '{}' {}, so it cannot be drawn. Give it a proper prior, or bounds "
                   "on both sides",
-                  part->name, evidence));
+                  parameter_at(attribution, input), evidence));
 }
 
 // Looks far out along each axis. A bounded parameter overflows at the larger distance, so the smaller is

@@ -125,6 +125,13 @@ def test_a_declared_log_lik_wins(warpfrog, rest):
     assert warpfrog.json("check", fit)["log_score"]["pointwise"] == pytest.approx([-2000, -2001, -2002])
 
 
+def test_a_log_lik_in_another_order_is_not_named_after_the_observations(warpfrog):
+    for row, name in (("n", "y[1]"), ("N + 1 - n", "log_lik[1]")):
+        loop = f"for (n in 1:N) log_lik[{row}] = normal_lpdf(y[n] | a + b * z[n], 0.1);"
+        fit = fit_line(warpfrog, program=LINE + "generated quantities { vector[N] log_lik; " + loop + "}")
+        assert warpfrog.json("loo", fit)["pointwise"]["name"][0] == name
+
+
 def test_new_rows_take_the_levels_of_the_fit(warpfrog):
     examples = warpfrog.examples
     warpfrog.run(
@@ -140,6 +147,27 @@ def test_new_rows_take_the_levels_of_the_fit(warpfrog):
     assert "Yew" in warpfrog.refusal("predict", "hierarchical.nc", "-d", new)
 
 
+def test_levels_are_kept_where_they_label_nothing(warpfrog):
+    program = warpfrog.write(
+        "groups.stan",
+        "data { int N; array[N] int g; vector[N] y; } parameters { vector[3] a; }"
+        "model { y ~ normal(a[g], 0.01); }",
+    )
+    new = warpfrog.write("new.csv", "g\npear\nfig\n")
+    old = warpfrog.write("old.csv", "g,y\npear,3\napple,1\nfig,2\n")
+    warpfrog.run("sample", program, "-d", old, "--seed", 1)
+    predictions = warpfrog.json("predict", "groups.nc", "-d", new)["predictions"]
+    assert [row["mean"] for row in predictions.values()] == pytest.approx([3, 2], abs=0.01)
+    warpfrog.run("sample", program, "-d", warpfrog.write("old.csv", "g,y\n3,3\n1,1\n2,2\n"), "--seed", 1)
+    assert "given numbers" in warpfrog.refusal("predict", "groups.nc", "-d", new)
+
+
+def test_a_summary_that_follows_the_new_data_is_noted(warpfrog):
+    fit = fit_line(warpfrog, program=LINE.replace("b * z", "b * (x - mean(x))"))
+    _, notes = warpfrog.run("predict", fit, "--set", "N=1", "--set", "x=[5]")
+    assert "is computed from the new data" in notes
+
+
 def test_the_prior_needs_no_outcomes_but_must_be_proper(warpfrog):
     data = ["--set", "N=1", "--set", "x=[0]", "--seed", 1]
     result = warpfrog.json("prior", warpfrog.write("line.stan", LINE), *data)
@@ -148,3 +176,11 @@ def test_the_prior_needs_no_outcomes_but_must_be_proper(warpfrog):
     for prior in ("", "target += -exp(b);"):
         warpfrog.write("line.stan", LINE.replace("b ~ normal(0, 100);", prior))
         assert "improper: 'b'" in warpfrog.refusal("prior", "line.stan", *data)
+
+
+def test_a_prior_that_overflows_is_refused_by_name(warpfrog):
+    program = "parameters { real b; real<lower=0> tau; } model { tau ~ PRIOR; b ~ normal(0, inv_sqrt(tau)); }"
+    warpfrog.write("vague.stan", program.replace("PRIOR", "gamma(0.001, 0.001)"))
+    assert "'tau' is too vague" in warpfrog.refusal("prior", "vague.stan", "--seed", 1)
+    warpfrog.write("vague.stan", program.replace("PRIOR", "gamma(0.1, 0.1)"))
+    assert warpfrog.json("prior", "vague.stan", "--seed", 1)["method"] == "ancestral"

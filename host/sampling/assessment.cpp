@@ -1,5 +1,7 @@
 #include "host/sampling/assessment.hpp"
 
+#include <tbb/parallel_for.h>
+
 #include <algorithm>
 #include <cmath>
 #include <utility>
@@ -11,19 +13,23 @@ namespace {
 
 SampleStats by_chain(const Trace& trace) {
   SampleStats stats;
-
-  for (std::size_t chain = 0; chain < trace.chains; ++chain) {
-    for (std::size_t draw = 0; draw < trace.draws(); ++draw) {
+  const std::size_t size = trace.stats.size();
+  for (auto* reals : {&stats.lp, &stats.energy, &stats.acceptance_rate, &stats.step_size})
+    reals->resize(size);
+  for (auto* counts : {&stats.tree_depth, &stats.n_steps}) counts->resize(size);
+  stats.diverging.resize(size);
+  tbb::parallel_for(std::size_t{0}, trace.chains, [&](std::size_t chain) {
+    for (std::size_t draw = 0, i = chain * trace.draws(); draw < trace.draws(); ++draw, ++i) {
       const DrawStats& own = trace.stats[trace.row(draw, chain)];
-      stats.lp.push_back(own.log_density);
-      stats.energy.push_back(own.energy);
-      stats.acceptance_rate.push_back(own.acceptance);
-      stats.step_size.push_back(own.step_size);
-      stats.tree_depth.push_back(own.depth);
-      stats.n_steps.push_back(own.steps);
-      stats.diverging.push_back(own.diverged != 0);
+      stats.lp[i] = own.log_density;
+      stats.energy[i] = own.energy;
+      stats.acceptance_rate[i] = own.acceptance;
+      stats.step_size[i] = own.step_size;
+      stats.tree_depth[i] = own.depth;
+      stats.n_steps[i] = own.steps;
+      stats.diverging[i] = own.diverged != 0;
     }
-  }
+  });
   return stats;
 }
 

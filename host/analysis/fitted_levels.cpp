@@ -72,6 +72,16 @@ void require_same_labels(LabelledData& data, const LabelsByName& fitted,
   }
 }
 
+// The baseline has no column, so equal labels do not show that the levels are equal.
+void require_same_indicators(const std::string& matrix, const Levels& given, const LevelsByName& fitted) {
+  const auto found = fitted.find(matrix);
+  if (found == fitted.end() || std::ranges::equal(given, found->second, {}, printable)) return;
+  throw UserError(
+      fmt::format("{} is made from the levels {} in the new data, but from {} in the fit. Give the new data "
+                  "rows of just those levels, or bind each indicator as COLUMN=LEVEL",
+                  matrix, listed(given), listed(found->second)));
+}
+
 }  // namespace
 
 void use_fitted_levels(LabelledData& data, const LabelledData& fitted, const Program& program,
@@ -81,6 +91,10 @@ void use_fitted_levels(LabelledData& data, const LabelledData& fitted, const Pro
   for (const Declaration& declaration : declarations) {
     const auto given = data.levels.find(declaration.name);
     if (given == data.levels.end()) continue;
+    if (declaration.sizes.size() == 2) {
+      require_same_indicators(declaration.name, given->second, fitted.levels);
+      continue;
+    }
     const Levels* levels = fitted_levels(declaration, fitted, declarations);
     if (levels == nullptr || *levels == given->second) continue;
     renumber(data.values.at(declaration.name), declaration.name, given->second, *levels);

@@ -153,6 +153,10 @@ class Binder {
     const Column* first = nullptr;
     for (const Term& term : binding.terms) {
       for (Predictor& predictor : predictors_of(term)) predictors.push_back(std::move(predictor));
+      if (term.column && !term.level) {
+        for (const std::string& level : sorted_levels(term.levels))
+          data_.levels[declaration.name].push_back(level);
+      }
       if (!first) first = term.column;
       if (term.column && term.column->values.size() != first->values.size()) {
         throw UserError(fmt::format("--columns {}: {} and {} differ in their numbers of rows",

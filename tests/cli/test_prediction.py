@@ -162,6 +162,21 @@ def test_levels_are_kept_where_they_label_nothing(warpfrog):
     assert "given numbers" in warpfrog.refusal("predict", "groups.nc", "-d", new)
 
 
+def test_indicators_need_the_levels_of_the_fit(warpfrog):
+    program = warpfrog.write(
+        "groups.stan",
+        "data { int N; matrix[N, 2] x; vector[N] y; } parameters { vector[2] b; }"
+        "model { y ~ normal(x * b, 0.01); }",
+    )
+    columns = ["--columns", "x=1,g"]
+    old = warpfrog.write("old.csv", "g,y\nfig,2\npear,3\n")
+    warpfrog.run("sample", program, "-d", old, *columns, "--seed", 1)
+    predictions = warpfrog.json("predict", "groups.nc", "-d", old, *columns)["predictions"]
+    assert [row["mean"] for row in predictions.values()] == pytest.approx([2, 3], abs=0.01)
+    new = warpfrog.write("new.csv", "g\napple\npear\n")
+    assert "apple" in warpfrog.refusal("predict", "groups.nc", "-d", new, *columns)
+
+
 def test_a_summary_that_follows_the_new_data_is_noted(warpfrog):
     fit = fit_line(warpfrog, program=LINE.replace("b * z", "b * (x - mean(x))"))
     _, notes = warpfrog.run("predict", fit, "--set", "N=1", "--set", "x=[5]")

@@ -33,7 +33,9 @@ class HostSystem {
     const F f = function;  // a local copy, which no store can alias
     for (Index segment = 0; segment < extent.segments; ++segment) {
       for (Index row = 0; row < extent.rows; ++row) {
+#ifndef __clang__
 #pragma GCC ivdep
+#endif
         for (Index column = 0; column < extent.columns; ++column) f(segment, row, column);
       }
     }

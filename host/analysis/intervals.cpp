@@ -56,7 +56,8 @@ Moments moments_of(std::span<const double> values) {
 }
 
 Interval interval_of(std::span<double> draws, double mass) {
-  const std::size_t failed = std::ranges::remove_if(draws, [](double x) { return std::isnan(x); }).size();
+  const std::size_t failed =
+      draws.end() - std::remove_if(draws.begin(), draws.end(), [](double x) { return std::isnan(x); });
   const std::span<double> valid = draws.first(draws.size() - failed);
   if (valid.empty()) return {.failed = failed};
   const Moments moments = moments_of(valid);

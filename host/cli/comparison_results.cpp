@@ -40,11 +40,11 @@ std::string estimates_table(const LooTotals& totals) {
   const auto row = [](const char* name, Estimate estimate) {
     return Cells{name, fixed(estimate.value, 1), fixed(estimate.se, 1)};
   };
-  const std::string table = lay_out({{"", "estimate", "se"},
-                                     row("elpd_loo", totals.elpd_loo),
-                                     row("p_loo", totals.p_loo),
-                                     row("elpd_waic", totals.elpd_waic),
-                                     row("p_waic", totals.p_waic)});
+  std::string table = lay_out({{"", "estimate", "se"},
+                               row("elpd_loo", totals.elpd_loo),
+                               row("p_loo", totals.p_loo),
+                               row("elpd_waic", totals.elpd_waic),
+                               row("p_waic", totals.p_waic)});
   if (std::isnan(totals.mcse)) return table;
   return fmt::format("{}The Monte Carlo error of elpd_loo is {}.\n", table, fixed(totals.mcse, 2));
 }

@@ -42,7 +42,7 @@ Metric estimate_diagonal(MetricSamples& samples, const Metric& previous) {
   if (!samples.gradients.empty()) centre_columns(samples.gradients, width);
   const std::vector<double> x = column_squares(samples.positions, width);
   const std::vector<double> g = column_squares(samples.gradients, width);
-  const auto rows = static_cast<double>(samples.positions.size() / width);
+  const auto rows = static_cast<double>(samples.positions.size()) / static_cast<double>(width);
   for (std::size_t i = 0; i < width; ++i) {
     // Where walls and not slopes bound a parameter, its gradient says nothing and its spread must serve.
     const double spread = std::sqrt(x[i] / rows);

@@ -226,7 +226,7 @@ Progression Warmup::advance(int length, int max_depth, double gain) {
   const int thin = thinning_for(length, ensemble_.positions.size());
   Tuning trial = tuning(max_depth, gain);
   trial.measures_chees = method_ == Method::chees && done_ >= scattered_iterations;
-  const Progression window = ensemble_.advance(length / thin, thin * pace_, trial, recent_);
+  Progression window = ensemble_.advance(length / thin, thin * pace_, trial, recent_);
   if (trial.measures_chees) adapt_chees(window, trial.max_depth);
   done_ += length;
   transitions_ += static_cast<std::size_t>(length) * pace_;

@@ -1,4 +1,5 @@
 #include <fmt/core.h>
+#include <malloc.h>
 
 #include <cerrno>
 #include <chrono>
@@ -168,6 +169,9 @@ Status fail(Status status, std::string_view cause) {
 
 int main(int argc, char** argv) {
   using namespace warpfrog::cli;
+  // glibc would return freed buffers to the kernel, and faulting them in again is a tenth of a short run.
+  mallopt(M_MMAP_THRESHOLD, 32 << 20);
+  mallopt(M_TRIM_THRESHOLD, 128 << 20);
   try {
     exit_cleanly_on_signals();
     const Arguments arguments = parse_arguments(argc, argv);

@@ -3,8 +3,8 @@
 
 Needs `pip install zeus-mcmc arviz h5py`. zeus runs one ensemble on each core, from a ball around the
 least-squares line. warpfrog starts from its defaults, and is asked for the ESS that zeus reached. Times hold
-warm-up but not compilation or imports. The ESS is ArviZ's, bulk or tail, of the worst parameter.
-warpfrog also summarises and judges its draws, which zeus does not, so it gets two rates.
+warm-up but not compilation or imports, and warpfrog's also its summary and its fit. The ESS is ArviZ's, of
+the worst parameter: bulk, as in the other benchmarks, and the lower of bulk and tail.
 """
 
 # mypy: disable-error-code="import-not-found,import-untyped,no-untyped-call"
@@ -49,12 +49,12 @@ class Points:
 class Run:
     draws: Array  # [parameter, chain, draw]
     seconds: float
-    judging: float = 0  # the part of `seconds` that went on summaries and diagnostics
 
-    def ess(self) -> float:
+    def ess(self) -> Array:
+        """Of the worst parameter: its bulk ESS, and the lower of that and its tail ESS."""
         bulk = [arviz.ess(draws, method="bulk") for draws in self.draws]
         tail = [arviz.ess(draws, method="tail", prob=(0.05, 0.95)) for draws in self.draws]
-        return float(min(bulk + tail))
+        return np.array([min(bulk), min(bulk + tail)])
 
 
 def load_points(path: Path | None) -> Points:
@@ -103,7 +103,7 @@ def run_warpfrog(binary: Path, points: Points, options: list[str]) -> Run:
         seconds = json.loads(output)["seconds"]
         with h5py.File(fit) as file:
             draws = np.array([file["posterior"][name] for name in PARAMETERS])
-    return Run(draws, seconds["warmup"] + seconds["sampling"], seconds["judging"])
+    return Run(draws, seconds["total"] - seconds["compile"])
 
 
 def require_agreement(ours: Run, theirs: Run) -> None:
@@ -129,23 +129,25 @@ def main() -> None:
     with ProcessPoolExecutor(arguments.cores) as pool:
         job = partial(run_ensemble, points, arguments.walkers, arguments.seconds)
         ensembles = list(pool.map(job, range(arguments.cores)))
-    sizes = [run.ess() for run in ensembles]
-    zeus_rate = sum(size / run.seconds for size, run in zip(sizes, ensembles, strict=True))
-    print(f"{sum(sizes):,.0f} effective draws, with --cores {arguments.cores}")
-    print(f"{'':16}{'ESS/s':>12}{'ratio':>8}{'without judging':>20}{'ratio':>8}")
-    print(f"{'zeus':16}{zeus_rate:12,.0f}")
+    sizes = np.array([run.ess() for run in ensembles])
+    zeus_rates = (sizes / [[run.seconds] for run in ensembles]).sum(axis=0)
+    target = sizes[:, 1].sum()
+    print(f"{target:,.0f} effective draws, with --cores {arguments.cores}")
+    print(f"{'':16}{'bulk ESS/s':>16}{'ratio':>8}{'bulk and tail':>16}{'ratio':>8}")
 
+    def report(name: str, rates: Array) -> None:
+        cells = (f"{rate:16,.0f}{ratio:8.0f}" for rate, ratio in zip(rates, rates / zeus_rates, strict=True))
+        print(f"{name:16}{''.join(cells)}")
+
+    report("zeus", zeus_rates)
     for sampler in ("slice", "nuts"):
-        options = ["--sampler", sampler, "--threads", str(arguments.cores), "--ess", f"{sum(sizes):.0f}"]
+        options = ["--sampler", sampler, "--threads", str(arguments.cores), "--ess", f"{target:.0f}"]
         rates = []
         for seed in range(arguments.repeats):
             run = run_warpfrog(arguments.binary, points, [*options, "--seed", str(seed)])
             require_agreement(run, ensembles[0])
-            rates.append(run.ess() / np.array([run.seconds, run.seconds - run.judging]))
-        whole, bare = np.median(rates, axis=0)
-        print(
-            f"warpfrog {sampler:7}{whole:12,.0f}{whole / zeus_rate:8.0f}{bare:20,.0f}{bare / zeus_rate:8.0f}"
-        )
+            rates.append(run.ess() / run.seconds)
+        report(f"warpfrog {sampler}", np.median(rates, axis=0))
 
 
 if __name__ == "__main__":

@@ -113,10 +113,9 @@ Predictions summarize_predictions(Pointwise& draws, Pointwise* means, double mas
   const auto worst = std::ranges::max_element(result.outcomes, {}, &Interval::failed);
   if (worst->failed > 0) {
     notify(fmt::format(
-        "{} of the {} draws of {} failed and are left out. That happens where a distribution's parameters "
-        "are not "
-        "valid, where a count overflows, and where a mass function of your own does not add up to 1 by "
-        "10,000",
+        "{} of the {} draws of {} failed, and an outcome that loses over 1% has no summary. A draw fails "
+        "where a distribution's parameters are not valid, where a count overflows, and where a mass function "
+        "of your own does not add up to 1 by 10,000",
         worst->failed, draws.chains * draws.draws, result.elements[worst - result.outcomes.begin()].name));
   }
   return result;

@@ -193,6 +193,15 @@ def test_the_prior_needs_no_outcomes_but_must_be_proper(warpfrog):
         assert "improper: 'b'" in warpfrog.refusal("prior", "line.stan", *data)
 
 
+def test_an_outcome_whose_draws_often_fail_has_no_summary(warpfrog):
+    program = "data { int y; } parameters { real a; } model { a ~ normal(MEAN, 1); y ~ poisson_log(a); }"
+    for mean, has_summary in (21, False), (1, True):
+        warpfrog.write("counts.stan", program.replace("MEAN", str(mean)))
+        outcome = warpfrog.json("prior", "counts.stan", "--set", "y=1", "--seed", 1)["predictions"]["y"]
+        assert (outcome["failed"] == 0) == has_summary
+        assert (outcome["mean"] is not None) == has_summary
+
+
 def test_a_prior_that_overflows_is_refused_by_name(warpfrog):
     program = "parameters { real b; real<lower=0> tau; } model { tau ~ PRIOR; b ~ normal(0, inv_sqrt(tau)); }"
     warpfrog.write("vague.stan", program.replace("PRIOR", "gamma(0.001, 0.001)"))

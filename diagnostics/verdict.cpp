@@ -84,8 +84,7 @@ class Judge {
            "The posterior may be improper: give every parameter a proper prior.");
     report(frozen_, "There was no movement of {}.", "Run longer, or " + remedy,
            "The sampler cannot take a step there: look for a discontinuity or an undeclared constraint, and "
-           "try a "
-           "longer --warmup or a smaller --init.");
+           "try a longer --warmup or a smaller --init.");
     report(disagreeing_, "The chains disagree about {}.", "Run longer, with a longer --warmup too.",
            "More draws are unlikely to help: the posterior may have several modes, or the model may not be "
            "identified. Compare the chains, then add constraints or stronger priors.");
@@ -122,8 +121,7 @@ class Judge {
       const bool may_be_chance = count <= tolerable + 6 * std::sqrt(tolerable) + 3;
       fail(facts +
                ", so part of the posterior may be missed. Raise --target-accept; if they remain, "
-               "reparameterise "
-               "(a hierarchical model often needs the non-centred form).",
+               "reparameterise (a hierarchical model often needs the non-centred form).",
            may_be_chance ? 2 : never);
     } else {
       warn(facts + ", which is too few to suggest a bias. A higher --target-accept should remove them.");
@@ -300,8 +298,7 @@ Verdict judge(std::span<const NamedSummary> variables, const RunEvidence& run) {
   } else if (parameters > 0 && constants == parameters) {
     judge.fail(
         "No parameter ever moved. Look for a discontinuity or an undeclared constraint at the starting "
-        "point, "
-        "and try another --init or a smaller --step-size.",
+        "point, and try another --init or a smaller --step-size.",
         never);
   } else if (parameters > 0) {
     for (const NamedSummary& variable : variables) {

@@ -102,8 +102,7 @@ void add_common_warnings(const std::vector<LooResult>& results, std::vector<std:
              })) {
     warnings.emplace_back(
         "Some models take the data for integers and others for reals. A probability and a density compare "
-        "only "
-        "where the density changes little from one integer to the next.");
+        "only where the density changes little from one integer to the next.");
   }
 }
 

@@ -107,13 +107,11 @@ std::vector<std::string> advice(const LooResult& result) {
     warnings.push_back(fmt::format(
         "Pareto k is above {:.2f} for {} of {}, so elpd_loo is not reliable, and probably too high. {}",
         totals.k_threshold, totals.k_above(), counted(result.pointwise.size(), "observation"),
-        only_short
-            ? "Take more draws: the limit rises to 0.7 at 2,200."
-            : "Leaving one of them out changes the posterior too much to be estimated from this fit, and "
-              "more "
-              "draws will hardly help. Look for outliers or errors in the data, and try a likelihood with "
-              "heavier tails. Where observations have parameters of their own, integrate those out, or "
-              "refit without each of these observations."));
+        only_short ? "Take more draws: the limit rises to 0.7 at 2,200."
+                   : "Leaving one of them out changes the posterior too much to be estimated from this fit, "
+                     "and more draws will hardly help. Look for outliers or errors in the data, and try a "
+                     "likelihood with heavier tails. Where observations have parameters of their own, "
+                     "integrate those out, or refit without each of these observations."));
   }
   if (totals.p_waic_above > 0) {
     warnings.push_back(fmt::format("p_waic is above {} for {}, so prefer LOO to WAIC.", p_waic_limit,
@@ -122,8 +120,7 @@ std::vector<std::string> advice(const LooResult& result) {
   if (result.pointwise.size() == 1) {
     warnings.emplace_back(
         "There is only one observation, so leaving it out leaves only the prior. Is the log-likelihood a "
-        "total, "
-        "where one for each observation is needed?");
+        "total, where one for each observation is needed?");
   }
   return warnings;
 }

@@ -59,8 +59,7 @@ void require_few_overflows(const stan::Attribution& attribution, std::span<const
   if (share <= negligible) return;
   throw UserError(
       fmt::format("the prior of '{}' is too vague to be drawn: {:.0f}% of the draws overflow, or round to a "
-                  "bound, and the "
-                  "program then rejects them. Give it a narrower prior",
+                  "bound, and the program then rejects them. Give it a narrower prior",
                   parameter_at(attribution, std::ranges::max_element(losses) - losses.begin()), 100 * share));
 }
 

@@ -169,8 +169,7 @@ class Run {
     if (needed <= physical_memory()) return;
     throw UserError(
         fmt::format("{} chains of {:.0f} draws need {:.1f} GB, and this machine has {:.1f} GB. Ask for fewer "
-                    "with --chains, "
-                    "--draws or --ess, or for fewer variables with --keep",
+                    "with --chains, --draws or --ess, or for fewer variables with --keep",
                     ensemble_.chains, first_goal(), needed / 1e9, physical_memory() / 1e9));
   }
 

@@ -50,9 +50,8 @@ bool is_valid(const Densities& densities, std::size_t index, std::size_t dimensi
     cause = error.what();
   }
   throw UserError(
-      fmt::format("no valid starting point in {} attempts for {}. Check that the parameters' "
-                  "declared bounds match "
-                  "the model's support, or give starting values with --init. At the first attempt:\n{}",
+      fmt::format("no valid starting point in {} attempts for {}. Check that the parameters' declared bounds "
+                  "match the model's support, or give starting values with --init. At the first attempt:\n{}",
                   attempts, whose, cause));
 }
 

@@ -59,7 +59,7 @@ WF_OUTLINE double bessel_k(double order, double x) {
   const double v = abs(order);
   const double step = 0.2 / sqrt(1 + (v + x) / 8);
   double total = 0.5 * exp(-x);
-  WF_KEEP_LOOP
+  WF_NO_UNROLL
   for (int k = 1; k < max_terms; ++k) {
     const double t = k * step;
     const double decay = x * WF_LIBM(cosh)(t);

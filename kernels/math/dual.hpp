@@ -65,7 +65,7 @@ template <class Number, class Ratio>
 WF_FUNCTION Number sum_series(Ratio ratio) {
   Number term = 1;
   Number total = 1;
-  WF_KEEP_LOOP
+  WF_NO_UNROLL
   for (int k = 0; k < max_terms; ++k) {
     term = term * ratio(static_cast<double>(k));
     total = total + term;
@@ -80,7 +80,7 @@ WF_FUNCTION Number continued_fraction(Numerator a, Denominator b) {
   Number ratio = 1.0 / b(1.0);
   Number step = a(1.0) * ratio;
   Number total = b(0.0) + step;
-  WF_KEEP_LOOP
+  WF_NO_UNROLL
   for (int k = 2; k < max_terms; ++k) {
     if (negligible(step, total)) return total;
     const Number carried = a(static_cast<double>(k)) * ratio;

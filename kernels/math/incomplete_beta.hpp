@@ -61,7 +61,7 @@ WF_OUTLINE double beta_logit_quantile(double a, double b, double p) {
   const double first = mirrored ? b : a;
   const double second = mirrored ? a : b;
   double t = target > -infinity() ? log(first / second) : target;
-  WF_KEEP_LOOP
+  WF_NO_UNROLL
   for (int i = 0; i < 100 && t > -infinity(); ++i) {
     const double reached = log_beta_cdf(first, second, t);
     const double step = (target - reached) * exp(reached - log_beta_density(first, second, t));

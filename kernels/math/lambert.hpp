@@ -16,7 +16,7 @@ WF_OUTLINE double lambert_w(double x, double branch) {
   double w = -1 + p * (1 + p * (-1.0 / 3 + p * (11.0 / 72 - p * (43.0 / 540))));
   if (abs(p) < 2e-3) return w;
   if (x > -0.25) w = principal ? log1p(x) : log(-x) - log(-log(-x));
-  WF_KEEP_LOOP
+  WF_NO_UNROLL
   for (int i = 0; i < 6; ++i) w = w / (1 + w) * (1 + log(x / w));
   return w;
 }

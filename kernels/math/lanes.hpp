@@ -2,6 +2,7 @@
 // are written out so that they inline: a call into libmvec spills every live vector register.
 #pragma once
 
+#include "kernels/math/polynomial.hpp"
 #include "kernels/math/scalar.hpp"
 
 #ifndef WF_LANES
@@ -46,16 +47,6 @@ constexpr double log_two_low = 1.9082149292705877e-10;
 // Adding this rounds a number to a whole one, which then stands in the low bits.
 constexpr double rounder = 0x1.8p52;
 
-// c0 + c1 x + c2 x^2 + ...
-template <class... Higher>
-WF_INLINE Lanes horner(Lanes x, double c0, Higher... higher) {
-  if constexpr (sizeof...(higher) == 0) {
-    return splat<Lanes>(c0);
-  } else {
-    return c0 + x * horner(x, higher...);
-  }
-}
-
 // x = exponent * log(2) + log(1 + excess)
 struct Reduced {
   Lanes exponent, excess;
@@ -67,10 +58,10 @@ WF_INLINE Reduced reduce_for_exp(Lanes x) {
   const Lanes exponent = (x * (1 / log_two) + rounder) - rounder;
   const Lanes r = (x - exponent * log_two_high) - exponent * log_two_low;
   const Lanes r2 = r * r;
-  const Lanes even = horner(r2, 0.5000000000000001, 0.04166666666662413, 0.0013888888917213717,
-                            2.4801521295954376e-05, 2.7620088445409746e-07);
-  const Lanes odd = horner(r2, 0.16666666666666669, 0.008333333333330062, 0.00019841269863053618,
-                           2.7557268459997064e-06, 2.510038549551032e-08);
+  const Lanes even = polynomial(r2, 0.5000000000000001, 0.04166666666662413, 0.0013888888917213717,
+                                2.4801521295954376e-05, 2.7620088445409746e-07);
+  const Lanes odd = polynomial(r2, 0.16666666666666669, 0.008333333333330062, 0.00019841269863053618,
+                               2.7557268459997064e-06, 2.510038549551032e-08);
   return {exponent, r + r2 * (even + r * odd)};
 }
 
@@ -115,9 +106,9 @@ WF_INLINE Reduced reduce_for_log(Lanes x) {
 WF_INLINE Lanes finish_log(Lanes x, Reduced reduced) {
   const Lanes f = reduced.excess, s = f / (2.0 + f), s2 = s * s, s4 = s2 * s2;
   const Lanes even =
-      horner(s4, 0.6666666666666666, 0.2857142856733919, 0.18181738454723026, 0.1321036048513262);
+      polynomial(s4, 0.6666666666666666, 0.2857142856733919, 0.18181738454723026, 0.1321036048513262);
   const Lanes odd =
-      horner(s4, 0.400000000000078, 0.22222223037807243, 0.15388834677801916, 0.13604015707124079);
+      polynomial(s4, 0.400000000000078, 0.22222223037807243, 0.15388834677801916, 0.13604015707124079);
   const Lanes result = reduced.exponent * log_two + (f - s * (f - s2 * (even + s2 * odd)));
 #ifdef WF_AVX512_BUILTINS
   (void)x;  // The exponent of 0 or of infinity is infinite, and the mantissa of a negative number is NaN.
@@ -191,10 +182,10 @@ WF_INLINE Lanes log1p(Lanes x) {
 
 WF_INLINE Lanes log1p_of_fraction(Lanes x) {
   const Lanes s = x / (2.0 + x), s2 = s * s, s4 = s2 * s2;
-  const Lanes even = lanes::horner(s4, 0.6666666666666666, 0.2857142856710876, 0.18181789436132859,
-                                   0.13314144209654935, 0.08800738486144674);
-  const Lanes odd = lanes::horner(s4, 0.40000000000014585, 0.22222222717427864, 0.15385570064958623,
-                                  0.12001072809590713, 0.1616404561194353);
+  const Lanes even = polynomial(s4, 0.6666666666666666, 0.2857142856710876, 0.18181789436132859,
+                                0.13314144209654935, 0.08800738486144674);
+  const Lanes odd = polynomial(s4, 0.40000000000014585, 0.22222222717427864, 0.15385570064958623,
+                               0.12001072809590713, 0.1616404561194353);
   return x - s * (x - s2 * (even + s2 * odd));
 }
 

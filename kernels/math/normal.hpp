@@ -3,6 +3,7 @@
 
 #include "kernels/math/elementary.hpp"
 #include "kernels/math/outline.hpp"
+#include "kernels/math/polynomial.hpp"
 
 namespace warpfrog::math {
 
@@ -11,16 +12,6 @@ constexpr double inverse_sqrt_two_pi = 0.39894228040143267794;
 
 WF_INLINE double erf(double x) { return WF_LIBM(erf)(x); }
 WF_INLINE double erfc(double x) { return WF_LIBM(erfc)(x); }
-
-// c0 + c1 x + c2 x^2 + ...
-template <class T, class... Higher>
-WF_INLINE T polynomial(T x, double c0, Higher... higher) {
-  if constexpr (sizeof...(higher) == 0) {
-    return splat<T>(c0);
-  } else {
-    return c0 + x * polynomial(x, higher...);
-  }
-}
 
 // P(Z > x) exp(x^2 / 2), for x >= 0. Times x + 5 it is a Chebyshev fit in (x - 5) / (x + 5), good to a few
 // units in the last place. The functions below share it once they are inlined.
@@ -68,7 +59,7 @@ WF_OUTLINE double lower_normal_quantile(double log_p) {
   const double t = sqrt(-2 * log_p);
   if (t > 1e10) return -t;
   double z = (2.30753 + 0.27061 * t) / (1 + t * (0.99229 + 0.04481 * t)) - t;
-  WF_KEEP_LOOP
+  WF_NO_UNROLL
   for (int i = 0; i < 2; ++i) {
     const double slope = inverse_mills_ratio(z);
     const double step = (log_normal_cdf(z) - log_p) / slope;

@@ -14,7 +14,7 @@ WF_FUNCTION auto integrate(Function function, double width, int steps_per_unit =
   const double step = 1.0 / steps_per_unit;
   const int points_each_side = 16 * steps_per_unit / 5;
   auto total = 0.5 * function(0.5 * width);
-  WF_KEEP_LOOP
+  WF_NO_UNROLL
   for (int k = 1; k <= points_each_side; ++k) {
     const double growth = exp(k * step);
     const double margin = 1 / (1 + exp(0.5 * pi * (growth - 1 / growth)));

@@ -31,7 +31,7 @@ WF_OUTLINE double draw_log_gamma(double seed, double stream, double call, double
   const double log_shrink = shape < 1 ? log(random.uniform()) / shape : 0;
   const double d = (shape < 1 ? shape + 1 : shape) - 1.0 / 3;
   const double c = 1 / sqrt(9 * d);
-  WF_KEEP_LOOP
+  WF_NO_UNROLL
   for (int i = 0; i < max_proposals; ++i) {
     const double z = random.normal();
     if (c * z <= -1) continue;
@@ -45,7 +45,7 @@ WF_OUTLINE double draw_log_gamma(double seed, double stream, double call, double
 // for small kappa.
 WF_OUTLINE double draw_von_mises(double seed, double stream, double call, double kappa) {
   RandomStream random = stream_of_call(seed, stream, call);
-  WF_KEEP_LOOP
+  WF_NO_UNROLL
   for (int i = 0; i < max_proposals && kappa >= 0; ++i) {
     const double z = kappa < 1 ? 0 : random.normal();
     const double angle = kappa < 1 ? pi * (2 * random.uniform() - 1) : 0.5 * pi * z / sqrt(kappa);

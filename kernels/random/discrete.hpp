@@ -33,7 +33,7 @@ struct Hat {
 template <class LogMass>
 WF_FUNCTION double transformed_rejection(RandomStream& random, const Hat& hat, double largest,
                                          LogMass log_mass) {
-  WF_KEEP_LOOP
+  WF_NO_UNROLL
   for (int i = 0; i < max_proposals; ++i) {
     const RandomBits bits = random.bits();
     const double u = to_unit_interval(bits.low) - 0.5;

@@ -47,6 +47,14 @@ extern "C" double run(warpfrog::Tables tables, double* value, double* adjoint, i
   return warpfrog::log_density<double>(Threads{index, count, shares, wait, barrier}, tables, value, adjoint);
 })";
 
+constexpr const char* gpu_entry = R"(
+#include "kernels/cuda/teams.hpp"
+extern "C" __global__ void run(warpfrog::Tables tables, double* memory) {
+  using namespace warpfrog;
+  const gpu::Interleaved value{memory + threadIdx.x};
+  value[0] = log_density<double>(Solo{}, tables, value, value + 1000);
+})";
+
 using Points = std::vector<std::vector<double>>;
 
 // Aligned for lanes, and full of NaNs so that reading an unset slot shows.
@@ -140,6 +148,12 @@ std::vector<Real> normal_data(int count, unsigned seed) {
   std::vector<Real> data(count);
   for (Real& each : data) each = Real::data(normal(engine));
   return data;
+}
+
+void expect_cubin(const Graph& graph) {
+  constexpr int architecture = 90;
+  SKIP_FOR(why_no_nvrtc(architecture));
+  EXPECT_NE(compile_to_cubin(emit_log_density(graph, Sharing::solo).source + gpu_entry, architecture), "");
 }
 
 void expect_kernels_match(const Graph& graph, double tolerance, const std::vector<double>& centre) {

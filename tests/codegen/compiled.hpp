@@ -13,6 +13,9 @@ Graph trace(int inputs, const std::function<void(Graph&, const std::vector<Real>
 // Seeded standard normal numbers, as data.
 std::vector<Real> normal_data(int count, unsigned seed);
 
+// Its kernel must compile for a GPU. Skips the test where there is no NVRTC.
+void expect_cubin(const Graph& graph);
+
 // Both forms of the kernel must give what `evaluate` gives, at seeded points near `centre`.
 void expect_kernels_match(const Graph& graph, double tolerance = 1e-11,
                           const std::vector<double>& centre = {});

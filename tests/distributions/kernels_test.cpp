@@ -1,6 +1,4 @@
 // Every primitive of the distributions, with its derivatives, in compiled kernels.
-#include "host/toolchain/toolchain.hpp"
-#include "models/codegen/kernel.hpp"
 #include "models/library/distributions/special.hpp"
 #include "models/library/distributions/variates.hpp"
 #include "tests/codegen/compiled.hpp"
@@ -52,15 +50,7 @@ Graph every_primitive() {
 
 TEST(Kernels, ComputeEveryPrimitive) { expect_kernels_match(every_primitive()); }
 
-TEST(Kernels, EveryPrimitiveCompilesForAGpu) {
-  if (const std::string reason = why_no_nvrtc(90); !reason.empty()) GTEST_SKIP() << reason;
-  const std::string entry = R"(
-    extern "C" __global__ void run(warpfrog::Tables tables, double* value, double* adjoint) {
-      value[0] = warpfrog::log_density<double>(warpfrog::Solo{}, tables, value, adjoint);
-    })";
-  EXPECT_FALSE(
-      compile_to_cubin(emit_log_density(every_primitive(), Sharing::solo).source + entry, 90).empty());
-}
+TEST(Kernels, EveryPrimitiveCompilesForAGpu) { expect_cubin(every_primitive()); }
 
 }  // namespace
 }  // namespace warpfrog::test

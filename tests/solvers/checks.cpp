@@ -11,16 +11,6 @@
 namespace warpfrog {
 namespace {
 
-constexpr int architecture = 90;
-
-constexpr const char* gpu_entry = R"(
-#include "kernels/cuda/teams.hpp"
-extern "C" __global__ void run(warpfrog::Tables tables, double* memory) {
-  using namespace warpfrog;
-  const gpu::Interleaved value{memory + threadIdx.x};
-  value[0] = log_density<double>(Solo{}, tables, value, value + 1000);
-})";
-
 constexpr const char* lanes_entry = R"(
 extern "C" double run(warpfrog::Tables tables, warpfrog::math::Lanes* value, warpfrog::math::Lanes* adjoint) {
   return warpfrog::log_density<warpfrog::math::Lanes>(warpfrog::Solo{}, tables, value, adjoint)[0];
@@ -62,8 +52,7 @@ void expect_gradient_matches_differences(const Graph& graph, const std::vector<d
 
 void expect_compiled_forms_match(const Graph& graph, double tolerance) {
   expect_kernels_match(graph, tolerance);
-  if (!why_no_nvrtc(architecture).empty()) return;
-  EXPECT_NE(compile_to_cubin(emit_log_density(graph, Sharing::solo).source + gpu_entry, architecture), "");
+  expect_cubin(graph);
 }
 
 std::function<Evaluation(const std::vector<double>&, const std::vector<double>&)> compile_for_lanes(

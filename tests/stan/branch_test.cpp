@@ -92,8 +92,8 @@ TEST(Series, ALongBufferCostsOnlyTheTermsThatAreNeeded) {
 TEST(Series, ACappedForLoopRunsOnlyUntilItIsLeft) {
   const Model model = of_two(
       "row_vector[2] v = [a, b]; real z = 0; for (k in 1:10000) { if (k == 3) continue; real t = k * v[1] - "
-      "lgamma(k + 1);"
-      "z = log_sum_exp(z, t); target += b * exp(t); if (t < z - 36) break; } target += z + root(exp(b));",
+      "lgamma(k + 1);z = log_sum_exp(z, t); target += b * exp(t); if (t < z - 36) break; } target += z + "
+      "root(exp(b));",
       "real root(real x) { real w = 1; for (i in 1:1000) { real d = (w - x / w) / 2; w -= d;"
       "if (abs(d) < 1e-12) return w; } reject(x); }");
   EXPECT_LT(model.trace_log_density().size(), 300);

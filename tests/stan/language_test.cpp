@@ -86,9 +86,8 @@ TEST(Tuples, NestUnpackAndSitInArrays) {
 TEST(Functions, OverloadAndRecurse) {
   EXPECT_EQ(generate("array[4] int x = {f(1), f(1.0), f([1]), even(7)};",
                      "int odd(int n); int f(real x) { return 2; } int f(int x) { return 1; } int "
-                     "f(row_vector x) { return 3; }"
-                     "int even(int n) { return n == 0 ? 1 : odd(n - 1); } int odd(int n) { return n == 0 ? 0 "
-                     ": even(n - 1); }"),
+                     "f(row_vector x) { return 3; }int even(int n) { return n == 0 ? 1 : odd(n - 1); } int "
+                     "odd(int n) { return n == 0 ? 0 : even(n - 1); }"),
             (Numbers{1, 2, 3, 0}));
 }
 

@@ -36,8 +36,7 @@ TEST(Data, FaultsNameTheFileTheElementAndTheValue) {
 TEST(Data, IsObservedOnTheLeftOfADistribution) {
   const Model model = model_of(
       "functions { real f(real c, real v) { return normal_lpdf(v | c, 1); } } data { real x; vector[1] y; "
-      "real z; }"
-      "model { y[1] ~ normal(x, 1); target += f(x, z); }",
+      "real z; }model { y[1] ~ normal(x, 1); target += f(x, z); }",
       {{"x", given({}, {1})}, {"y", given({1}, {1})}, {"z", given({}, {1})}});
   EXPECT_EQ(model.data_variables()[0].role, Variable::Role::constant_data);
   EXPECT_EQ(model.data_variables()[1].role, Variable::Role::observed_data);

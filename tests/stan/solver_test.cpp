@@ -29,9 +29,8 @@ TEST(Solvers, EveryNameOfAnOdeSolvesIt) {
 TEST(Solvers, IntegralsAndRoots) {
   const std::string functions =
       "real f(real x, real xc, array[] real p, array[] real r, array[] int n) { return x > 9 ? 0 : p[1] * x "
-      "^ n[1]; }"
-      "vector g(vector x, real c) { return square(x) - c; }"
-      "vector h(vector x, vector c, array[] real r, array[] int n) { return square(x) - c; }";
+      "^ n[1]; }vector g(vector x, real c) { return square(x) - c; }vector h(vector x, vector c, array[] "
+      "real r, array[] int n) { return square(x) - c; }";
   for (const std::string call :
        {"integrate_1d(f, 0, a, {b / 4}, {0.0}, {1})", "integrate_1d(f, 0, a, {b / 4}, {0.0}, {1}, 1e-9)",
         "solve_newton(g, [1]', b)[1]", "solve_powell_tol(g, [1]', 1e-9, 1e-9, 100, b)[1]",
@@ -58,13 +57,12 @@ TEST(WhileLoops, BreakContinueAndReturn) {
 }
 
 TEST(WhileLoops, SumASeriesInBatches) {
-  expect_faithful_density(of_two("real total = 0; int k = 1; int done = 0; while (!done) { vector[6] terms; "
-                                 "int i = 1; terms[1] = total;"
-                                 "if (k > 1000) reject(\"no convergence\");"
-                                 "while (i <= 4) { terms[i + 1] = k * b - lgamma(k + 1); k += 1;"
-                                 "if (terms[i + 1] < -36) { done = 1; i += 1; break; } i += 1; } total = "
-                                 "log_sum_exp(terms[1:i]); } target += total;"),
-                          points);
+  expect_faithful_density(
+      of_two("real total = 0; int k = 1; int done = 0; while (!done) { vector[6] terms; int i = 1; terms[1] "
+             "= total;if (k > 1000) reject(\"no convergence\");while (i <= 4) { terms[i + 1] = k * b - "
+             "lgamma(k + 1); k += 1;if (terms[i + 1] < -36) { done = 1; i += 1; break; } i += 1; } total = "
+             "log_sum_exp(terms[1:i]); } target += total;"),
+      points);
 }
 
 }  // namespace

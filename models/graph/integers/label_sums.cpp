@@ -65,11 +65,11 @@ std::vector<int> LabelSums::choose_integers(std::size_t observation) {
     const Integer& integer = integers_[i];
     if (integer.observations.size() > 1 && combinations * integer.values > max_shared_values) continue;
     if ((combinations *= integer.values) > max_enumerated) {
-      throw UserError(fmt::format(
-          "an element of the integer parameter '{}' belongs to observation {} alone, so it must be summed "
-          "out, but that "
-          "would take more than {} terms. Declare narrower bounds, or write a log_lik that sums it out",
-          *integer.variable, observation + 1, max_enumerated));
+      throw UserError(
+          fmt::format("an element of the integer parameter '{}' belongs to observation {} alone, so it must "
+                      "be summed out, but that would take more than {} terms. Declare narrower bounds, or "
+                      "write a log_lik that sums it out",
+                      *integer.variable, observation + 1, max_enumerated));
     }
     chosen.push_back(i);
   }

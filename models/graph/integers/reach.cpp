@@ -57,8 +57,7 @@ int IntegerReach::unite(const std::vector<int>& numbers) {
   if (entries_ > max_entries) {
     throw UserError(
         "too many integer parameters act on the density together, as in a running sum over thousands of "
-        "them, so "
-        "that one update of them all would take too long. Give the running values themselves as the "
+        "them, so that one update of them all would take too long. Give the running values themselves as the "
         "parameters");
   }
   sets_.push_back(std::move(all));

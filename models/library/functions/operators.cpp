@@ -11,8 +11,7 @@ namespace {
 
 constexpr std::string_view with_a_scalar =
     "int(int, int); real(real, real); vector(vector, real); vector(real, vector); row_vector(row_vector, "
-    "real); "
-    "row_vector(real, row_vector); matrix(matrix, real); matrix(real, matrix)";
+    "real); row_vector(real, row_vector); matrix(matrix, real); matrix(real, matrix)";
 constexpr std::string_view of_equal_shapes =
     "; vector(vector, vector); row_vector(row_vector, row_vector); matrix(matrix, matrix)";
 constexpr std::string_view matrix_products =
@@ -98,18 +97,15 @@ void add_arithmetic(Library& library) {
 }
 
 void add_logic(Library& library) {
+  // clang-format off
   const std::pair<const char*, BinaryFunction> operators[] = {
-      {"logical_lt", operator<},
-       {"logical_lte", operator<= },
-        {"logical_gt", operator> },
-         {"logical_gte", operator>= },
-          {"logical_eq", operator== },
-           {
-               "logical_neq",
-               operator!= },
-               {"logical_and", [](Real a, Real b) { return a != 0 && b != 0; }},
-               {"logical_or", [](Real a, Real b) { return a != 0 || b != 0; }},
-          };
+      {"logical_lt", operator<},  {"logical_lte", operator<=},
+      {"logical_gt", operator>},  {"logical_gte", operator>=},
+      {"logical_eq", operator==}, {"logical_neq", operator!=},
+      {"logical_and", [](Real a, Real b) { return a != 0 && b != 0; }},
+      {"logical_or", [](Real a, Real b) { return a != 0 || b != 0; }},
+  };
+  // clang-format on
   for (const auto& entry : operators) {
     library.add(entry.first, "int(real, real)", [function = entry.second](Arguments x) {
       return Value(function(x[0].scalar(), x[1].scalar()), Kind::integer);

@@ -273,8 +273,7 @@ void require_proper_prior(const Attribution& attribution) {
       if (governed[part.free[i].id()] || is_compact(part.constraint, i)) continue;
       throw UserError(fmt::format(
           "the prior is improper: {}'{}' has no distribution and no finite range, so it cannot be drawn. "
-          "Give it "
-          "a prior, or bounds on both sides",
+          "Give it a prior, or bounds on both sides",
           std::ranges::any_of(part.free, [&](Real x) { return governed[x.id()]; }) ? "part of " : "",
           part.name));
     }

@@ -7,6 +7,8 @@
 #include "tests/backends/devices.hpp"
 #include "tests/integers/exact.hpp"
 
+#include <cmath>
+
 namespace warpfrog {
 namespace {
 

@@ -13,12 +13,7 @@
 
 #include "diagnostics/systems/host_sort.hpp"
 #include "diagnostics/systems/system.hpp"
-
-#if defined(__x86_64__) && !defined(__clang__)  // Clang cannot clone templates
-#define WF_WIDEST_VECTORS __attribute__((flatten, target_clones("avx512f", "avx2", "default")))
-#else
-#define WF_WIDEST_VECTORS
-#endif
+#include "diagnostics/systems/widest_vectors.hpp"
 
 namespace warpfrog::diagnostics {
 
@@ -29,16 +24,17 @@ class HostSystem {
   using Vector = thrust::host_vector<T>;
 
   template <class F>
-  WF_WIDEST_VECTORS static void for_each(Extent extent, const F& function) {
-    const F f = function;  // a local copy, which no store can alias
-    for (Index segment = 0; segment < extent.segments; ++segment) {
-      for (Index row = 0; row < extent.rows; ++row) {
+  static void for_each(Extent extent, const F& f) {
+    with_widest_vectors([=] {
+      for (Index segment = 0; segment < extent.segments; ++segment) {
+        for (Index row = 0; row < extent.rows; ++row) {
 #ifndef __clang__
 #pragma GCC ivdep
 #endif
-        for (Index column = 0; column < extent.columns; ++column) f(segment, row, column);
+          for (Index column = 0; column < extent.columns; ++column) f(segment, row, column);
+        }
       }
-    }
+    });
   }
 
   template <class F>
@@ -88,22 +84,24 @@ class HostSystem {
 
  private:
   template <class F, class Combine>
-  WF_WIDEST_VECTORS static void reduce(Index segments, Index length, const F& f, Combine combine,
-                                       double identity, double* out) {
-    constexpr Index lanes = 32;
-    for (Index segment = 0; segment < segments; ++segment) {
-      std::array<double, lanes> partial;
-      partial.fill(identity);
-      Index i = 0;
-      for (; i + lanes <= length; i += lanes) {
+  static void reduce(Index segments, Index length, const F& f, Combine combine, double identity,
+                     double* out) {
+    with_widest_vectors([=] {
+      constexpr Index lanes = 32;
+      for (Index segment = 0; segment < segments; ++segment) {
+        std::array<double, lanes> partial;
+        partial.fill(identity);
+        Index i = 0;
+        for (; i + lanes <= length; i += lanes) {
 #pragma omp simd
-        for (Index lane = 0; lane < lanes; ++lane)
-          partial[lane] = combine(partial[lane], f(segment, i + lane));
+          for (Index lane = 0; lane < lanes; ++lane)
+            partial[lane] = combine(partial[lane], f(segment, i + lane));
+        }
+        double rest = identity;
+        for (; i < length; ++i) rest = combine(rest, f(segment, i));
+        out[segment] = std::accumulate(partial.begin(), partial.end(), rest, combine);
       }
-      double rest = identity;
-      for (; i < length; ++i) rest = combine(rest, f(segment, i));
-      out[segment] = std::accumulate(partial.begin(), partial.end(), rest, combine);
-    }
+    });
   }
 
   DrawSorter sorter_;

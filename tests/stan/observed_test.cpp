@@ -41,7 +41,7 @@ struct Case {
 
   // They and the prior must add up to the log density.
   Numbers log_likelihoods() const {
-    const Numbers values = evaluate(attribution.log_likelihoods(0, names().size(), false), point).outputs;
+    Numbers values = evaluate(attribution.log_likelihoods(0, names().size(), false), point).outputs;
     double total = evaluate(attribution.prior_density(), point).total;
     for (const double value : values) total += value;
     EXPECT_NEAR(total, density(tagged.model, point), 1e-11);
@@ -210,8 +210,8 @@ TEST(Observations, ThatCannotBeSeparatedAreRefused) {
         "real lp = -log(sigma); for (v in y) lp += normal_lpdf(v | mu, 1); target += lp;",
         "for (v in y) v ~ normal(mu, sigma); target += -3 * normal_lccdf(0 | mu, sigma);",
         "for (v in y) v ~ normal(mu, sigma); for (v in y) target += -normal_lccdf(0 | mu, sigma);",
-        "real lp = -3 * normal_lccdf(0 | mu, sigma); for (v in y) lp += normal_lpdf(v | mu, sigma); target "
-        "+= lp;",
+        ("real lp = -3 * normal_lccdf(0 | mu, sigma); for (v in y) lp += normal_lpdf(v | mu, sigma); target "
+         "+= lp;"),
         "y[{1, 1, 2}] ~ normal(mu, sigma);", "for (n in 1:2) target += normal_lccdf(y[1] | mu, sigma);",
         "y ~ multi_normal(x * mu, identity_matrix(3)); y[2] ~ normal(0, sigma);"}) {
     SCOPED_TRACE(statements);

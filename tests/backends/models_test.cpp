@@ -1,4 +1,5 @@
 // Stan programs through the emitter and the CUDA path, against the interpreter and the CPU back end.
+#include <algorithm>
 #include <cmath>
 #include <random>
 #include <utility>

@@ -24,17 +24,17 @@ include_directories(${PROJECT_SOURCE_DIR})
 add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-Wno-missing-field-initializers;-Wno-psabi>")
 include(cmake/quick_builds.cmake)
 
-# warpfrog_NAME, from every source file under FOLDER. Further arguments are the libraries it uses.
+# Makes the library warpfrog_NAME from the sources under FOLDER, apart from the subfolder named by EXCEPT.
+# Further arguments are the libraries it uses.
 function(add_folder_library name folder)
+  cmake_parse_arguments(PARSE_ARGV 2 given "" EXCEPT "")
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/*.cpp)
-  if(sources)
-    add_library(warpfrog_${name} STATIC ${sources})
-    target_link_libraries(warpfrog_${name} PUBLIC fmt::fmt ${ARGN})
-    target_precompile_headers(warpfrog_${name} REUSE_FROM product_headers)
-  else()
-    add_library(warpfrog_${name} INTERFACE)
-    target_link_libraries(warpfrog_${name} INTERFACE fmt::fmt ${ARGN})
+  if(given_EXCEPT)
+    list(FILTER sources EXCLUDE REGEX "/${given_EXCEPT}/[^/]*$")
   endif()
+  add_library(warpfrog_${name} STATIC ${sources})
+  target_link_libraries(warpfrog_${name} PUBLIC fmt::fmt ${given_UNPARSED_ARGUMENTS})
+  target_precompile_headers(warpfrog_${name} REUSE_FROM product_headers)
 endfunction()
 
 add_subdirectory(models)

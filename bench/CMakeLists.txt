@@ -7,10 +7,10 @@ add_executable(library_sample library.cpp)
 target_link_libraries(library_sample PRIVATE warpfrog::warpfrog)
 
 add_executable(registers_bench registers.cpp)
-target_link_libraries(registers_bench PRIVATE warpfrog_backends warpfrog_files)
+target_link_libraries(registers_bench PRIVATE warpfrog_backends warpfrog_formats)
 
 if(TARGET warpfrog_mpi)
   add_executable(ranks_bench ranks.cpp)
-  target_link_libraries(ranks_bench PRIVATE warpfrog_sampling)
+  target_link_libraries(ranks_bench PRIVATE warpfrog_inference)
   add_dependencies(ranks_bench warpfrog_mpi)
 endif()

@@ -10,11 +10,11 @@
 #include <utility>
 
 #include "host/backends/choose.hpp"
+#include "host/backends/ranks/communicator.hpp"
 #include "host/backends/ranks/plugin.hpp"
-#include "host/backends/ranks/post.hpp"
 #include "host/backends/shards/sharded_backend.hpp"
-#include "host/sampling/starts.hpp"
-#include "host/sampling/warmup.hpp"
+#include "host/inference/adaptation/warmup.hpp"
+#include "host/inference/starts/starts.hpp"
 
 namespace warpfrog {
 namespace {
@@ -49,10 +49,10 @@ class IdleBackend : public Backend {
 };
 
 // Rank 0 has no share, so that every byte crosses between processes.
-class IdleCrew final : public Crew {
+class IdlePool final : public ShardPool {
  public:
-  IdleCrew(Post& post, std::size_t dimension, Totals& totals)
-      : post_(post), own_(dimension), totals_(totals) {}
+  IdlePool(Communicator& communicator, std::size_t dimension, Totals& totals)
+      : communicator_(communicator), own_(dimension), totals_(totals) {}
 
   Backend& first() override { return own_; }
 
@@ -60,11 +60,11 @@ class IdleCrew final : public Crew {
     for (int i = 0; i < std::ssize(requests); ++i) {
       if (requests[i].empty()) continue;
       totals_.bytes += static_cast<double>(requests[i].size());
-      post_.send(Letter::of(i + 1, Subject::work, std::exchange(requests[i], {})));
-      post_.expect(i + 1);
+      communicator_.send(Packet::of(i + 1, Tag::work, std::exchange(requests[i], {})));
+      communicator_.expect(i + 1);
     }
-    post_.wait();
-    for (const Letter& reply : post_.collect()) {
+    communicator_.wait();
+    for (const Packet& reply : communicator_.collect()) {
       totals_.bytes += static_cast<double>(reply.body->size());
       requests[reply.peer - 1] = std::move(*reply.body);
     }
@@ -72,7 +72,7 @@ class IdleCrew final : public Crew {
   }
 
  private:
-  Post& post_;
+  Communicator& communicator_;
   IdleBackend own_;
   Totals& totals_;
 };
@@ -109,7 +109,7 @@ struct Size {
 
 constexpr std::array<Size, 4> sizes = {{{64, 10}, {64, 1000}, {4096, 10}, {4096, 100}}};
 
-void measure(Post& post, int others, Size size) {
+void measure(Communicator& communicator, int others, Size size) {
   const Model model(
       Program::from_text(fmt::format(
           "parameters {{ vector[{0}] x; }} model {{ x ~ normal(0, linspaced_vector({0}, 1, 9)); }}",
@@ -118,18 +118,18 @@ void measure(Post& post, int others, Size size) {
   const SampleOptions options{.device = "cpu", .chains = size.chains};
   const Placement real = choose_backend(model.trace_log_density(), nuts_sampler(), "cpu", size.chains);
   Totals totals;
-  const auto remote = make_sharded_backend(std::make_unique<IdleCrew>(post, size.dimension, totals),
+  const auto remote = make_sharded_backend(std::make_unique<IdlePool>(communicator, size.dimension, totals),
                                            {std::vector(others, 1)}, size.dimension, 0);
   TimedBackend timed(*real.backend, *remote, totals);
-  Ensemble ensemble{.backend = timed,
-                    .seed = 1,
-                    .chains = static_cast<std::size_t>(size.chains),
-                    .superchains = count_superchains(size.chains),
-                    .metric = Metric::identity(size.dimension)};
+  ChainSet chain_set{.backend = timed,
+                     .seed = 1,
+                     .chains = static_cast<std::size_t>(size.chains),
+                     .superchains = count_superchains(size.chains),
+                     .metric = Metric::identity(size.dimension)};
   const ProgressCallback silence;
-  Warmup warmup(ensemble, options, silence);
+  Warmup warmup(chain_set, options, silence);
   const double all = seconds_of([&] {
-    find_starts(ensemble, model, options);
+    find_starts(chain_set, model, options);
     for (; !warmup.is_done(); ++totals.windows) warmup.step();
   });
   const double each = 1000 / totals.windows;
@@ -138,14 +138,14 @@ void measure(Post& post, int others, Size size) {
              (all - totals.communication - totals.computation) * each, totals.computation * each);
 }
 
-void answer_until_stopped(Post& post, Size size) {
+void answer_until_stopped(Communicator& communicator, Size size) {
   Shard shard(std::make_unique<IdleBackend>(size.dimension));
   while (true) {
-    post.expect(0);
-    post.wait();
-    const Letter order = post.collect().front();
-    if (order.subject == Subject::stop) return;
-    post.send(Letter::of(0, Subject::done, shard.answer(*order.body)));
+    communicator.expect(0);
+    communicator.wait();
+    const Packet order = communicator.collect().front();
+    if (order.tag == Tag::stop) return;
+    communicator.send(Packet::of(0, Tag::done, shard.answer(*order.body)));
   }
 }
 
@@ -161,7 +161,7 @@ int main() {
     std::fputs("usage: mpirun -n 2 --bind-to none ranks_bench\n", stderr);
     return 2;
   }
-  Post post(mpi);
+  Communicator communicator(mpi);
   if (rank == 0) {
     std::puts(
         "| chains | parameters | windows | MB | communication, ms | rank 0 alone, ms | gradients, ms |");
@@ -169,12 +169,12 @@ int main() {
   }
   for (const Size size : sizes) {
     if (rank > 0) {
-      answer_until_stopped(post, size);
+      answer_until_stopped(communicator, size);
       continue;
     }
-    measure(post, ranks - 1, size);
-    for (int other = 1; other < ranks; ++other) post.send({other, Subject::stop});
-    post.wait();
+    measure(communicator, ranks - 1, size);
+    for (int other = 1; other < ranks; ++other) communicator.send({other, Tag::stop});
+    communicator.wait();
   }
   mpi.finish();
 }

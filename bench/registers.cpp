@@ -12,7 +12,7 @@
 
 #include "host/backends/cuda/device_backend.hpp"
 #include "host/backends/cuda/source.hpp"
-#include "host/files/data_sources.hpp"
+#include "host/formats/data/data_sources.hpp"
 #include "host/toolchain/toolchain.hpp"
 
 namespace warpfrog {

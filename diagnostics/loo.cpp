@@ -6,7 +6,7 @@
 #include <random>
 
 #include "diagnostics/systems/entry.hpp"
-#include "models/error.hpp"
+#include "host/support/error.hpp"
 
 namespace warpfrog {
 

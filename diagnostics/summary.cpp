@@ -7,8 +7,8 @@
 #include <stdexcept>
 
 #include "diagnostics/systems/entry.hpp"
-#include "models/error.hpp"
-#include "models/wording.hpp"
+#include "host/support/error.hpp"
+#include "host/support/wording.hpp"
 
 namespace warpfrog {
 namespace {

@@ -8,7 +8,7 @@
 #include <utility>
 
 #include "diagnostics/calibration.hpp"
-#include "models/wording.hpp"
+#include "host/support/wording.hpp"
 
 namespace warpfrog {
 namespace {

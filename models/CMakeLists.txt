@@ -1,4 +1,4 @@
-add_folder_library(graph graph)
+add_folder_library(graph graph warpfrog_support)
 add_folder_library(codegen codegen warpfrog_graph)
 add_folder_library(library library warpfrog_graph)
 target_link_libraries(warpfrog_library PRIVATE Eigen3::Eigen)

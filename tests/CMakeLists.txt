@@ -18,6 +18,8 @@ function(add_folder_tests name)
   endif()
 endfunction()
 
+add_folder_tests(support warpfrog_support)
+
 add_folder_tests(graph warpfrog_graph)
 
 add_folder_tests(codegen warpfrog_codegen warpfrog_stan warpfrog_toolchain)
@@ -38,18 +40,22 @@ add_folder_tests(diagnostics warpfrog_diagnostics)
 
 add_folder_tests(toolchain warpfrog_toolchain)
 
-add_folder_tests(backends warpfrog_backends warpfrog_stan warpfrog_files)
+add_folder_tests(backends warpfrog_backends warpfrog_stan warpfrog_formats)
 file(CREATE_LINK ${PROJECT_SOURCE_DIR}/models/examples ${PROJECT_BINARY_DIR}/examples SYMBOLIC)
 file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/backends/models ${PROJECT_BINARY_DIR}/test-models SYMBOLIC)
 # Where NVIDIA's headers are installed, a test compares the project's own declarations with them.
 find_package(CUDAToolkit QUIET)
 target_include_directories(backends_tests SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
 
-add_folder_tests(sampling warpfrog_sampling)
+add_folder_tests(inference warpfrog_inference)
 
-add_folder_tests(integers warpfrog_sampling)
+add_folder_tests(integers warpfrog_inference)
 
-add_folder_tests(files warpfrog_files)
+add_folder_tests(formats warpfrog_formats)
+
+add_folder_tests(analysis warpfrog_analysis)
+
+add_folder_tests(services warpfrog_services)
 
 add_folder_tests(solvers warpfrog_stan warpfrog_codegen warpfrog_toolchain)
 target_sources(solvers_tests PRIVATE codegen/compiled.cpp stan/programs.cpp)

@@ -1,1 +1,1 @@
-add_folder_library(analysis . warpfrog_files)
+add_folder_library(analysis . warpfrog_formats)

@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "host/analysis/blocks.hpp"
-#include "host/files/draws_dataset.hpp"
-#include "host/files/read_netcdf.hpp"
+#include "host/formats/netcdf/draws_dataset.hpp"
+#include "host/formats/netcdf/read_netcdf.hpp"
 #include "models/library/value.hpp"
 
 namespace warpfrog {

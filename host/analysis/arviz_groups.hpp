@@ -5,8 +5,8 @@
 #include <string>
 
 #include "host/analysis/pointwise.hpp"
-#include "host/files/fit.hpp"
-#include "host/files/netcdf_group.hpp"
+#include "host/formats/fit/fit.hpp"
+#include "host/formats/netcdf/netcdf_group.hpp"
 
 namespace warpfrog {
 

@@ -4,8 +4,8 @@
 #include <cstddef>
 
 #include "host/analysis/pointwise.hpp"
-#include "models/graph/available_memory.hpp"
-#include "models/stop.hpp"
+#include "host/support/available_memory.hpp"
+#include "host/support/stop.hpp"
 
 namespace warpfrog {
 

@@ -9,7 +9,7 @@
 
 #include "host/analysis/blocks.hpp"
 #include "host/analysis/open_fit.hpp"
-#include "host/files/text_file.hpp"
+#include "host/formats/text/text_file.hpp"
 
 namespace warpfrog {
 namespace {

@@ -7,8 +7,8 @@
 #include <numeric>
 
 #include "diagnostics/weights.hpp"
-#include "host/files/text_file.hpp"
-#include "models/error.hpp"
+#include "host/formats/text/text_file.hpp"
+#include "host/support/error.hpp"
 
 namespace warpfrog {
 namespace {

@@ -8,8 +8,8 @@
 #include <functional>
 #include <numeric>
 
-#include "host/files/text_file.hpp"
-#include "models/error.hpp"
+#include "host/formats/text/text_file.hpp"
+#include "host/support/error.hpp"
 #include "models/library/value.hpp"
 
 namespace warpfrog {

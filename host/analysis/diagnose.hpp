@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "diagnostics/profile.hpp"
-#include "host/files/fit.hpp"
+#include "host/formats/fit/fit.hpp"
 
 namespace warpfrog {
 

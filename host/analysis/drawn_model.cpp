@@ -6,9 +6,9 @@
 #include <algorithm>
 #include <cmath>
 
-#include "host/sampling/assessment.hpp"
-#include "host/sampling/integers.hpp"
-#include "models/graph/available_memory.hpp"
+#include "host/inference/chains/integers.hpp"
+#include "host/inference/verdict/assessment.hpp"
+#include "host/support/available_memory.hpp"
 #include "models/graph/evaluate.hpp"
 #include "models/graph/integers/label_sums.hpp"
 

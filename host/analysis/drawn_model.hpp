@@ -6,8 +6,8 @@
 
 #include "host/analysis/evaluator.hpp"
 #include "host/analysis/pointwise.hpp"
-#include "host/files/stored_model.hpp"
-#include "host/sampling/sample.hpp"
+#include "host/formats/fit/stored_model.hpp"
+#include "host/inference/sample.hpp"
 #include "models/stan/observed/predictive.hpp"
 
 namespace warpfrog {

@@ -5,8 +5,8 @@
 #include <utility>
 
 #include "host/backends/choose.hpp"
-#include "models/graph/available_memory.hpp"
-#include "models/stop.hpp"
+#include "host/support/available_memory.hpp"
+#include "host/support/stop.hpp"
 
 namespace warpfrog {
 namespace {

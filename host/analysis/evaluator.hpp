@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "host/backends/backend.hpp"
-#include "host/sampling/draw_table.hpp"
+#include "host/inference/draws/draw_table.hpp"
 
 namespace warpfrog {
 

@@ -7,11 +7,11 @@
 
 #include "host/analysis/arviz_groups.hpp"
 #include "host/analysis/prior.hpp"
-#include "host/files/netcdf_name.hpp"
-#include "host/files/output_files.hpp"
-#include "host/files/text_file.hpp"
-#include "host/files/write_csv_fit.hpp"
-#include "models/error.hpp"
+#include "host/formats/fit/write_csv_fit.hpp"
+#include "host/formats/netcdf/netcdf_name.hpp"
+#include "host/formats/output_files.hpp"
+#include "host/formats/text/text_file.hpp"
+#include "host/support/error.hpp"
 
 namespace warpfrog {
 namespace {

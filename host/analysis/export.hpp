@@ -6,8 +6,8 @@
 #include <vector>
 
 #include "host/analysis/pointwise.hpp"
-#include "host/files/data_sources.hpp"
-#include "host/files/fit.hpp"
+#include "host/formats/data/data_sources.hpp"
+#include "host/formats/fit/fit.hpp"
 
 namespace warpfrog {
 

@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
-#include "host/files/csv_terms.hpp"
-#include "host/files/text_file.hpp"
+#include "host/formats/data/csv_terms.hpp"
+#include "host/formats/text/text_file.hpp"
 
 namespace warpfrog {
 namespace {

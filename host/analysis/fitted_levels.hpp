@@ -1,6 +1,6 @@
 #pragma once
 
-#include "host/files/data_sources.hpp"
+#include "host/formats/data/data_sources.hpp"
 
 namespace warpfrog {
 

@@ -11,8 +11,8 @@
 #include <system_error>
 
 #include "host/backends/choose.hpp"
-#include "host/files/output_files.hpp"
-#include "host/files/text_file.hpp"
+#include "host/formats/output_files.hpp"
+#include "host/formats/text/text_file.hpp"
 #include "models/library/value.hpp"
 
 namespace warpfrog {

@@ -5,7 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "host/files/model_jobs.hpp"
+#include "host/formats/fit/fit.hpp"
+#include "host/formats/model_files.hpp"
 
 namespace warpfrog {
 

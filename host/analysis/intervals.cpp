@@ -9,7 +9,7 @@
 
 #include "diagnostics/quantile.hpp"
 #include "host/analysis/blocks.hpp"
-#include "models/error.hpp"
+#include "host/support/error.hpp"
 
 namespace warpfrog {
 namespace {

@@ -8,10 +8,10 @@
 #include <cmath>
 
 #include "host/analysis/blocks.hpp"
-#include "host/files/read_netcdf.hpp"
-#include "host/files/summarize_files.hpp"
-#include "host/files/text_file.hpp"
-#include "models/error.hpp"
+#include "host/analysis/summarize_files.hpp"
+#include "host/formats/netcdf/read_netcdf.hpp"
+#include "host/formats/text/text_file.hpp"
+#include "host/support/error.hpp"
 
 namespace warpfrog {
 namespace {

@@ -6,8 +6,8 @@
 #include <cmath>
 
 #include "host/analysis/fitted_levels.hpp"
-#include "host/files/read_netcdf.hpp"
-#include "host/files/text_file.hpp"
+#include "host/formats/netcdf/read_netcdf.hpp"
+#include "host/formats/text/text_file.hpp"
 #include "models/graph/evaluate.hpp"
 #include "models/library/checks.hpp"
 #include "models/stan/checked.hpp"

@@ -10,9 +10,9 @@
 #include "host/analysis/compare.hpp"
 #include "host/analysis/open_fit.hpp"
 #include "host/analysis/results_file.hpp"
-#include "host/files/netcdf_name.hpp"
-#include "host/files/output_files.hpp"
-#include "host/files/text_file.hpp"
+#include "host/formats/netcdf/netcdf_name.hpp"
+#include "host/formats/output_files.hpp"
+#include "host/formats/text/text_file.hpp"
 
 namespace warpfrog {
 namespace {

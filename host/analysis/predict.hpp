@@ -2,7 +2,8 @@
 #pragma once
 
 #include "host/analysis/intervals.hpp"
-#include "host/files/model_jobs.hpp"
+#include "host/formats/fit/fit.hpp"
+#include "host/formats/model_files.hpp"
 
 namespace warpfrog {
 

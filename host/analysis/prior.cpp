@@ -9,8 +9,8 @@
 #include "host/analysis/open_fit.hpp"
 #include "host/analysis/results_file.hpp"
 #include "host/backends/choose.hpp"
-#include "host/files/netcdf_name.hpp"
-#include "host/files/output_files.hpp"
+#include "host/formats/netcdf/netcdf_name.hpp"
+#include "host/formats/output_files.hpp"
 #include "models/stan/observed/prior.hpp"
 
 namespace warpfrog {

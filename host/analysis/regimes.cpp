@@ -7,8 +7,8 @@
 #include "host/backends/cuda/device_backend.hpp"
 #include "host/backends/cuda/driver.hpp"
 #include "host/backends/emulated/device.hpp"
+#include "host/support/error.hpp"
 #include "host/toolchain/toolchain.hpp"
-#include "models/error.hpp"
 
 namespace warpfrog {
 namespace {

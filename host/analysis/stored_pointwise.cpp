@@ -4,11 +4,11 @@
 
 #include <algorithm>
 
-#include "host/files/draws_dataset.hpp"
-#include "host/files/fit.hpp"
-#include "host/files/read_netcdf.hpp"
-#include "host/files/text_file.hpp"
-#include "models/error.hpp"
+#include "host/formats/fit/fit.hpp"
+#include "host/formats/netcdf/draws_dataset.hpp"
+#include "host/formats/netcdf/read_netcdf.hpp"
+#include "host/formats/text/text_file.hpp"
+#include "host/support/error.hpp"
 #include "models/library/value.hpp"
 
 namespace warpfrog {

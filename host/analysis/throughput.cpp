@@ -5,9 +5,9 @@
 #include <algorithm>
 #include <chrono>
 
-#include "host/sampling/approach.hpp"
-#include "host/sampling/starts.hpp"
-#include "models/error.hpp"
+#include "host/inference/starts/approach.hpp"
+#include "host/inference/starts/starts.hpp"
+#include "host/support/error.hpp"
 
 namespace warpfrog {
 namespace {
@@ -61,24 +61,24 @@ Graph Workload::trace(const Model& model) {
 }
 
 Workload::Workload(const Model& model, Backend& backend, int chains)
-    : ensemble_{backend, 1, static_cast<std::size_t>(chains), count_superchains(chains),
-                Metric::identity(model.dimension())},
-      trace_(ensemble_.empty_trace(false)) {
-  find_starts(ensemble_, model, {});
-  approach_posterior(ensemble_);
-  ensemble_.step_sizes.assign(chains, step_size);
+    : chain_set_{backend, 1, static_cast<std::size_t>(chains), count_superchains(chains),
+                 Metric::identity(model.dimension())},
+      history_(chain_set_.empty_history(false)) {
+  find_starts(chain_set_, model, {});
+  approach_posterior(chain_set_);
+  chain_set_.step_sizes.assign(chains, step_size);
 }
 
 double Workload::gradients() {
-  ensemble_.backend.evaluate(ensemble_.positions.data(), ensemble_.chains);
-  return static_cast<double>(ensemble_.chains);
+  chain_set_.backend.evaluate(chain_set_.positions.data(), chain_set_.chains);
+  return static_cast<double>(chain_set_.chains);
 }
 
 double Workload::leapfrog_steps() {
-  trace_.resize(0);
+  history_.resize(0);
   const double gradients =
-      ensemble_.advance(1, transitions_per_call, {.max_depth = tree_depth}, trace_).gradients;
-  return gradients - static_cast<double>(ensemble_.chains);  // the first of each chain is at its start
+      chain_set_.advance(1, transitions_per_call, {.max_depth = tree_depth}, history_).gradients;
+  return gradients - static_cast<double>(chain_set_.chains);  // the first of each chain is at its start
 }
 
 std::vector<ThroughputCurve> measure_throughput(const BenchJob& job, const Notify& notify) {

@@ -4,8 +4,9 @@
 #include <vector>
 
 #include "host/analysis/regimes.hpp"
-#include "host/files/model_jobs.hpp"
-#include "host/sampling/ensemble.hpp"
+#include "host/formats/fit/fit.hpp"
+#include "host/formats/model_files.hpp"
+#include "host/inference/chains/chain_set.hpp"
 
 namespace warpfrog {
 
@@ -28,8 +29,8 @@ class Workload {
   double leapfrog_steps();
 
  private:
-  Ensemble ensemble_;
-  Trace trace_;
+  ChainSet chain_set_;
+  History history_;
 };
 
 struct BenchJob {

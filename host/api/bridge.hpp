@@ -5,7 +5,7 @@
 #include <optional>
 #include <string>
 
-#include "models/error.hpp"
+#include "host/support/error.hpp"
 #include "models/library/library.hpp"
 #include "models/stan/data.hpp"
 #include "warpfrog/fit.hpp"

@@ -1,11 +1,11 @@
-#include "host/sampling/density.hpp"
+#include "host/inference/density.hpp"
 
 #include <fmt/core.h>
 
 #include <mutex>
 
 #include "host/api/state.hpp"
-#include "models/wording.hpp"
+#include "host/support/wording.hpp"
 
 namespace warpfrog::api {
 

@@ -7,7 +7,7 @@
 #include "host/analysis/diagnose.hpp"
 #include "host/api/state.hpp"
 #include "host/cli/tables.hpp"
-#include "host/files/text_file.hpp"
+#include "host/formats/text/text_file.hpp"
 #include "models/stan/syntax/source.hpp"
 
 namespace warpfrog::api {

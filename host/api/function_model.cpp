@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <cmath>
 
-#include "host/api/survey.hpp"
-#include "host/files/element_names.hpp"
+#include "host/api/declarations.hpp"
+#include "host/formats/text/element_names.hpp"
 #include "models/graph/arrays.hpp"
 #include "models/graph/copier.hpp"
 #include "models/stan/observed/labelled_trace.hpp"
@@ -183,15 +183,15 @@ class StartRecorder final : public Recorder {
 }  // namespace
 
 FunctionModel::FunctionModel(std::function<void(Context&)> function) : function_(std::move(function)) {
-  Survey found = survey(function_);
-  for (Survey::Output& output : found.outputs)
+  Declarations found = find_declarations(function_);
+  for (Declarations::Output& output : found.outputs)
     add_output(std::move(output.variable), output.form, output.kind);
   data_variables = std::move(found.data_variables);
   data_ = std::move(found.data);
 }
 
 void FunctionModel::require_same_data() const {
-  for (const auto& [name, variable] : survey(function_).data) {
+  for (const auto& [name, variable] : find_declarations(function_).data) {
     if (data_.contains(name) && have_same_numbers(variable, data_.at(name))) continue;
     throw UserError(
         fmt::format("{} has changed since the model was made. Make a new model for new data", name));

@@ -28,7 +28,7 @@ class FunctionModel final : public engine::Model::Definition {
   void run_declared(const MakeParameter& make, bool with_density) const override;
   void run_outputs(std::span<const engine::Real> point, RandomSource random, const Emit& emit) const override;
   // The first call has traced them.
-  void survey_outputs(std::span<const engine::Real>, RandomSource) const override {}
+  void dry_run_outputs(std::span<const engine::Real>, RandomSource) const override {}
   void read_parameters(const Data& values, std::span<double> point) const override;
 
  private:

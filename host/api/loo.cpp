@@ -5,7 +5,7 @@
 #include "host/analysis/drawn_model.hpp"
 #include "host/api/state.hpp"
 #include "host/cli/comparison_results.hpp"
-#include "host/sampling/integers.hpp"
+#include "host/inference/chains/integers.hpp"
 #include "models/graph/integers/label_sums.hpp"
 
 namespace warpfrog::api {

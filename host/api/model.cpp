@@ -1,9 +1,9 @@
 #include <fmt/core.h>
 
 #include "host/api/state.hpp"
+#include "host/support/wording.hpp"
 #include "models/stan/checked.hpp"
 #include "models/stan/run/bind.hpp"
-#include "models/wording.hpp"
 
 namespace warpfrog::api {
 namespace {

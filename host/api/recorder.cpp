@@ -4,9 +4,9 @@
 
 #include <algorithm>
 
+#include "host/support/wording.hpp"
 #include "models/stan/run/scratch.hpp"
 #include "models/stan/syntax/type_names.hpp"
-#include "models/wording.hpp"
 
 namespace warpfrog::api {
 namespace {

@@ -3,11 +3,11 @@
 #include <algorithm>
 
 #include "host/analysis/arviz_groups.hpp"
+#include "host/analysis/rows.hpp"
+#include "host/analysis/summarize_files.hpp"
 #include "host/api/state.hpp"
-#include "host/files/netcdf_name.hpp"
-#include "host/files/output_files.hpp"
-#include "host/files/rows.hpp"
-#include "host/files/summarize_files.hpp"
+#include "host/formats/netcdf/netcdf_name.hpp"
+#include "host/formats/output_files.hpp"
 
 namespace warpfrog::api {
 namespace {

@@ -3,8 +3,8 @@
 
 #include "host/analysis/loo.hpp"
 #include "host/api/function_model.hpp"
-#include "host/files/data_sources.hpp"
-#include "host/files/fit.hpp"
+#include "host/formats/data/data_sources.hpp"
+#include "host/formats/fit/fit.hpp"
 
 namespace warpfrog::api {
 

@@ -22,7 +22,7 @@ namespace {
 
 // It counts this machine's cores, so that neither threads nor ranks change the draws.
 int default_cpu_chains(const Roster* ranks) {
-  const int cores = ranks ? ranks->seats[0].machine_cores : tbb::info::default_concurrency();
+  const int cores = ranks ? ranks->resources[0].machine_cores : tbb::info::default_concurrency();
   return std::clamp(native_lanes() * cores, 8, 64);
 }
 
@@ -36,7 +36,8 @@ double time_on_cpu(const BackendRecipe& recipe, int chains, RunLength length, co
   if (!why_no_host_compiler().empty()) return std::numeric_limits<double>::infinity();
   Cpu cpu{native_lanes(), ranks ? 0 : tbb::this_task_arena::max_concurrency()};
   if (ranks) {
-    for (const Seat& seat : ranks->seats) cpu.threads += recipe.threads_of(seat.threads);
+    for (const RankResources& allotment : ranks->resources)
+      cpu.threads += recipe.threads_of(allotment.threads);
   }
   return cpu_seconds(ModelCost::of(recipe.kernel), cpu, chains, length);
 }
@@ -122,7 +123,7 @@ Placement try_to_place(const Density& log_density, const SamplerKind& sampler, c
                                             : ModelCost::of(emit(Sharing::solo, precision)),
                gpus->first->card(), is_run ? length : RunLength()};
     run.plan = plan_on(*gpus->first, run.model, run.length, chains);
-    const int all = static_cast<int>(ranks ? ranks->seats.size() : is_run ? gpus->ordinals.size() : 1);
+    const int all = static_cast<int>(ranks ? ranks->resources.size() : is_run ? gpus->ordinals.size() : 1);
     const int cards = ranks || !choice.gpus.empty() ? all : run.cards_that_pay(all);
     if (!is_automatic || gpu_start_seconds + run.seconds_on(cards) < cpu_time) {
       const Sharing sharing = sharing_for(run.plan);

@@ -10,7 +10,7 @@
 #include "host/backends/cuda/driver.hpp"
 #include "host/backends/emulated/device.hpp"
 #include "host/backends/emulated/settings.hpp"
-#include "models/error.hpp"
+#include "host/support/error.hpp"
 
 namespace warpfrog {
 namespace {

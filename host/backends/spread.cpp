@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <utility>
 
-#include "host/backends/ranks/rank_crew.hpp"
-#include "host/backends/shards/thread_crew.hpp"
+#include "host/backends/ranks/rank_pool.hpp"
+#include "host/backends/shards/thread_pool.hpp"
 
 namespace warpfrog {
 namespace {
@@ -31,10 +31,10 @@ Placement spread_over_gpus(BackendRecipe recipe, int chains, std::shared_ptr<Dev
     placement.backend = make_backend(std::move(recipe), std::move(first));
     return placement;
   }
-  std::unique_ptr<Crew> crew = make_thread_crew(placement.devices, [&](std::size_t i) {
+  std::unique_ptr<ShardPool> pool = make_thread_pool(placement.devices, [&](std::size_t i) {
     return make_backend(recipe, i == 0 ? first : open_gpu(recipe.device.kind, ordinals[i]));
   });
-  placement.backend = make_sharded_backend(std::move(crew), std::move(split), recipe.kernel.inputs, chains);
+  placement.backend = make_sharded_backend(std::move(pool), std::move(split), recipe.kernel.inputs, chains);
   return placement;
 }
 
@@ -42,8 +42,8 @@ Placement spread_over_ranks(BackendRecipe recipe, int chains, std::shared_ptr<De
                             const Roster& ranks) {
   std::vector<int> speeds;
   int room = 0;
-  for (const Seat& seat : ranks.seats) {
-    speeds.push_back(gpu ? 1 : recipe.threads_of(seat.threads));
+  for (const RankResources& allotment : ranks.resources) {
+    speeds.push_back(gpu ? 1 : recipe.threads_of(allotment.threads));
     room += speeds.back() * recipe.granule();
   }
   Split split = split_for(speeds, recipe.granule(), chains);
@@ -56,7 +56,7 @@ Placement spread_over_ranks(BackendRecipe recipe, int chains, std::shared_ptr<De
   }
   const int width = recipe.kernel.inputs;
   placement.backend =
-      make_sharded_backend(make_rank_crew(ranks, placement.devices, std::move(recipe), std::move(gpu)),
+      make_sharded_backend(make_rank_pool(ranks, placement.devices, std::move(recipe), std::move(gpu)),
                            std::move(split), width, chains);
   return placement;
 }

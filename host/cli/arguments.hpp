@@ -11,11 +11,11 @@
 #include "host/analysis/export.hpp"
 #include "host/analysis/grid.hpp"
 #include "host/analysis/prior.hpp"
+#include "host/analysis/summarize_files.hpp"
 #include "host/analysis/throughput.hpp"
 #include "host/cli/tables.hpp"
-#include "host/files/model_jobs.hpp"
-#include "host/files/summarize_files.hpp"
 #include "host/report/report.hpp"
+#include "host/services/model_jobs.hpp"
 
 namespace warpfrog::cli {
 

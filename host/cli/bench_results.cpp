@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "host/cli/layout.hpp"
-#include "host/files/json_writer.hpp"
+#include "host/support/json_writer.hpp"
 
 namespace warpfrog::cli {
 namespace {

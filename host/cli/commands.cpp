@@ -13,11 +13,11 @@
 #include "host/cli/json_results.hpp"
 #include "host/cli/layout.hpp"
 #include "host/cli/prediction_results.hpp"
-#include "host/files/checkpoint.hpp"
-#include "host/files/stored_run.hpp"
-#include "host/files/text_file.hpp"
-#include "host/sampling/stopwatch.hpp"
-#include "models/error.hpp"
+#include "host/formats/checkpoint/checkpoint.hpp"
+#include "host/formats/checkpoint/stored_run.hpp"
+#include "host/formats/text/text_file.hpp"
+#include "host/support/error.hpp"
+#include "host/support/stopwatch.hpp"
 
 namespace warpfrog::cli {
 namespace {

@@ -9,8 +9,8 @@
 #include "host/cli/json_results.hpp"
 #include "host/cli/layout.hpp"
 #include "host/cli/tables.hpp"
-#include "host/files/json_writer.hpp"
-#include "host/files/text_file.hpp"
+#include "host/formats/text/text_file.hpp"
+#include "host/support/json_writer.hpp"
 
 namespace warpfrog::cli {
 namespace {

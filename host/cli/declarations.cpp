@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
-#include "host/files/text_file.hpp"
-#include "models/error.hpp"
+#include "host/formats/text/text_file.hpp"
+#include "host/support/error.hpp"
 
 namespace warpfrog::cli {
 

@@ -3,8 +3,8 @@
 #include <fmt/core.h>
 
 #include "host/cli/layout.hpp"
-#include "host/files/json_writer.hpp"
-#include "host/files/text_file.hpp"
+#include "host/formats/text/text_file.hpp"
+#include "host/support/json_writer.hpp"
 
 namespace warpfrog::cli {
 namespace {

@@ -10,7 +10,7 @@
 #include <thread>
 
 #include "host/cli/progress_bar.hpp"
-#include "host/toolchain/files.hpp"
+#include "host/support/files.hpp"
 
 namespace warpfrog::cli {
 namespace {
@@ -68,7 +68,7 @@ std::optional<int> status_of_signal() {
 }
 
 void exit_at_once(int status) {
-  toolchain::ScratchFolder::remove_all();
+  ScratchFolder::remove_all();
   clear_progress();
   _exit(status);
 }

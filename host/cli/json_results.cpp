@@ -2,9 +2,9 @@
 
 #include "diagnostics/probabilities.hpp"
 #include "host/cli/tables.hpp"
-#include "host/files/json_writer.hpp"
-#include "host/files/text_file.hpp"
+#include "host/formats/text/text_file.hpp"
 #include "host/report/report.hpp"
+#include "host/support/json_writer.hpp"
 
 namespace warpfrog::cli {
 namespace {

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "host/files/model_jobs.hpp"
+#include "host/services/model_jobs.hpp"
 #include "models/stan/observations.hpp"
 
 namespace warpfrog {

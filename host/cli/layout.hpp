@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-#include "host/files/number_text.hpp"
+#include "host/support/number_text.hpp"
 
 namespace warpfrog::cli {
 

@@ -9,8 +9,8 @@
 #include "host/cli/commands.hpp"
 #include "host/cli/interrupt.hpp"
 #include "host/cli/progress_bar.hpp"
-#include "models/error.hpp"
-#include "models/stop.hpp"
+#include "host/support/error.hpp"
+#include "host/support/stop.hpp"
 
 namespace warpfrog::cli {
 namespace {

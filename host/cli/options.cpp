@@ -5,8 +5,8 @@
 #include <CLI/CLI.hpp>
 #include <cmath>
 
-#include "host/files/text_file.hpp"
-#include "models/error.hpp"
+#include "host/formats/text/text_file.hpp"
+#include "host/support/error.hpp"
 
 namespace warpfrog::cli {
 namespace {

@@ -1,6 +1,6 @@
 #include "host/cli/json_results.hpp"
 #include "host/cli/prediction_results.hpp"
-#include "host/files/json_writer.hpp"
+#include "host/support/json_writer.hpp"
 
 namespace warpfrog::cli {
 namespace {

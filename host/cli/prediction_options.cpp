@@ -2,7 +2,7 @@
 #include <fmt/core.h>
 
 #include "host/cli/declarations.hpp"
-#include "host/files/text_file.hpp"
+#include "host/formats/text/text_file.hpp"
 
 namespace warpfrog::cli {
 namespace {

@@ -2,9 +2,9 @@
 #pragma once
 
 #include "host/analysis/checks.hpp"
-#include "host/analysis/density_parts.hpp"
 #include "host/analysis/prior.hpp"
 #include "host/cli/tables.hpp"
+#include "host/services/density_parts.hpp"
 
 namespace warpfrog::cli {
 

@@ -6,7 +6,7 @@
 
 #include "host/cli/layout.hpp"
 #include "host/cli/prediction_results.hpp"
-#include "host/files/text_file.hpp"
+#include "host/formats/text/text_file.hpp"
 
 namespace warpfrog::cli {
 namespace {

@@ -8,7 +8,7 @@
 #include <cstdio>
 #include <cstdlib>
 
-#include "host/files/text_file.hpp"
+#include "host/formats/text/text_file.hpp"
 
 namespace warpfrog::cli {
 namespace {

@@ -4,7 +4,7 @@
 #include <optional>
 #include <string>
 
-#include "host/sampling/sample.hpp"
+#include "host/inference/sample.hpp"
 
 namespace warpfrog::cli {
 

@@ -8,7 +8,7 @@
 
 #include "diagnostics/probabilities.hpp"
 #include "host/cli/layout.hpp"
-#include "host/files/text_file.hpp"
+#include "host/formats/text/text_file.hpp"
 #include "models/library/value.hpp"
 
 namespace warpfrog::cli {

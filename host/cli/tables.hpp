@@ -6,8 +6,8 @@
 #include <string>
 #include <vector>
 
-#include "host/files/fit.hpp"
-#include "host/files/rows.hpp"
+#include "host/analysis/rows.hpp"
+#include "host/formats/fit/fit.hpp"
 #include "models/stan/observations.hpp"
 
 namespace warpfrog::cli {

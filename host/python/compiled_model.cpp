@@ -7,7 +7,7 @@
 #include <string_view>
 
 #include "host/analysis/evaluator.hpp"
-#include "host/sampling/outputs.hpp"
+#include "host/inference/draws/outputs.hpp"
 #include "models/stan/observed/attribution.hpp"
 
 namespace warpfrog::python {

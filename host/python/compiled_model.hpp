@@ -8,8 +8,8 @@
 #include <string>
 #include <vector>
 
-#include "host/files/model_jobs.hpp"
-#include "host/sampling/density.hpp"
+#include "host/inference/density.hpp"
+#include "host/services/model_jobs.hpp"
 
 namespace warpfrog::python {
 

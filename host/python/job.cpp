@@ -12,7 +12,7 @@
 #include <utility>
 
 #include "host/cli/progress_bar.hpp"
-#include "models/stop.hpp"
+#include "host/support/stop.hpp"
 
 namespace warpfrog::python {
 namespace {

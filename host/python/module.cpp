@@ -18,7 +18,7 @@
 #include "host/python/command_job.hpp"
 #include "host/python/compiled_model.hpp"
 #include "host/python/netcdf_tree.hpp"
-#include "models/error.hpp"
+#include "host/support/error.hpp"
 
 namespace warpfrog::python {
 namespace {

@@ -11,8 +11,8 @@
 #include <string_view>
 #include <system_error>
 
-#include "host/files/netcdf_group.hpp"
-#include "host/sampling/huge_pages.hpp"
+#include "host/formats/netcdf/netcdf_group.hpp"
+#include "host/support/huge_pages.hpp"
 
 namespace warpfrog::python {
 namespace {

@@ -6,7 +6,7 @@
 #include <array>
 #include <string_view>
 
-#include "host/files/text_file.hpp"
+#include "host/formats/text/text_file.hpp"
 
 namespace warpfrog::report {
 namespace {

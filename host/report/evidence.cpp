@@ -8,8 +8,8 @@
 #include "host/analysis/blocks.hpp"
 #include "host/analysis/open_fit.hpp"
 #include "host/analysis/prior.hpp"
-#include "host/files/read_netcdf.hpp"
-#include "host/files/text_file.hpp"
+#include "host/formats/netcdf/read_netcdf.hpp"
+#include "host/formats/text/text_file.hpp"
 #include "host/report/shapes.hpp"
 #include "models/stan/observed/prior.hpp"
 

@@ -5,9 +5,9 @@
 #include <algorithm>
 #include <stdexcept>
 
-#include "host/files/text_file.hpp"
+#include "host/formats/text/text_file.hpp"
 #include "host/report/assets.hpp"
-#include "models/stop.hpp"
+#include "host/support/stop.hpp"
 
 namespace warpfrog::report {
 namespace {

@@ -7,11 +7,11 @@
 #include <map>
 #include <set>
 
-#include "host/files/number_text.hpp"
-#include "host/files/rows.hpp"
-#include "host/files/text_file.hpp"
+#include "host/analysis/rows.hpp"
+#include "host/formats/text/text_file.hpp"
 #include "host/report/page.hpp"
 #include "host/report/shapes.hpp"
+#include "host/support/number_text.hpp"
 #include "models/library/value.hpp"
 
 namespace warpfrog::report {

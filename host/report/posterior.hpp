@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "host/files/fit.hpp"
+#include "host/formats/fit/fit.hpp"
 
 namespace warpfrog::report {
 

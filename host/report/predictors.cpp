@@ -6,9 +6,9 @@
 #include <cmath>
 #include <utility>
 
-#include "host/files/text_file.hpp"
+#include "host/formats/text/text_file.hpp"
 #include "host/report/shapes.hpp"
-#include "models/error.hpp"
+#include "host/support/error.hpp"
 
 namespace warpfrog::report {
 namespace {

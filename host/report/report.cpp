@@ -8,13 +8,13 @@
 #include <optional>
 #include <system_error>
 
-#include "host/files/output_files.hpp"
-#include "host/files/summarize_files.hpp"
-#include "host/files/text_file.hpp"
+#include "host/analysis/summarize_files.hpp"
+#include "host/formats/output_files.hpp"
+#include "host/formats/text/text_file.hpp"
 #include "host/report/sections/sections.hpp"
 #include "host/report/shapes.hpp"
 #include "host/report/true_values.hpp"
-#include "models/error.hpp"
+#include "host/support/error.hpp"
 
 namespace warpfrog {
 namespace report {

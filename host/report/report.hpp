@@ -9,7 +9,7 @@
 
 #include "diagnostics/verdict.hpp"
 #include "host/analysis/stored_pointwise.hpp"
-#include "host/files/data_sources.hpp"
+#include "host/formats/data/data_sources.hpp"
 
 namespace warpfrog {
 

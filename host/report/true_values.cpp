@@ -4,9 +4,9 @@
 
 #include <algorithm>
 
-#include "host/files/rows.hpp"
-#include "host/files/text_file.hpp"
-#include "models/error.hpp"
+#include "host/analysis/rows.hpp"
+#include "host/formats/text/text_file.hpp"
+#include "host/support/error.hpp"
 #include "models/library/checks.hpp"
 
 namespace warpfrog::report {

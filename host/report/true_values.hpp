@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "host/files/data_sources.hpp"
+#include "host/formats/data/data_sources.hpp"
 #include "host/report/posterior.hpp"
 
 namespace warpfrog::report {

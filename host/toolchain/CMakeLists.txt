@@ -1,4 +1,4 @@
-add_folder_library(toolchain . ${CMAKE_DL_LIBS})
+add_folder_library(toolchain . warpfrog_support ${CMAKE_DL_LIBS})
 
 file(GLOB_RECURSE kernel_headers CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/kernels/*.hpp)
 set(embedded ${CMAKE_CURRENT_BINARY_DIR}/embedded_headers.cpp)

@@ -17,10 +17,10 @@
 #include <stdexcept>
 #include <system_error>
 
-#include "host/toolchain/descriptor.hpp"
+#include "host/support/descriptor.hpp"
+#include "host/support/error.hpp"
+#include "host/support/files.hpp"
 #include "host/toolchain/eviction.hpp"
-#include "host/toolchain/files.hpp"
-#include "models/error.hpp"
 
 namespace warpfrog::toolchain {
 namespace {

@@ -13,13 +13,13 @@
 #include <stdexcept>
 #include <system_error>
 
+#include "host/support/descriptor.hpp"
+#include "host/support/files.hpp"
+#include "host/support/stop.hpp"
 #include "host/toolchain/cache.hpp"
-#include "host/toolchain/descriptor.hpp"
 #include "host/toolchain/eviction.hpp"
-#include "host/toolchain/files.hpp"
 #include "host/toolchain/processor.hpp"
 #include "host/toolchain/toolchain.hpp"
-#include "models/stop.hpp"
 
 namespace warpfrog {
 namespace {
@@ -119,7 +119,7 @@ std::string failure_of(pid_t child) {
 }
 
 // Returns how the program failed, or nothing. Its temporary files go to `folder`, so none outlasts that.
-std::string run(Words command, const fs::path& folder, const toolchain::Descriptor& log) {
+std::string run(Words command, const fs::path& folder, const Descriptor& log) {
   Words environment{"TMPDIR=" + folder.string()};
   for (char** entry = environ; *entry != nullptr; ++entry) {
     if (!std::string_view(*entry).starts_with("TMPDIR=")) environment.emplace_back(*entry);
@@ -147,21 +147,20 @@ std::string run(Words command, const fs::path& folder, const toolchain::Descript
 }
 
 // The sources, in the first place that can hold them. The cache comes last, as a home is often slow or full.
-std::unique_ptr<toolchain::ScratchFolder> write_sources(const toolchain::Recipe& recipe) {
+std::unique_ptr<ScratchFolder> write_sources(const toolchain::Recipe& recipe) {
   constexpr std::string_view prefix = "warpfrog-compile-";
   std::string causes;
-  for (const fs::path& parent :
-       {toolchain::absolute_path_in("TMPDIR"), fs::path("/tmp"), toolchain::cache_folder()}) {
+  for (const fs::path& parent : {absolute_path_in("TMPDIR"), fs::path("/tmp"), toolchain::cache_folder()}) {
     if (parent.empty()) continue;
     try {
       if (parent == toolchain::cache_folder()) fs::create_directories(parent);
       toolchain::remove_litter(parent, prefix);
-      auto scratch = std::make_unique<toolchain::ScratchFolder>(parent, prefix);
+      auto scratch = std::make_unique<ScratchFolder>(parent, prefix);
       const fs::path& folder = scratch->path();
-      toolchain::write_bytes(folder / "kernel.cpp", recipe.source);
-      for (const Header& header : recipe.headers) toolchain::write_bytes(folder / header.name, header.text);
+      write_bytes(folder / "kernel.cpp", recipe.source);
+      for (const Header& header : recipe.headers) write_bytes(folder / header.name, header.text);
       // Models use the same C++ names, and the loader would let one model's constants stand in for another's.
-      toolchain::write_bytes(folder / "exports", "{ global: *; local: _Z*; };");
+      write_bytes(folder / "exports", "{ global: *; local: _Z*; };");
       return scratch;
     } catch (const std::system_error& error) {
       causes += fmt::format("\n  {}", error.what());
@@ -180,9 +179,9 @@ std::string compile(Words command, const toolchain::Recipe& recipe) {
                                  "--version-script=" + (folder / "exports").string()});
   command.insert(command.end(), recipe.flags.begin(), recipe.flags.end());
   // In memory, or a full disk would swallow the news of itself.
-  const toolchain::MemoryFile log;
+  const MemoryFile log;
   const std::string failure = run(command, folder, log);
-  std::string code = toolchain::read_bytes(library);
+  std::string code = read_bytes(library);
   if (failure.empty() && !code.empty()) return code;
   throw std::runtime_error(
       fmt::format("'{}' could not compile the kernel: {}. CXX names the C++20 compiler, and TMPDIR the "

@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <stdexcept>
 
-#include "host/toolchain/descriptor.hpp"
+#include "host/support/descriptor.hpp"
 #include "host/toolchain/toolchain.hpp"
 
 namespace warpfrog {
@@ -13,7 +13,7 @@ namespace {
 
 // The loader knows a library by its path, and descriptors are used again. So each path is spelled as none was
 // before: the bits of a count become steps that lead nowhere.
-std::string fresh_path_of(const toolchain::Descriptor& file) {
+std::string fresh_path_of(const Descriptor& file) {
   static std::atomic<std::uint64_t> count = 0;
   std::string path = "/proc/self/fd/";
   for (std::uint64_t bits = ++count; bits != 0; bits /= 2) path += bits % 2 == 0 ? "/" : "./";
@@ -24,7 +24,7 @@ std::string fresh_path_of(const toolchain::Descriptor& file) {
 
 // A copy in memory runs even where the cache is mounted noexec, and outlives the entry that it came from.
 HostModule::HostModule(std::string_view library) {
-  const toolchain::MemoryFile file(library);
+  const MemoryFile file(library);
   void* handle = dlopen(fresh_path_of(file).c_str(), RTLD_NOW | RTLD_LOCAL);
   if (!handle) throw std::runtime_error(fmt::format("cannot load a compiled kernel: {}", dlerror()));
   library_.reset(handle, dlclose);

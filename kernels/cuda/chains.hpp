@@ -101,8 +101,8 @@ WF_INLINE void run_chains(Thread thread, const ChainArguments& arguments) {
   const auto team = regime.team();
   const Launch& launch = arguments.launch;
   const int dimension = launch.metric.dimension;
-  const int seat = thread.block() * Regime::chains + regime.chain();
-  const int index = arguments.first_chain + seat;
+  const int resident = thread.block() * Regime::chains + regime.chain();
+  const int index = arguments.first_chain + resident;
   const i64 row = i64{index} * dimension;
 
   const BlockMemory<Regime, ModelIsShared, Chain<Sampler>> memory(thread, arguments);
@@ -111,7 +111,7 @@ WF_INLINE void run_chains(Thread thread, const ChainArguments& arguments) {
   const Workspace<double, decltype(regime.view(nullptr))> work{regime.view(memory.sampler), dimension};
   auto* const parked = static_cast<Chain<Sampler>*>(arguments.parked_chains);
 
-  const bool is_active = seat < arguments.chains && (arguments.is_first || arguments.running[seat]);
+  const bool is_active = resident < arguments.chains && (arguments.is_first || arguments.running[resident]);
   const bool is_sampling = arguments.log_densities == nullptr;
   Chain<Sampler>& chain = memory.states[regime.chain()];
   const auto integer = [&](int i) -> double& { return value[dimension + i]; };
@@ -120,7 +120,7 @@ WF_INLINE void run_chains(Thread thread, const ChainArguments& arguments) {
     if (arguments.is_first) {
       update(team, chain, {}, [&](auto& own) { own.start(team, work, launch, index); });
     } else {
-      update(team, chain, parked[seat], [](auto&) {});
+      update(team, chain, parked[resident], [](auto&) {});
       move_sampler(team, arguments, regime.view(memory.parked_sampler), work.memory);
     }
   }
@@ -169,8 +169,8 @@ WF_INLINE void run_chains(Thread thread, const ChainArguments& arguments) {
     store_integers(team, launch, launch.integers.present, index, integer);
   // Every thread of an active team has passed a barrier since it read these.
   if (is_active && team.rank() == 0) {
-    arguments.running[seat] = is_running;
-    if (is_running) parked[seat] = chain;
+    arguments.running[resident] = is_running;
+    if (is_running) parked[resident] = chain;
   }
   if (is_running) move_sampler(team, arguments, work.memory, regime.view(memory.parked_sampler));
 }

@@ -22,29 +22,29 @@ struct Arrival {
 };
 
 // What the scheduler tells a thread. `meet` suspends it until the others have arrived.
-struct Seat {
+struct ThreadContext {
   int index = 0;
   int block = 0;
   double* shared_memory = nullptr;
-  double (*meet)(Seat&, const Arrival&) = nullptr;
+  double (*meet)(ThreadContext&, const Arrival&) = nullptr;
 };
 
 struct Thread {
-  Seat* seat;
+  ThreadContext* context;
 
-  int index() const { return seat->index; }
-  int block() const { return seat->block; }
-  double* shared_memory() const { return seat->shared_memory; }
+  int index() const { return context->index; }
+  int block() const { return context->block; }
+  double* shared_memory() const { return context->shared_memory; }
 
-  void sync_block(Site site = Site()) const { seat->meet(*seat, {Meeting::sync_block, site}); }
-  void sync_warp(Site site = Site()) const { seat->meet(*seat, {Meeting::sync_warp, site}); }
+  void sync_block(Site site = Site()) const { context->meet(*context, {Meeting::sync_block, site}); }
+  void sync_warp(Site site = Site()) const { context->meet(*context, {Meeting::sync_warp, site}); }
 
   bool any_in_warp(bool vote, Site site = Site()) const {
-    return seat->meet(*seat, {Meeting::vote, site, vote ? 1.0 : 0.0}) != 0;
+    return context->meet(*context, {Meeting::vote, site, vote ? 1.0 : 0.0}) != 0;
   }
 
   double add_partner(double value, int lanes, Site site = Site()) const {
-    return seat->meet(*seat, {Meeting::shuffle, site, value, lanes});
+    return context->meet(*context, {Meeting::shuffle, site, value, lanes});
   }
 };
 

@@ -32,7 +32,7 @@ Real Copier::operator()(Real x) {
 
 bool Copier::is_copied(NodeId id) {
   if (copies_.contains(id)) return true;
-  const std::optional<Real> replacement = shortcut_ ? shortcut_(id) : std::nullopt;
+  const std::optional<Real> replacement = substitution_ ? substitution_(id) : std::nullopt;
   if (replacement) copies_.emplace(id, *replacement);
   return replacement.has_value();
 }

@@ -21,9 +21,9 @@ class Copier {
   explicit Copier(const Graph& source, Rule rule = {}, Filter filter = {})
       : source_(source), rule_(std::move(rule)), filter_(std::move(filter)) {}
 
-  // Where `shortcut` gives something for a node, that stands for it, and its operands are not visited.
-  using Shortcut = std::function<std::optional<Real>(NodeId id)>;
-  void stop_at(Shortcut shortcut) { shortcut_ = std::move(shortcut); }
+  // Where `substitution` gives something for a node, that stands for it, and its operands are not visited.
+  using Substitution = std::function<std::optional<Real>(NodeId id)>;
+  void stop_at(Substitution substitution) { substitution_ = std::move(substitution); }
 
   // The rule may call this too.
   Real operator()(Real x);
@@ -36,7 +36,7 @@ class Copier {
   const Graph& source_;
   Rule rule_;
   Filter filter_;
-  Shortcut shortcut_;
+  Substitution substitution_;
   std::unordered_map<NodeId, Real> copies_;
 };
 

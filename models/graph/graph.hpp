@@ -7,7 +7,7 @@
 #include <unordered_map>
 #include <vector>
 
-#include "models/error.hpp"
+#include "host/support/error.hpp"
 #include "models/graph/primitive.hpp"
 #include "models/graph/real.hpp"
 

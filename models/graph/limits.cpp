@@ -5,7 +5,7 @@
 
 #include <cstdint>
 
-#include "models/graph/available_memory.hpp"
+#include "host/support/available_memory.hpp"
 
 namespace warpfrog {
 namespace {

@@ -3,7 +3,7 @@
 
 #include <cstddef>
 
-#include "models/error.hpp"
+#include "host/support/error.hpp"
 
 namespace warpfrog {
 

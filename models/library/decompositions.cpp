@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <numbers>
 
-#include "models/error.hpp"
+#include "host/support/error.hpp"
 #include "models/library/checks.hpp"
 #include "models/library/known_matrices.hpp"
 #include "models/library/linear_algebra.hpp"

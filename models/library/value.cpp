@@ -6,7 +6,7 @@
 #include <mutex>
 #include <stdexcept>
 
-#include "models/error.hpp"
+#include "host/support/error.hpp"
 #include "models/graph/arrays.hpp"
 #include "models/graph/limits.hpp"
 #include "models/library/claim.hpp"

@@ -63,9 +63,9 @@ class BoundProgram final : public Model::Definition {
     }
   }
 
-  void survey_outputs(std::span<const Real> point, RandomSource random) const override {
+  void dry_run_outputs(std::span<const Real> point, RandomSource random) const override {
     Interpreter run = interpreter(Purpose::outputs, random);
-    run.survey();
+    run.start_dry_run();
     try {
       run.read_parameters(point);
       run.run(Section::transformed_parameters);

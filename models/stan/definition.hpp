@@ -31,7 +31,7 @@ class Model::Definition {
   // Emits the output variables in turn.
   virtual void run_outputs(std::span<const Real> point, RandomSource random, const Emit& emit) const = 0;
   // For outputs that cannot be traced: throws the error of size or range that every draw would meet.
-  virtual void survey_outputs(std::span<const Real> point, RandomSource random) const = 0;
+  virtual void dry_run_outputs(std::span<const Real> point, RandomSource random) const = 0;
   // Takes the parameters that `values` names from there, and writes them to `point`.
   virtual void read_parameters(const Data& values, std::span<double> point) const = 0;
 

@@ -172,7 +172,7 @@ std::optional<Graph> Model::trace_outputs() const {
                 [&](Real element) { graph.add_output(element); });
   } catch (const Untraceable&) {
     graph = Graph(dimension() + 2);
-    model.survey_outputs(model.traced_point(), traced_random(model));
+    model.dry_run_outputs(model.traced_point(), traced_random(model));
     return std::nullopt;
   } catch (const DomainError&) {
     // Every draw fails, and the interpreter says why.

@@ -12,7 +12,7 @@
 #include "host/backends/choose.hpp"
 #include "host/backends/cuda/cublas_api.hpp"
 #include "host/backends/cuda/driver_api.hpp"
-#include "host/toolchain/files.hpp"
+#include "host/support/files.hpp"
 #include "host/toolchain/nvrtc_api.hpp"
 #include "tests/toolchain/skip.hpp"
 
@@ -199,10 +199,10 @@ int cublasDgemm_v2(void*, int transposed, int b_transposed, int m, int n, int k,
 // A driver is loaded by its path, and a compiled kernel has none.
 std::string fake_library(int init_result, int version, int stack_bytes = 0,
                          std::string_view soname = "fake") {
-  static const toolchain::ScratchFolder folder(std::filesystem::temp_directory_path());
+  static const ScratchFolder folder(std::filesystem::temp_directory_path());
   std::string path = folder.path() / fmt::format("{}_{}_{}.so", init_result, version, stack_bytes);
   if (std::filesystem::exists(path)) return path;
-  toolchain::write_bytes(path + ".cpp", fake_driver);
+  write_bytes(path + ".cpp", fake_driver);
   const std::string command = fmt::format(
       "${{CXX:-c++}} -std=c++20 -w -shared -fPIC -DINIT_RESULT={0} -DVERSION={1} -DSTACK_BYTES={3} "
       "-Wl,-soname,{4} '{2}.cpp' -o '{2}'",
@@ -280,7 +280,7 @@ TEST_F(Driver, AutoTakesTheCpuWhereTheCardHasNoRoomForAKernel) {
 
 TEST_F(Driver, RecordsAProductAndRepeatsIt) {
   SKIP_FOR(why_no_nvrtc(90));
-  const toolchain::ScratchFolder home(std::filesystem::temp_directory_path());
+  const ScratchFolder home(std::filesystem::temp_directory_path());
   std::filesystem::create_directory(home.path() / "lib64");
   std::filesystem::create_symlink(
       fake_library(0, 13000), home.path() / ("lib64/libcublas.so." + std::to_string(nvrtc_major_version())));

@@ -8,7 +8,7 @@
 #include "host/backends/cuda/device_backend.hpp"
 #include "host/backends/cuda/device_outputs.hpp"
 #include "host/backends/cuda/source.hpp"
-#include "host/files/data_sources.hpp"
+#include "host/formats/data/data_sources.hpp"
 #include "tests/backends/chain_run.hpp"
 #include "tests/backends/devices.hpp"
 #include "tests/backends/test_models.hpp"

@@ -5,7 +5,7 @@
 
 #include "host/backends/cuda/device_backend.hpp"
 #include "host/backends/cuda/source.hpp"
-#include "host/sampling/sample.hpp"
+#include "host/inference/sample.hpp"
 #include "tests/backends/devices.hpp"
 
 namespace warpfrog {

@@ -4,10 +4,10 @@
 #include <deque>
 
 #include "host/backends/many_cards.hpp"
-#include "host/backends/ranks/post.hpp"
-#include "host/backends/ranks/seats.hpp"
+#include "host/backends/ranks/communicator.hpp"
+#include "host/backends/ranks/resources.hpp"
 #include "host/backends/recipe.hpp"
-#include "host/backends/shards/thread_crew.hpp"
+#include "host/backends/shards/thread_pool.hpp"
 #include "kernels/random/philox.hpp"
 #include "models/stan/model.hpp"
 #include "tests/backends/chain_run.hpp"
@@ -56,7 +56,7 @@ TEST_F(Shards, GiveTheResultsOfOneBackEnd) {
     const Message recipe = cpu_recipe(sampler).packed();
     const auto open = [&](std::size_t) { return make_backend(BackendRecipe::unpack(recipe), nullptr); };
     const auto alone = open(0);
-    const auto sharded = make_sharded_backend(make_thread_crew(3, open), {{3, 6, 2}, 1}, dimension, chains);
+    const auto sharded = make_sharded_backend(make_thread_pool(3, open), {{3, 6, 2}, 1}, dimension, chains);
     const std::vector<double> partners = normal_draws(chains * dimension, 1);
     ChainRun expected(dimension, chains, 5, 0.4, 6);
     expected.starts = normal_draws(chains * dimension, 2);
@@ -109,18 +109,18 @@ TEST(ManyCards, PayOnlyWhenOneIsFull) {
 
 TEST(Seats, DivideEachMachine) {
   const Cores all = {0, 1, 2, 3, 4};
-  const std::vector<Seat> seats = seat_ranks(
+  const std::vector<RankResources> resources = divide_resources(
       {{"a", "", all}, {"b", "0", {0, 1}}, {"a", "", all}, {"b", "1", {2}}, {"c", "", {0}}, {"c", "", {0}}});
   const auto each = [&](auto member) {
     std::vector<int> values;
-    for (const Seat& seat : seats) values.push_back(seat.*member);
+    for (const RankResources& allotment : resources) values.push_back(allotment.*member);
     return values;
   };
-  EXPECT_EQ(each(&Seat::threads), (std::vector{3, 2, 2, 1, 1, 1}));
-  EXPECT_EQ(each(&Seat::machine_cores), (std::vector{5, 3, 5, 3, 1, 1}));
-  EXPECT_EQ(each(&Seat::is_first_on_machine), (std::vector{1, 1, 0, 0, 1, 0}));
-  EXPECT_EQ(each(&Seat::gpu_turn), (std::vector{0, 0, 1, 0, 0, 1}));
-  EXPECT_EQ(each(&Seat::gpu_takers), (std::vector{2, 1, 2, 1, 2, 2}));
+  EXPECT_EQ(each(&RankResources::threads), (std::vector{3, 2, 2, 1, 1, 1}));
+  EXPECT_EQ(each(&RankResources::machine_cores), (std::vector{5, 3, 5, 3, 1, 1}));
+  EXPECT_EQ(each(&RankResources::is_first_on_machine), (std::vector{1, 1, 0, 0, 1, 0}));
+  EXPECT_EQ(each(&RankResources::gpu_turn), (std::vector{0, 0, 1, 0, 0, 1}));
+  EXPECT_EQ(each(&RankResources::gpu_takers), (std::vector{2, 1, 2, 1, 2, 2}));
 }
 
 // A rank that writes to itself, and always sends before it receives.
@@ -139,16 +139,16 @@ constexpr MpiApi loopback{.send =
                               },
                           .is_done = [](MpiRequest*) { return true; }};
 
-TEST(Post, CutsALongLetterIntoPieces) {
+TEST(Communicator, CutsALongLetterIntoPieces) {
   const Message body = MessageWriter()(normal_draws(10, 1)).take();
-  Post post(loopback, 25);
-  post.send(Letter::of(0, Subject::work, body));
+  Communicator communicator(loopback, 25);
+  communicator.send(Packet::of(0, Tag::work, body));
   EXPECT_EQ(in_transit.size(), 1 + 4);
-  post.expect(0);
-  ASSERT_TRUE(post.wait());
-  const Letter letter = post.collect().at(0);
-  EXPECT_EQ(letter.subject, Subject::work);
-  EXPECT_EQ(*letter.body, body);
+  communicator.expect(0);
+  ASSERT_TRUE(communicator.wait());
+  const Packet packet = communicator.collect().at(0);
+  EXPECT_EQ(packet.tag, Tag::work);
+  EXPECT_EQ(*packet.body, body);
 }
 
 }  // namespace

@@ -242,13 +242,13 @@ TEST(Kernel, SumsLogarithmsAsAProductThatCannotOverflow) {
   }));
 }
 
-TEST(Kernel, ANormalLinearModelShrinksToItsQrFactor) {
+TEST(Kernel, ANormalLinearModelCompressesToItsQrFactor) {
   const Graph graph = regression(3000, 5, false);
   EXPECT_LT(emit_log_density(graph, Sharing::solo).numbers.size(), 80);
   expect_kernels_match(graph);
 }
 
-TEST(Kernel, ShrinkingKeepsTheDigitsOfDataFarFromZero) {
+TEST(Kernel, CompressionKeepsTheDigitsOfDataFarFromZero) {
   const Graph graph = trace(3, [](Graph& graph, const Reals& x) {
     const Reals noise = normal_data(200, 9), spread = normal_data(200, 10);
     for (int n = 0; n < 200; ++n)
@@ -258,7 +258,7 @@ TEST(Kernel, ShrinkingKeepsTheDigitsOfDataFarFromZero) {
   expect_kernels_match(graph, 1e-6, {1.5, 1, 0.3});
 }
 
-TEST(Kernel, CountsShrinkToOneRowForEachGroup) {
+TEST(Kernel, CountsCompressToOneRowForEachGroup) {
   const Graph graph = trace(5, [](Graph& graph, const Reals& x) {
     for (int n = 0; n < 1000; ++n) graph.add_term(Real::data(n % 7) * x[n % 5] - exp(x[n % 5]));
   });

@@ -14,7 +14,7 @@
 
 #include "diagnostics/normal_scores.hpp"
 #include "diagnostics/systems/entry.hpp"
-#include "models/error.hpp"
+#include "host/support/error.hpp"
 #include "tests/diagnostics/definitions.hpp"
 #include "tests/diagnostics/simulate.hpp"
 

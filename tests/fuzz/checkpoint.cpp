@@ -2,7 +2,7 @@
 #include <memory>
 #include <sstream>
 
-#include "host/files/checkpoint_format.hpp"
+#include "host/formats/checkpoint/checkpoint_format.hpp"
 #include "tests/fuzz/targets.hpp"
 
 namespace warpfrog::fuzz {

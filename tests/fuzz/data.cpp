@@ -1,7 +1,7 @@
 // A program's data. The first byte picks the program, and each further part is a file or an option.
 #include <algorithm>
 
-#include "host/files/data_sources.hpp"
+#include "host/formats/data/data_sources.hpp"
 #include "models/library/value.hpp"
 #include "tests/fuzz/targets.hpp"
 

@@ -8,7 +8,7 @@
 #include <iomanip>
 #include <span>
 
-#include "models/error.hpp"
+#include "host/support/error.hpp"
 #include "tests/fuzz/mutator.hpp"
 #include "tests/fuzz/targets.hpp"
 

@@ -1,5 +1,5 @@
 // Draws in CSV, one file for each part, as `warpfrog summary` reads and judges them.
-#include "host/files/summarize_files.hpp"
+#include "host/analysis/summarize_files.hpp"
 #include "tests/fuzz/targets.hpp"
 
 namespace warpfrog::fuzz {

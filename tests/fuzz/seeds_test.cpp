@@ -1,6 +1,6 @@
 #include <gtest/gtest.h>
 
-#include "host/toolchain/files.hpp"
+#include "host/support/files.hpp"
 #include "tests/fuzz/targets.hpp"
 
 namespace warpfrog::fuzz {
@@ -11,7 +11,7 @@ TEST(Fuzz, EverySeedIsAccepted) {
   for (const Target& target : targets) {
     int seeds = 0;
     for (const auto& seed : std::filesystem::directory_iterator("fuzz-seeds/" + std::string(target.name))) {
-      const std::string bytes = toolchain::read_bytes(seed);
+      const std::string bytes = read_bytes(seed);
       ASSERT_FALSE(bytes.empty()) << seed;
       EXPECT_NO_THROW(target.run(bytes)) << seed;
       ++seeds;

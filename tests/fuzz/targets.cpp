@@ -2,7 +2,7 @@
 
 #include <stdexcept>
 
-#include "host/toolchain/files.hpp"
+#include "host/support/files.hpp"
 
 namespace warpfrog::fuzz {
 
@@ -16,8 +16,8 @@ std::vector<std::string_view> parts_of(std::string_view input) {
 }
 
 std::filesystem::path file_with(const std::string& name, std::string_view bytes) {
-  static const toolchain::ScratchFolder folder(std::filesystem::temp_directory_path());
-  toolchain::write_bytes(folder.path() / name, bytes);
+  static const ScratchFolder folder(std::filesystem::temp_directory_path());
+  write_bytes(folder.path() / name, bytes);
   return folder.path() / name;
 }
 

@@ -7,8 +7,8 @@
 #include <optional>
 
 #include "diagnostics/probabilities.hpp"
-#include "host/sampling/integers.hpp"
-#include "tests/sampling/run.hpp"
+#include "host/inference/chains/integers.hpp"
+#include "tests/inference/run.hpp"
 
 namespace warpfrog {
 

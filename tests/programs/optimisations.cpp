@@ -20,10 +20,10 @@ bool has_new_numbers(const Column& before, const Column& after) {
 
 // Merging keeps the rows' own numbers, and statistics are new ones. In a QR factor, several columns of new
 // numbers fill several rows that agree in the rest.
-enum class Shrinking { none, merged, statistics, factored };
+enum class Compression { none, merged, statistics, factored };
 
-Shrinking shrinking_of(const Loop& before, const Loop& after) {
-  if (after.size == before.size) return Shrinking::none;
+Compression compression_of(const Loop& before, const Loop& after) {
+  if (after.size == before.size) return Compression::none;
   std::vector<const Column*> kept;
   for (std::size_t k = 0; k < after.columns.size(); ++k) {
     if (!has_new_numbers(before.columns[k], after.columns[k])) kept.push_back(&after.columns[k]);
@@ -34,9 +34,9 @@ Shrinking shrinking_of(const Loop& before, const Loop& after) {
       return column->is_slot() ? column->nodes[row] == column->nodes[row - 1]
                                : column->numbers[row] == column->numbers[row - 1];
     };
-    if (std::ranges::all_of(kept, repeats)) return Shrinking::factored;
+    if (std::ranges::all_of(kept, repeats)) return Compression::factored;
   }
-  return replaced > 0 ? Shrinking::statistics : Shrinking::merged;
+  return replaced > 0 ? Compression::statistics : Compression::merged;
 }
 
 }  // namespace
@@ -63,10 +63,10 @@ std::map<std::string, bool> find_optimisations(const Graph& graph, const Kernel&
   const std::vector<Loop> whole = plan::group_into_loops(dag);
   for (std::size_t i = 0; i < whole.size(); ++i) {
     const Loop& loop = plan.loops[i];
-    const Shrinking shrinking = shrinking_of(whole[i], loop);
-    note("equal rows merged", shrinking == Shrinking::merged);
-    note("sufficient statistics", shrinking == Shrinking::statistics);
-    note("QR factors", shrinking == Shrinking::factored);
+    const Compression compression = compression_of(whole[i], loop);
+    note("equal rows merged", compression == Compression::merged);
+    note("sufficient statistics", compression == Compression::statistics);
+    note("QR factors", compression == Compression::factored);
     note("shared subexpressions", loop.kind == Loop::Kind::cone);
     note("requirements in terms", !loop.holds.is_known() && !loop.result.is_known());
     note("wide array products", std::ranges::any_of(loop.columns, [](auto& x) { return !x.matrix.empty(); }));

@@ -9,7 +9,7 @@
 #include <csignal>
 #include <thread>
 
-#include "models/error.hpp"
+#include "host/support/error.hpp"
 #include "tests/toolchain/sandbox.hpp"
 
 namespace warpfrog {
@@ -17,8 +17,6 @@ namespace {
 
 namespace fs = std::filesystem;
 using std::chrono::hours;
-using toolchain::read_bytes;
-using toolchain::write_bytes;
 
 constexpr uid_t nobody = 65534;
 

@@ -8,7 +8,7 @@
 #include <string>
 #include <vector>
 
-#include "host/toolchain/files.hpp"
+#include "host/support/files.hpp"
 #include "tests/toolchain/skip.hpp"
 
 namespace warpfrog {
@@ -58,7 +58,7 @@ class Sandbox : public NeedsHostCompiler {
 
   std::vector<Path> entries() const { return files_in(cache_); }
 
-  toolchain::ScratchFolder scratch_{std::filesystem::temp_directory_path()};
+  ScratchFolder scratch_{std::filesystem::temp_directory_path()};
   Path home_ = scratch_.path() / "it's a \"cache\", $HOME";
   Path cache_ = home_ / "warpfrog";
   Path temporary_ = scratch_.path() / "it's \"brief\", `really`; $PWD";

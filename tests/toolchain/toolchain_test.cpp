@@ -26,7 +26,7 @@ int answer(const std::string& source = answer_source) {
 class Toolchain : public Sandbox {
  protected:
   void set_compiler(const std::string& script) {
-    toolchain::write_bytes(compiler_, "#!/bin/sh\n" + script);
+    write_bytes(compiler_, "#!/bin/sh\n" + script);
     fs::permissions(compiler_, fs::perms::owner_all);
     set("CXX", compiler_);
   }
@@ -36,7 +36,7 @@ class Toolchain : public Sandbox {
     set_compiler("echo >> \"$0.runs\"\nexec c++ \"$@\"\n" + comment);
   }
 
-  size_t compiles() const { return toolchain::read_bytes(home_ / "my compiler.runs").size(); }
+  size_t compiles() const { return read_bytes(home_ / "my compiler.runs").size(); }
 
   // It says why, and leaves nothing behind.
   void expect_failure(const std::string& words, const std::string& source = answer_source) {
@@ -113,7 +113,7 @@ TEST_F(Toolchain, ConcurrentCompilesLeaveOneEntry) {
 }
 
 TEST_F(Toolchain, NeedsNeitherACacheNorTheTemporaryFolderThatIsNamed) {
-  toolchain::write_bytes(home_, "a file where the folder should be");
+  write_bytes(home_, "a file where the folder should be");
   fs::remove(temporary_);
   EXPECT_EQ(answer(), 42);
 }
@@ -121,7 +121,7 @@ TEST_F(Toolchain, NeedsNeitherACacheNorTheTemporaryFolderThatIsNamed) {
 TEST_F(Toolchain, SweepsUpAfterKilledCompilations) {
   const Path dead = temporary_ / "warpfrog-compile-aaaaaa", other = temporary_ / "warpfrog-compile-notes";
   for (const Path& folder : {dead, other}) {
-    toolchain::write_bytes(folder / "kernel.cpp", "");
+    write_bytes(folder / "kernel.cpp", "");
     fs::last_write_time(folder, fs::file_time_type::clock::now() - std::chrono::hours(25));
   }
   answer();
@@ -155,7 +155,7 @@ TEST_F(Toolchain, FailedCompileSaysWhyAndLeavesNothing) {
   expect_failure("wrote no library");
   set_compiler("echo nonsense > \"$3\"");
   expect_failure("cannot load a compiled kernel");
-  toolchain::write_bytes(compiler_, "#!/no/such/shell");
+  write_bytes(compiler_, "#!/no/such/shell");
   expect_failure("cannot be run");
 }
 

@@ -10,7 +10,7 @@
 #include <optional>
 
 #include "host/backends/cpu/lane_kernel.hpp"
-#include "models/stop.hpp"
+#include "host/support/stop.hpp"
 
 namespace warpfrog {
 namespace {

@@ -162,14 +162,14 @@ class DeviceBackend : public Backend {
     const size_t global_model_slots = model_is_shared() ? 0 : model_slots();
     const size_t chain_bytes = (global_model_slots + sampler_slots) * sizeof(double) + sampler_.chain_bytes;
     const int chains = arguments.launch.chains;
-    const size_t seats =
+    const size_t residents =
         blocks_for(std::min<size_t>(chains, plan_.workspace_bytes / chain_bytes + 1)) * chains_per_block();
 
-    const DeviceArray<double> model_memory(*device_, seats * global_model_slots);
+    const DeviceArray<double> model_memory(*device_, residents * global_model_slots);
     // Never null, since each thread takes its offset in it.
-    const DeviceArray<double> sampler_memory(*device_, seats * std::max<size_t>(sampler_slots, 1));
-    const DeviceArray<std::byte> parked_chains(*device_, seats * sampler_.chain_bytes);
-    const DeviceArray<int> running(*device_, seats);
+    const DeviceArray<double> sampler_memory(*device_, residents * std::max<size_t>(sampler_slots, 1));
+    const DeviceArray<std::byte> parked_chains(*device_, residents * sampler_.chain_bytes);
+    const DeviceArray<int> running(*device_, residents);
     arguments.steps = plan_.steps_per_launch;
     arguments.value_slots = model_.value_slots;
     arguments.adjoint_slots = model_.adjoint_slots;
@@ -179,7 +179,7 @@ class DeviceBackend : public Backend {
     arguments.parked_chains = parked_chains.data();
     arguments.running = running.data();
     for (; arguments.first_chain < chains; arguments.first_chain += arguments.chains) {
-      arguments.chains = std::min(static_cast<int>(seats), chains - arguments.first_chain);
+      arguments.chains = std::min(static_cast<int>(residents), chains - arguments.first_chain);
       run_turn(arguments, running);
     }
   }

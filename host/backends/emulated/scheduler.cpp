@@ -38,10 +38,10 @@ std::string place_of(const Arrival& arrival) {
 }  // namespace
 
 // It runs one thread of each block in turn, since making a stack costs more than most kernels.
-struct Scheduler::Fiber : gpu::Seat {
+struct Scheduler::Fiber : gpu::ThreadContext {
   explicit Fiber(int thread) {
     index = thread;
-    meet = [](Seat& seat, const Arrival& at) { return static_cast<Fiber&>(seat).wait(at); };
+    meet = [](ThreadContext& context, const Arrival& at) { return static_cast<Fiber&>(context).wait(at); };
     // Stacks of one size would put every fiber's busiest lines in the same cache sets.
     const size_t stagger = size_t{448} * (thread % 64);
     context::basic_protected_fixedsize_stack<StackTraits> allocator(stack_bytes);

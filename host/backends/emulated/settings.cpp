@@ -9,7 +9,7 @@
 #include <stdexcept>
 #include <string>
 
-#include "models/error.hpp"
+#include "host/support/error.hpp"
 
 namespace warpfrog::emulated {
 

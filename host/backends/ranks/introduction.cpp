@@ -11,8 +11,8 @@
 #include <map>
 #include <stdexcept>
 
-#include "host/toolchain/files.hpp"
-#include "models/error.hpp"
+#include "host/support/error.hpp"
+#include "host/support/files.hpp"
 
 namespace warpfrog {
 namespace {
@@ -20,7 +20,7 @@ namespace {
 namespace fs = std::filesystem;
 
 std::string own_build() {
-  const std::string program = toolchain::read_bytes("/proc/self/exe");
+  const std::string program = read_bytes("/proc/self/exe");
   return fmt::format("{:016x}", XXH3_64bits(program.data(), program.size()));
 }
 

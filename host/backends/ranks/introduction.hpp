@@ -6,7 +6,7 @@
 
 #include "host/backends/ranks/launcher.hpp"
 #include "host/backends/ranks/ranks.hpp"
-#include "host/backends/ranks/seats.hpp"
+#include "host/backends/ranks/resources.hpp"
 #include "host/backends/shards/message.hpp"
 
 namespace warpfrog {

@@ -9,7 +9,7 @@
 #include <fstream>
 #include <string_view>
 
-#include "models/error.hpp"
+#include "host/support/error.hpp"
 
 namespace warpfrog {
 namespace {

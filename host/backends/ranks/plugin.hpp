@@ -1,6 +1,6 @@
 #pragma once
 
-#include "host/mpi/api.hpp"
+#include "host/backends/mpi/api.hpp"
 
 namespace warpfrog {
 

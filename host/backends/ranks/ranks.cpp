@@ -22,7 +22,7 @@ struct World {
   const MpiApi& mpi;
   int rank = 0;
   int size = 0;
-  Post post{mpi};
+  Communicator communicator{mpi};
   std::optional<Roster> roster;
 };
 
@@ -61,11 +61,11 @@ void explain_staying_apart(const Launcher& launcher, const Command& command) {
 }
 
 std::vector<Introduction> meet(const Introduction& own) {
-  for (int rank = 1; rank < world->size; ++rank) world->post.expect(rank);
-  world->post.wait();
+  for (int rank = 1; rank < world->size; ++rank) world->communicator.expect(rank);
+  world->communicator.wait();
   std::vector<Introduction> ranks = {own};
-  for (const Letter& letter : world->post.collect())
-    ranks.push_back(Introduction::unpack(*letter.body, own.build));
+  for (const Packet& packet : world->communicator.collect())
+    ranks.push_back(Introduction::unpack(*packet.body, own.build));
   return ranks;
 }
 
@@ -83,24 +83,25 @@ std::vector<Place> place_ranks(const std::vector<Introduction>& ranks) {
 
 void lead(const Introduction& own) {
   const std::vector<Introduction> ranks = meet(own);
-  Post& post = world->post;
+  Communicator& communicator = world->communicator;
   if (!are_one_run(ranks)) {
-    for (int rank = 1; rank < world->size; ++rank) post.send({rank, Subject::alone});
-    post.wait();
+    for (int rank = 1; rank < world->size; ++rank) communicator.send({rank, Tag::alone});
+    communicator.wait();
     return leave();
   }
   const std::vector<Place> places = place_ranks(ranks);
-  const std::vector<Seat> seats = seat_ranks(places);
+  const std::vector<RankResources> resources = divide_resources(places);
   for (int rank = 1; rank < world->size; ++rank)
-    post.send(Letter::of(rank, Subject::seat, MessageWriter()(places[rank].cores, seats[rank]).take()));
-  post.wait();
+    communicator.send(
+        Packet::of(rank, Tag::allotment, MessageWriter()(places[rank].cores, resources[rank]).take()));
+  communicator.wait();
   run_on(places[0].cores);
-  world->roster.emplace(Roster{post, places, seats});
+  world->roster.emplace(Roster{communicator, places, resources});
 }
 
 std::optional<int> follow(const Introduction& own) {
-  world->post.send(Letter::of(0, Subject::done, own.packed()));
-  const std::optional<int> status = serve_rank_zero(world->post);
+  world->communicator.send(Packet::of(0, Tag::done, own.packed()));
+  const std::optional<int> status = serve_rank_zero(world->communicator);
   leave();
   return status;
 }
@@ -133,10 +134,10 @@ std::optional<int> join_ranks(const Command& command) {
 void dismiss_ranks(int status) {
   if (!world || world->rank > 0) return;
   for (int rank = 1; rank < world->size; ++rank)
-    world->post.send(Letter::of(rank, Subject::dismissal, MessageWriter()(status).take()));
+    world->communicator.send(Packet::of(rank, Tag::dismissal, MessageWriter()(status).take()));
   // A rank may be dead. The launcher ends the rest if this one leaves without a word to MPI.
   const auto limit = std::chrono::steady_clock::now() + 5s;
-  if (world->post.wait([&] { return std::chrono::steady_clock::now() > limit; })) leave();
+  if (world->communicator.wait([&] { return std::chrono::steady_clock::now() > limit; })) leave();
 }
 
 const Roster* joined_ranks() { return world && world->roster ? &*world->roster : nullptr; }

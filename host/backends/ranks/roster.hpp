@@ -3,15 +3,15 @@
 
 #include <vector>
 
-#include "host/backends/ranks/post.hpp"
-#include "host/backends/ranks/seats.hpp"
+#include "host/backends/ranks/communicator.hpp"
+#include "host/backends/ranks/resources.hpp"
 
 namespace warpfrog {
 
 struct Roster {
-  Post& post;
+  Communicator& communicator;
   std::vector<Place> places;
-  std::vector<Seat> seats;
+  std::vector<RankResources> resources;
 };
 
 // Null unless this is rank 0 of several.

@@ -5,8 +5,8 @@
 #include <memory>
 #include <optional>
 
-#include "host/backends/ranks/post.hpp"
-#include "host/backends/ranks/seats.hpp"
+#include "host/backends/ranks/communicator.hpp"
+#include "host/backends/ranks/resources.hpp"
 #include "host/backends/recipe.hpp"
 #include "host/backends/shards/shard.hpp"
 
@@ -16,7 +16,7 @@ namespace warpfrog {
 class RankShard {
  public:
   // It opens its own GPU if the recipe needs one and `gpu` is null.
-  RankShard(BackendRecipe recipe, const Seat& seat, std::shared_ptr<Device> gpu = nullptr);
+  RankShard(BackendRecipe recipe, const RankResources& allotment, std::shared_ptr<Device> gpu = nullptr);
 
   Backend& backend() { return shard_.backend(); }
   Message answer(const Message& request);
@@ -27,6 +27,6 @@ class RankShard {
 };
 
 // Returns the status with which it is dismissed, or nothing if it is to make a run of its own.
-std::optional<int> serve_rank_zero(Post& post);
+std::optional<int> serve_rank_zero(Communicator& communicator);
 
 }  // namespace warpfrog

@@ -2,7 +2,7 @@
 
 #include <atomic>
 
-#include "models/stop.hpp"
+#include "host/support/stop.hpp"
 
 namespace warpfrog {
 namespace {

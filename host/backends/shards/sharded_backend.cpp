@@ -9,8 +9,8 @@ namespace {
 
 class ShardedBackend final : public Backend {
  public:
-  ShardedBackend(std::unique_ptr<Crew> crew, Split split, int width, int chains)
-      : crew_(std::move(crew)),
+  ShardedBackend(std::unique_ptr<ShardPool> pool, Split split, int width, int chains)
+      : pool_(std::move(pool)),
         split_(std::move(split)),
         width_(width),
         own_chains_(split_.shares(chains).front().count),
@@ -18,12 +18,12 @@ class ShardedBackend final : public Backend {
 
   Densities evaluate(const double* points, std::size_t count) override {
     // So few take no longer than one step of a launch.
-    if (count <= own_chains_) return crew_->first().evaluate(points, count);
+    if (count <= own_chains_) return pool_->first().evaluate(points, count);
     std::vector<Message> requests;
     for (const Share share : split_.shares(count))
       requests.push_back(share.count > 0 ? density_request(points, width_, share) : Message());
     Densities densities;
-    for (const Message& reply : crew_->ask(std::move(requests))) {
+    for (const Message& reply : pool_->ask(std::move(requests))) {
       if (!reply.empty()) read_density_reply(reply, densities);
     }
     return densities;
@@ -38,26 +38,26 @@ class ShardedBackend final : public Backend {
       requests[i] = launch_request(part_of(launch, shares[i]), !has_metric_[i]);
       has_metric_[i] = true;
     }
-    const std::vector<Message> replies = crew_->ask(std::move(requests));
+    const std::vector<Message> replies = pool_->ask(std::move(requests));
     for (std::size_t i = 0; i < shares.size(); ++i) {
       if (shares[i].count > 0) scatter_results(replies[i], launch, shares[i]);
     }
   }
 
   std::unique_ptr<OutputKernel> compile_outputs(const Graph& outputs) override {
-    return crew_->first().compile_outputs(outputs);
+    return pool_->first().compile_outputs(outputs);
   }
 
-  DrawsView stage(const DrawsView& draws) override { return crew_->first().stage(draws); }
+  DrawsView stage(const DrawsView& draws) override { return pool_->first().stage(draws); }
 
-  std::size_t stage_limit() const override { return crew_->first().stage_limit(); }
+  std::size_t stage_limit() const override { return pool_->first().stage_limit(); }
 
   double host_bytes(int chains, int max_depth, int threads) const override {
-    return crew_->first().host_bytes(static_cast<int>(split_.shares(chains).front().count), max_depth,
+    return pool_->first().host_bytes(static_cast<int>(split_.shares(chains).front().count), max_depth,
                                      threads);
   }
 
-  double work() const override { return crew_->first().work(); }
+  double work() const override { return pool_->first().work(); }
 
  private:
   // A dense metric can outweigh all else in a request, and does not change after warm-up.
@@ -67,7 +67,7 @@ class ShardedBackend final : public Backend {
     has_metric_.assign(has_metric_.size(), false);
   }
 
-  std::unique_ptr<Crew> crew_;
+  std::unique_ptr<ShardPool> pool_;
   Split split_;
   std::size_t width_;
   std::size_t own_chains_;
@@ -91,9 +91,9 @@ std::vector<Share> Split::shares(std::size_t count) const {
   return result;
 }
 
-std::unique_ptr<Backend> make_sharded_backend(std::unique_ptr<Crew> crew, Split split, int width,
+std::unique_ptr<Backend> make_sharded_backend(std::unique_ptr<ShardPool> pool, Split split, int width,
                                               int chains) {
-  return std::make_unique<ShardedBackend>(std::move(crew), std::move(split), width, chains);
+  return std::make_unique<ShardedBackend>(std::move(pool), std::move(split), width, chains);
 }
 
 }  // namespace warpfrog

@@ -10,9 +10,9 @@
 namespace warpfrog {
 
 // Shards that work at the same time. The first is in this process, and works on the caller's thread.
-class Crew {
+class ShardPool {
  public:
-  virtual ~Crew() = default;
+  virtual ~ShardPool() = default;
 
   virtual Backend& first() = 0;
 
@@ -28,8 +28,9 @@ struct Split {
   std::vector<Share> shares(std::size_t count) const;
 };
 
-// Gives the very results of the crew's first back end alone. `width` is the number of the kernel's inputs,
+// Gives the very results of the pool's first back end alone. `width` is the number of the kernel's inputs,
 // and `chains` that of the run.
-std::unique_ptr<Backend> make_sharded_backend(std::unique_ptr<Crew> crew, Split split, int width, int chains);
+std::unique_ptr<Backend> make_sharded_backend(std::unique_ptr<ShardPool> pool, Split split, int width,
+                                              int chains);
 
 }  // namespace warpfrog

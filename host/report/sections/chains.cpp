@@ -7,10 +7,10 @@
 #include "diagnostics/calibration.hpp"
 #include "diagnostics/profile.hpp"
 #include "host/analysis/diagnose.hpp"
-#include "host/files/number_text.hpp"
 #include "host/report/sections/sections.hpp"
 #include "host/report/shapes.hpp"
-#include "models/error.hpp"
+#include "host/support/error.hpp"
+#include "host/support/number_text.hpp"
 
 namespace warpfrog::report {
 namespace {

@@ -4,10 +4,10 @@
 #include <cmath>
 #include <numeric>
 
-#include "host/files/number_text.hpp"
-#include "host/files/text_file.hpp"
+#include "host/formats/text/text_file.hpp"
 #include "host/report/sections/sections.hpp"
 #include "host/report/shapes.hpp"
+#include "host/support/number_text.hpp"
 
 namespace warpfrog::report {
 namespace {

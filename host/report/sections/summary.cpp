@@ -4,12 +4,12 @@
 #include <cmath>
 
 #include "diagnostics/calibration.hpp"
-#include "host/files/number_text.hpp"
-#include "host/files/rows.hpp"
-#include "host/files/text_file.hpp"
+#include "host/analysis/rows.hpp"
+#include "host/formats/text/text_file.hpp"
 #include "host/report/sections/sections.hpp"
 #include "host/report/shapes.hpp"
-#include "models/error.hpp"
+#include "host/support/error.hpp"
+#include "host/support/number_text.hpp"
 
 namespace warpfrog::report {
 namespace {

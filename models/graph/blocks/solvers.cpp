@@ -5,12 +5,12 @@
 #include <numeric>
 #include <optional>
 
+#include "host/support/wording.hpp"
 #include "kernels/solvers/iteration.hpp"
 #include "kernels/solvers/ode.hpp"
 #include "kernels/solvers/quadrature.hpp"
 #include "kernels/solvers/root.hpp"
 #include "models/graph/blocks/solver_block.hpp"
-#include "models/wording.hpp"
 
 namespace warpfrog {
 namespace {

@@ -4,8 +4,8 @@
 
 #include "models/graph/differentiate.hpp"
 #include "models/graph/operations.hpp"
+#include "models/graph/plan/compress.hpp"
 #include "models/graph/plan/grouping.hpp"
-#include "models/graph/plan/shrink.hpp"
 
 namespace warpfrog::plan {
 namespace {
@@ -43,7 +43,7 @@ void trace_adjoints(Plan& plan, int continuous) {
 
 Plan::Plan(const Graph& graph, int continuous) : dag(graph), loops(group_into_loops(dag)) {
   for (Loop& loop : loops) {
-    if (loop.kind == Loop::Kind::term) shrink_terms(loop);
+    if (loop.kind == Loop::Kind::term) compress_rows(loop);
   }
   stages = schedule(dag, loops);
   trace_adjoints(*this, continuous);

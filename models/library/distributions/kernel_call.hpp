@@ -3,7 +3,7 @@
 
 #include <utility>
 
-#include "models/error.hpp"
+#include "host/support/error.hpp"
 #include "models/graph/primitive.hpp"
 
 namespace warpfrog {

@@ -1,7 +1,7 @@
 // Powers and exponentials of matrices.
 #include <array>
 
-#include "models/error.hpp"
+#include "host/support/error.hpp"
 #include "models/library/checks.hpp"
 #include "models/library/elementwise.hpp"
 #include "models/library/functions/functions.hpp"

@@ -1,4 +1,4 @@
-#include "models/error.hpp"
+#include "host/support/error.hpp"
 #include "models/library/checks.hpp"
 #include "models/library/elementwise.hpp"
 #include "models/library/functions/functions.hpp"

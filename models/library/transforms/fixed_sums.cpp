@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "models/error.hpp"
+#include "host/support/error.hpp"
 #include "models/library/checks.hpp"
 #include "models/library/elementwise.hpp"
 #include "models/library/linear_algebra.hpp"

@@ -1,5 +1,5 @@
 // Ordered vectors and unit vectors.
-#include "models/error.hpp"
+#include "host/support/error.hpp"
 #include "models/library/checks.hpp"
 #include "models/library/scalar_math.hpp"
 #include "models/library/transforms/transform.hpp"

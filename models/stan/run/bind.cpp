@@ -6,7 +6,7 @@
 #include <cmath>
 #include <limits>
 
-#include "models/error.hpp"
+#include "host/support/error.hpp"
 #include "models/library/checks.hpp"
 #include "models/stan/run/containers.hpp"
 #include "models/stan/syntax/source.hpp"

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "models/error.hpp"
+#include "host/support/error.hpp"
 #include "models/library/checks.hpp"
 #include "models/library/claim.hpp"
 

@@ -6,10 +6,10 @@
 #include <cmath>
 #include <list>
 
+#include "host/support/stop.hpp"
 #include "models/graph/solvers.hpp"
 #include "models/stan/run/containers.hpp"
 #include "models/stan/run/interpreter.hpp"
-#include "models/stop.hpp"
 
 namespace warpfrog::stan {
 namespace {

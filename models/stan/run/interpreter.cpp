@@ -6,8 +6,8 @@
 #include <cmath>
 #include <new>
 
+#include "host/support/stop.hpp"
 #include "models/stan/run/containers.hpp"
-#include "models/stop.hpp"
 
 namespace warpfrog::stan {
 namespace {

@@ -60,7 +60,7 @@ class Interpreter {
                      const std::function<void(Real)>& add);
 
   // From now on `run` passes over what cannot be traced, so that it finds errors but no results.
-  void survey() { surveying_ = true; }
+  void start_dry_run() { is_dry_run_ = true; }
 
   const Value& variable(int slot) const { return globals_[slot].value; }
   double total() const { return total_; }
@@ -145,7 +145,7 @@ class Interpreter {
 
   // execute.cpp. A statement gives false if no path reaches its end.
   bool execute(const Statement& statement) {
-    return surveying_ ? execute_or_skip(statement) : perform(statement);
+    return is_dry_run_ ? execute_or_skip(statement) : perform(statement);
   }
   bool perform(const Statement& statement);
   void declare(const Statement& declaration);
@@ -181,7 +181,7 @@ class Interpreter {
   void iterate_loop(const Statement& loop, const Test& test, Real goes_on);
   std::vector<Real> trace_round(const Statement& loop, const Test& test, std::optional<Kind>& returns);
 
-  // survey.cpp
+  // dry_run.cpp
   bool execute_or_skip(const Statement& statement);
 
   // truncation.cpp
@@ -214,7 +214,7 @@ class Interpreter {
   double total_ = 0;
   // A loop of unknown length is being traced.
   bool iterating_ = false;
-  bool surveying_ = false;
+  bool is_dry_run_ = false;
 
   // An exception leaves these as they were when it was thrown.
   Place place_ = 0;

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <fstream>
 
-#include "models/error.hpp"
+#include "host/support/error.hpp"
 
 namespace warpfrog::stan {
 namespace {

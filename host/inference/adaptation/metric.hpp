@@ -1,0 +1,47 @@
+// The metric that all chains share, and its estimate from their draws and gradients.
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "host/inference/sample.hpp"
+
+namespace warpfrog {
+
+// As MetricView describes it.
+struct Metric {
+  std::vector<double> centre;
+  std::vector<double> scale;
+  std::vector<double> directions;  // [rank][dimension]
+  std::vector<double> stretches;
+
+  static Metric identity(int dimension);
+
+  int dimension() const { return static_cast<int>(scale.size()); }
+  int rank() const { return static_cast<int>(stretches.size()); }
+
+  // For `MetricView::numbers`.
+  std::vector<double> packed() const;
+};
+
+// From the user's `inv_metric`. Throws UserError unless it is a positive vector or a positive definite
+// matrix.
+Metric given_metric(const Data& values, int dimension);
+
+// Rows of positions and of their gradients. Without gradients, the metric is the covariance of the positions.
+struct MetricSamples {
+  std::vector<double> positions;
+  std::vector<double> gradients;
+};
+
+// In multiply-adds.
+struct MetricCosts {
+  double gradient;
+  double budget;  // for the estimate itself
+};
+
+// A scale that the samples cannot tell is taken from `previous`. Of a given metric, only the centre moves.
+Metric estimate_metric(MetricSamples samples, const Metric& previous, MetricKind kind,
+                       const MetricCosts& costs);
+
+}  // namespace warpfrog

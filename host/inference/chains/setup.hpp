@@ -1,0 +1,24 @@
+// Where a run's chains go, and how many there are.
+#pragma once
+
+#include <cstddef>
+
+#include "host/backends/choose.hpp"
+#include "host/inference/chains/chain_set.hpp"
+#include "host/inference/sample.hpp"
+
+namespace warpfrog {
+
+struct Placed : Placement {
+  std::size_t unsummed_integers;
+};
+
+inline int continuous_dimension(const Model& model) { return model.dimension() - model.integers(); }
+
+// Traces and compiles the model.
+Placed place(const Model& model, const SampleOptions& options, int thin);
+
+// Its chains have no starts yet.
+ChainSet make_chain_set(const Model& model, const SampleOptions& options, const Placed& placement);
+
+}  // namespace warpfrog

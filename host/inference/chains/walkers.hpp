@@ -1,0 +1,30 @@
+// Chains that take their directions from each other. They form independent groups of `ChainSet::walkers`
+// consecutive chains, and one half of each group moves while the other stands still.
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <span>
+
+#include "host/inference/chains/chain_set.hpp"
+
+namespace warpfrog {
+
+// The number of chains. Throws UserError if those that are asked for could not span the space.
+int count_walkers(std::optional<int> chains, int dimension);
+
+// Of each group, when `chains` are cut into as many as have enough.
+std::size_t walkers_per_group(std::size_t chains, int dimension);
+
+// Of one half while the other stands still, once they no longer adapt.
+int draws_per_turn(int thin);
+
+// As ChainSet::advance.
+Progression advance_in_halves(ChainSet& chain_set, int draws, int thin, const Tuning& tuning,
+                              History& history);
+
+// Walkers never leave the subspace that they span, so those that share a point must be moved apart. Each goes
+// a short way, to where the density is not much lower.
+void scatter_walkers(ChainSet& chain_set, std::span<const std::size_t> chains);
+
+}  // namespace warpfrog

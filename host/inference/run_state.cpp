@@ -1,0 +1,154 @@
+#include "host/inference/run_state.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "host/inference/options.hpp"
+#include "host/support/bytes.hpp"
+
+namespace warpfrog {
+
+// Lists of these are stored as they lie in memory.
+static_assert(sizeof(DrawStats) == 40 && sizeof(Standing) == 24);
+
+template <class Archive>
+void describe(Archive& archive, RunShape& shape) {
+  archive(shape.device, shape.is_single, shape.chains, shape.dimension, shape.integers, shape.thin);
+}
+
+template <class Archive>
+void describe(Archive& archive, Metric& metric) {
+  archive(metric.centre, metric.scale, metric.directions, metric.stretches);
+}
+
+template <class Archive>
+void describe(Archive& archive, ChainsState& chains) {
+  std::apply([&](auto&... parts) { archive(parts...); }, moving_parts(chains));
+}
+
+template <class Archive>
+void describe(Archive& archive, History& history) {
+  archive(history.positions, history.gradients, history.integers, history.stats);
+}
+
+template <class Archive>
+void describe(Archive& archive, WarmupState& warmup) {
+  archive(warmup.stage, warmup.target_accept, warmup.trajectory, warmup.recent, warmup.standings,
+          warmup.restarted, warmup.transitions, warmup.done, warmup.last_restart, warmup.round,
+          warmup.is_far_off);
+}
+
+template <class Archive>
+void describe(Archive& archive, SamplingState& sampling) {
+  LaunchState& launch = sampling.launch;
+  archive(sampling.goal, sampling.expected_draws, sampling.gradients_per_transition, sampling.coarse_draws,
+          sampling.dropped_transitions, sampling.keeps_all_draws, sampling.is_finished, launch.length,
+          launch.done, launch.gradients, launch.ends);
+}
+
+template <class Archive>
+void describe(Archive& archive, RunState& state) {
+  archive(state.shape, state.chains, state.warmup, state.sampling, state.draws);
+}
+
+namespace {
+
+template <class Number>
+bool is_within(Number number, std::type_identity_t<Number> least, std::type_identity_t<Number> most) {
+  return number >= least && number <= most;
+}
+
+bool has_rows(std::size_t size, std::size_t rows, std::size_t width) {
+  return width == 0 ? size == 0 : size % width == 0 && size / width == rows;
+}
+
+bool has_whole_draws(const History& history, const RunShape& shape) {
+  return history.stats.size() % shape.chains == 0 &&
+         has_rows(history.positions.size(), history.stats.size(), shape.dimension);
+}
+
+void check(const ChainsState& chains, const RunShape& shape) {
+  const Metric& metric = chains.metric;
+  require_intact(metric.dimension() == shape.dimension && metric.centre.size() == metric.scale.size() &&
+                     metric.rank() <= shape.dimension &&
+                     has_rows(metric.directions.size(), metric.rank(), shape.dimension),
+                 "the metric has the wrong size");
+  require_intact(has_rows(chains.positions.size(), shape.chains, shape.dimension) &&
+                     has_rows(chains.integers.size(), shape.chains, shape.integers) &&
+                     has_rows(chains.step_sizes.size(), shape.chains, 1),
+                 "the chains have the wrong size");
+}
+
+void check(const WarmupState& warmup, const RunShape& shape) {
+  const History& recent = warmup.recent;
+  require_intact(has_whole_draws(recent, shape) && recent.integers.empty() &&
+                     (recent.gradients.empty() || recent.gradients.size() == recent.positions.size()) &&
+                     (warmup.standings.empty() || has_rows(warmup.standings.size(), shape.chains, 1)) &&
+                     has_rows(warmup.restarted.size(), shape.chains, 1),
+                 "warm-up has the wrong size");
+  require_intact(is_within(warmup.done, 0, max_transitions) &&
+                     is_within(warmup.last_restart, 0, warmup.done) &&
+                     is_within(warmup.round, 0, warmup.done),
+                 "warm-up is out of range");
+}
+
+void check(const SamplingState& sampling, const RunShape& shape, std::size_t draws) {
+  const LaunchState& launch = sampling.launch;
+  const int most = max_transitions / shape.thin;
+  require_intact(is_within(draws, 0, most) && is_within(sampling.goal, 0, most) &&
+                     sampling.coarse_draws <= draws && is_within(launch.length, 0, most) &&
+                     is_within(launch.done, 0, launch.length) &&
+                     is_within(sampling.gradients_per_transition, 0, 1e12) &&
+                     std::isfinite(sampling.expected_draws) && is_within(launch.gradients, 0, 1e30),
+                 "sampling is out of range");
+  require_intact(launch.ends.empty() || has_rows(launch.ends.size(), shape.chains, shape.dimension),
+                 "the launch has the wrong size");
+  require_intact(draws > 0 || !sampling.is_finished, "a finished run has no draws");
+}
+
+}  // namespace
+
+std::string encode(const RunState& state) { return to_bytes(run_state_version, state); }
+
+RunState decode_run_state(std::string_view bytes) {
+  std::uint32_t version = 0;
+  ByteReader{bytes}(version);
+  if (version > run_state_version) {
+    throw UserError(fmt::format(
+        "its sampler's state is version {}, and this warpfrog reads up to version {}. Use a newer one",
+        version, run_state_version));
+  }
+  RunState state;
+  from_bytes(bytes, version, state);
+  const RunShape& shape = state.shape;
+  require_intact(is_within(shape.chains, 1, max_chains) && shape.dimension >= 0 && shape.integers >= 0 &&
+                     is_within(shape.thin, 1, max_transitions) &&
+                     state.warmup.stage <= WarmupState::Stage::done,
+                 "the run is out of range");
+  check(state.sampling, shape, state.draws);
+  if (state.warmup.stage == WarmupState::Stage::starting) return state;
+  check(state.chains, shape);
+  check(state.warmup, shape);
+  return state;
+}
+
+std::string encode_draws(const History& draws) { return to_bytes(draws); }
+
+History decode_draws(std::string_view bytes, const RunShape& shape) {
+  History draws = history_of(shape);
+  from_bytes(bytes, draws);
+  require_intact(has_whole_draws(draws, shape) && !draws.stats.empty() && draws.gradients.empty() &&
+                     has_rows(draws.integers.size(), draws.stats.size(), shape.integers),
+                 "some draws have the wrong size");
+  return draws;
+}
+
+History history_of(const RunShape& shape) {
+  return {.chains = static_cast<std::size_t>(shape.chains),
+          .dimension = static_cast<std::size_t>(shape.dimension),
+          .integers_per_draw = static_cast<std::size_t>(shape.integers)};
+}
+
+}  // namespace warpfrog

@@ -1,0 +1,103 @@
+// Everything about a run, between two of its steps, that its model, its options and its draws do not tell.
+// Back ends keep nothing, and random numbers are keyed by counters, so this is enough to go on exactly.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <tuple>
+#include <vector>
+
+#include "host/inference/adaptation/stragglers.hpp"
+#include "host/inference/chains/chain_set.hpp"
+
+namespace warpfrog {
+
+// Goes up with any change to what run_state.cpp describes, which must then still read the earlier versions.
+inline constexpr std::uint32_t run_state_version = 1;
+
+// What was settled when the run began.
+struct RunShape {
+  std::string device;
+  bool is_single = false;  // for any of the draws
+  int chains = 0;
+  int dimension = 0;  // of the continuous parameters
+  int integers = 0;
+  int thin = 1;
+};
+
+// The members of a ChainSet that change.
+struct ChainsState {
+  Metric metric;
+  std::vector<double> positions;
+  std::vector<double> step_sizes;
+  std::vector<int> integers;
+  std::uint32_t transitions = 0;
+  std::size_t gradients = 0;
+};
+
+// Of a ChainsState or a ChainSet.
+template <class Chains>
+auto moving_parts(Chains& chains) {
+  return std::tie(chains.metric, chains.positions, chains.step_sizes, chains.integers, chains.transitions,
+                  chains.gradients);
+}
+
+struct WarmupState {
+  // Until the chains have starts, nothing else here or in ChainsState counts.
+  enum class Stage : std::uint8_t { starting, exploring, tuning, done };
+
+  Stage stage = Stage::starting;
+  double target_accept = 0;
+  double trajectory = 0;
+  History recent;
+  std::vector<Standing> standings;
+  std::vector<std::uint8_t> restarted;  // for each chain
+  std::size_t transitions = 0;
+  int done = 0;  // iterations, as is the next
+  int last_restart = 0;
+  int round = 0;  // of tuning
+  bool is_far_off = false;
+};
+
+// The draws that are made between two looks at the divergences. Time decides how it is cut into pieces.
+struct LaunchState {
+  int length = 0;
+  int done = 0;
+  double gradients = 0;
+  std::vector<double> ends;  // as in Launch
+};
+
+struct SamplingState {
+  std::size_t goal = 0;  // the draws at which the run is next reviewed, or 0 before it has one
+  double expected_draws = 0;
+  double gradients_per_transition = 30;
+  std::size_t coarse_draws = 0;         // made before the step last shrank
+  std::size_t dropped_transitions = 0;  // which count as warm-up
+  bool keeps_all_draws = false;         // once they have been in a finished fit
+  bool is_finished = false;
+  LaunchState launch;
+};
+
+struct RunState {
+  RunShape shape;
+  ChainsState chains;
+  WarmupState warmup;
+  SamplingState sampling;
+  std::size_t draws = 0;
+};
+
+std::string encode(const RunState& state);
+
+// Throws UserError for bytes of a newer version, or whose parts do not fit together.
+RunState decode_run_state(std::string_view bytes);
+
+// Some consecutive draws of a run. Decoding throws UserError unless they are whole draws of that shape.
+std::string encode_draws(const History& draws);
+History decode_draws(std::string_view bytes, const RunShape& shape);
+
+// With no draws.
+History history_of(const RunShape& shape);
+
+}  // namespace warpfrog

@@ -1,0 +1,207 @@
+#include "host/inference/sampling.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+#include "host/inference/chains/method.hpp"
+#include "host/inference/chains/walkers.hpp"
+#include "host/inference/options.hpp"
+#include "host/inference/verdict/assessment.hpp"
+#include "host/support/stopwatch.hpp"
+
+namespace warpfrog {
+namespace {
+
+constexpr double least_draws = 40;
+
+}  // namespace
+
+Sampling::Sampling(ChainSet& chain_set, Warmup& warmup, const Outputs& outputs, const SampleOptions& options,
+                   const ProgressCallback& progress, SampleResult& result,
+                   std::optional<std::size_t> saved_draws)
+    : chain_set_(chain_set),
+      warmup_(warmup),
+      outputs_(outputs),
+      options_(options),
+      progress_(progress),
+      result_(result),
+      thin_(static_cast<int>(result.thin)),
+      pace_(pace_of(find_method(options), chain_set.metric.dimension())),
+      memory_(plan_memory(options, chain_set, outputs, first_goal(), saved_draws)),
+      history_(chain_set.empty_history(false)) {
+  history_.storage = memory_.storage;
+}
+
+void Sampling::restore(const RunState& state) {
+  state_ = state.sampling;
+  make_room(std::max(state.draws, static_cast<std::size_t>(first_goal())));
+}
+
+void Sampling::step(double piece_draws) {
+  if (state_.goal == 0) {
+    state_.expected_draws = first_goal();
+    aim_at(first_goal());
+  } else if (history_.draws() < state_.goal) {
+    extend(piece_draws);
+  } else if (options_.draws) {
+    review_fixed_draws();
+  } else {
+    review_convergence();
+  }
+}
+
+void Sampling::change_goal() {
+  state_.keeps_all_draws |= std::exchange(state_.is_finished, false);
+  state_.goal = 0;
+  LaunchState& launch = state_.launch;
+  const bool goes_on = !launch.ends.empty() && first_goal() > draws();
+  launch = {.length = goes_on ? launch_length(static_cast<std::size_t>(first_goal() - draws())) : 0,
+            .ends = std::move(launch.ends)};
+}
+
+// How many draws are worth one of NUTS.
+double Sampling::slowness() const { return std::max(1.0, static_cast<double>(pace_) / thin_); }
+
+double Sampling::first_goal() const {
+  return options_.draws ? *options_.draws : std::max(least_draws, std::ceil(options_.ess / chains()));
+}
+
+double Sampling::most_draws() const {
+  const double for_patience = slowness() * std::max(2000.0, 200 * options_.ess / chains());
+  const double for_counters = max_transitions / thin_;  // NOLINT(bugprone-integer-division)
+  return std::floor(
+      std::min(std::max(first_goal(), std::min(for_patience, memory_.most_draws)), for_counters));
+}
+
+void Sampling::report(Progress::Phase phase, std::size_t goal) const {
+  const std::size_t thin = thin_;
+  if (progress_)
+    progress_({phase, static_cast<int>(chain_set_.chains), history_.draws() * thin, goal * thin});
+}
+
+void Sampling::assess_draws() {
+  report(Progress::Phase::summarising, history_.draws());
+  Stopwatch stopwatch;
+  assess(history_, outputs_, chain_set_.backend, options_, result_);
+  result_.seconds.judging += stopwatch.lap();
+}
+
+void Sampling::repeat_the_only_point() {
+  const double log_density = chain_set_.backend.evaluate(nullptr, 1).log_densities.front();
+  history_.stats.assign(static_cast<std::size_t>(std::max(first_goal(), draws())) * chain_set_.chains,
+                        {.log_density = log_density, .energy = -log_density, .acceptance = 1});
+  assess_draws();
+  state_.is_finished = true;
+}
+
+// An even count splits into halves, which makes the summary cheaper.
+void Sampling::aim_at(double goal) {
+  state_.goal =
+      static_cast<std::size_t>(options_.draws ? goal : std::min(2 * std::ceil(goal / 2), most_draws()));
+}
+
+void Sampling::review_fixed_draws() {
+  if (has_spoilt_draws()) return drop_coarse_draws();
+  assess_draws();
+  state_.is_finished = true;
+}
+
+void Sampling::review_convergence() {
+  const Stopwatch stopwatch;
+  const double ess = rough_ess(history_, 0, chain_set_.backend);
+  result_.seconds.judging += stopwatch.seconds();
+  const double needed = std::fmax(draws(), draws() * options_.ess / ess);
+  const bool is_last = draws() >= most_draws() || (draws() >= 1000 * slowness() && needed > 3 * most_draws());
+  state_.expected_draws = is_last ? draws() : std::min(needed, most_draws());
+  if (has_spoilt_draws() || is_better_without_coarse_draws(ess)) {
+    drop_coarse_draws();
+    return aim_at(std::max(first_goal(), draws()));
+  }
+  double goal = 1.04 * needed;
+  if (needed <= draws() || is_last || may_be_hopeless()) {
+    assess_draws();
+    state_.is_finished = result_.verdict.converged || !result_.verdict.draws_needed || is_last;
+    if (state_.is_finished) return;
+    goal = std::max(static_cast<double>(*result_.verdict.draws_needed), draws() + 1);
+  }
+  // A chain that lingers somewhere for a while makes the need look far greater than it is.
+  aim_at(std::min(goal, std::max(4 * first_goal(), 2 * draws())));
+}
+
+// A run that is slow is worth a verdict on the way, unless draws that may yet be dropped would decide it.
+bool Sampling::may_be_hopeless() const {
+  return !may_drop_draws() && draws() >= std::max(1000 * slowness(), 8 * first_goal());
+}
+
+// Room for more extensions is cheap, since untouched pages cost nothing.
+void Sampling::make_room(std::size_t goal) {
+  if (history_.stats.capacity() >= goal * chain_set_.chains) return;
+  // A large history takes all that it could need, as a copy would double the peak.
+  const bool is_large = goal * chain_set_.positions.size() > 1 << 20;
+  const auto most = std::max(static_cast<std::size_t>(most_draws()), goal);
+  history_.reserve(options_.draws ? goal : is_large ? most : std::min(most, 4 * goal));
+}
+
+// By one piece of a launch. Warm-up is too short to meet rare divergences, so the step may still shrink a
+// few times here.
+void Sampling::extend(double piece_draws) {
+  make_room(state_.goal);
+  report(Progress::Phase::sampling, state_.goal);
+  LaunchState& launch = state_.launch;
+  if (launch.done == launch.length) launch = {.length = launch_length(state_.goal - history_.draws())};
+  const int length = piece_length(launch.length - launch.done, piece_draws);
+  launch.gradients +=
+      chain_set_.advance(length, thin_, warmup_.sampling_tuning(), history_, &launch.ends).gradients;
+  launch.done += length;
+  if (launch.done < launch.length) return;
+  state_.gradients_per_transition = launch.gradients / (chains() * launch.length * thin_);
+  if (!options_.warmup && diverges_too_often(state_.coarse_draws, draws()) && warmup_.shrink_step()) {
+    state_.coarse_draws = history_.draws();
+  }
+}
+
+// A stop or a kill loses the piece that is under way. The draws do not depend on where pieces end.
+int Sampling::piece_length(int remaining, double wanted) const {
+  const double length = std::min(wanted, memory_.longest_piece / 1.5);
+  if (!(1.5 * length < remaining)) return remaining;
+  const int turn = draws_per_turn(thin_);
+  return std::min(remaining, std::max(static_cast<int>(length) / turn, 1) * turn);
+}
+
+// Whether the draws from `first` on have more than their share of the divergences that the verdict will
+// allow, if there are no more before draw `end`.
+bool Sampling::diverges_too_often(std::size_t first, double end) const {
+  const double length = end - static_cast<double>(first);
+  const double ess = options_.draws ? HUGE_VAL : options_.ess * length / std::max(end, state_.expected_draws);
+  return are_too_many_divergences(count_divergences(history_, first), length * chains(), ess);
+}
+
+bool Sampling::may_drop_draws() const { return state_.coarse_draws > 0 && !state_.keeps_all_draws; }
+
+bool Sampling::has_spoilt_draws() const {
+  return may_drop_draws() && diverges_too_often(0, state_.expected_draws);
+}
+
+bool Sampling::is_better_without_coarse_draws(double ess) const {
+  return may_drop_draws() && ess < options_.ess && history_.draws() >= 2 * state_.coarse_draws &&
+         rough_ess(history_, state_.coarse_draws, chain_set_.backend) > ess;
+}
+
+void Sampling::drop_coarse_draws() {
+  history_.keep_last(history_.draws() - state_.coarse_draws);
+  state_.dropped_transitions += std::exchange(state_.coarse_draws, 0) * thin_;
+}
+
+// Chains wait for the slowest at the end of a launch, and the step can change only between launches. Time
+// must play no part in this, or a seed would not repeat its run.
+int Sampling::launch_length(std::size_t remaining) const {
+  constexpr double work_per_chain = 3e8;
+  const double per_draw = thin_ * state_.gradients_per_transition * chain_set_.work_per_gradient();
+  // A flat density over integers alone is no work at all.
+  const double longest = std::max(work_per_chain / std::max(per_draw, 1.0), 20.0);
+  const double launches = std::ceil(static_cast<double>(remaining) / longest);
+  return static_cast<int>(std::ceil(static_cast<double>(remaining) / launches));
+}
+
+}  // namespace warpfrog

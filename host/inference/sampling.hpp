@@ -1,0 +1,75 @@
+// The draws that follow warm-up, until they are enough.
+#pragma once
+
+#include <cstddef>
+
+#include "host/inference/adaptation/warmup.hpp"
+#include "host/inference/chains/chain_set.hpp"
+#include "host/inference/draws/outputs.hpp"
+#include "host/inference/memory_plan.hpp"
+#include "host/inference/run_state.hpp"
+#include "host/inference/sample.hpp"
+
+namespace warpfrog {
+
+class Sampling {
+ public:
+  // It fills in what `result` says of the draws, and reads its `thin` besides what `assess` does. Throws as
+  // `plan_memory` does.
+  Sampling(ChainSet& chain_set, Warmup& warmup, const Outputs& outputs, const SampleOptions& options,
+           const ProgressCallback& progress, SampleResult& result, std::optional<std::size_t> saved_draws);
+
+  // Makes about `piece_draws` more draws, or decides how many are needed.
+  void step(double piece_draws);
+
+  // In place of all steps. Without parameters, only the generated quantities vary.
+  void repeat_the_only_point();
+
+  void assess_draws();
+  void report() const { report(Progress::Phase::sampling, state_.goal); }
+
+  History& history() { return history_; }
+  const History& history() const { return history_; }
+  const SamplingState& state() const { return state_; }
+
+  // The caller then appends the draws to the history.
+  void restore(const RunState& state);
+
+  // After that, if the options ask for other `draws` or another `ess` than they did.
+  void change_goal();
+
+ private:
+  double chains() const { return static_cast<double>(chain_set_.chains); }
+  double draws() const { return static_cast<double>(history_.draws()); }
+  double slowness() const;
+  double first_goal() const;
+  double most_draws() const;
+  void report(Progress::Phase phase, std::size_t goal) const;
+  void aim_at(double goal);
+  void review_fixed_draws();
+  void review_convergence();
+  bool may_be_hopeless() const;
+  void make_room(std::size_t goal);
+  void extend(double piece_draws);
+  int piece_length(int remaining, double wanted) const;
+  int launch_length(std::size_t remaining) const;
+  bool diverges_too_often(std::size_t first, double end) const;
+  bool may_drop_draws() const;
+  bool has_spoilt_draws() const;
+  bool is_better_without_coarse_draws(double ess) const;
+  void drop_coarse_draws();
+
+  ChainSet& chain_set_;
+  Warmup& warmup_;
+  const Outputs& outputs_;
+  const SampleOptions& options_;
+  const ProgressCallback& progress_;
+  SampleResult& result_;
+  int thin_;
+  int pace_;
+  MemoryPlan memory_;
+  History history_;
+  SamplingState state_;
+};
+
+}  // namespace warpfrog

@@ -1,0 +1,143 @@
+#include "host/inference/verdict/assessment.hpp"
+
+#include <tbb/parallel_for.h>
+#include <tbb/task_arena.h>
+
+#include <algorithm>
+#include <cmath>
+#include <functional>
+#include <utility>
+
+#include "host/inference/chains/method.hpp"
+#include "host/support/stop.hpp"
+
+namespace warpfrog {
+namespace {
+
+SampleStats by_chain(const History& history) {
+  SampleStats stats;
+  const std::size_t size = history.stats.size();
+  for (auto* reals : {&stats.lp, &stats.energy, &stats.acceptance_rate, &stats.step_size})
+    reals->resize(size);
+  for (auto* counts : {&stats.tree_depth, &stats.n_steps}) counts->resize(size);
+  stats.diverging.resize(size);
+  tbb::parallel_for(std::size_t{0}, history.chains, [&](std::size_t chain) {
+    for (std::size_t draw = 0, i = chain * history.draws(); draw < history.draws(); ++draw, ++i) {
+      const DrawStats& own = history.stats[history.row(draw, chain)];
+      stats.lp[i] = own.log_density;
+      stats.energy[i] = own.energy;
+      stats.acceptance_rate[i] = own.acceptance;
+      stats.step_size[i] = own.step_size;
+      stats.tree_depth[i] = own.depth;
+      stats.n_steps[i] = own.steps;
+      stats.diverging[i] = own.diverged != 0;
+    }
+  });
+  return stats;
+}
+
+// A GPU may have less memory than the host, and takes only dense blocks.
+void for_each_staged(const DrawTable& table, std::size_t walkers, Backend& backend,
+                     const std::function<void(std::size_t, const DrawsView&)>& visit) {
+  const std::size_t limit = backend.stage_limit();
+  // On the host, blocks are cut only so that a stop is heard.
+  const std::size_t threads = tbb::this_task_arena::max_concurrency();
+  const std::size_t step = threads * std::max<std::size_t>((1 << 22) / (table.rows() + 1), 1);
+  const auto stage = [&](std::size_t first, const DrawsView& block) {
+    throw_if_stopped();
+    visit(first, backend.stage(block.in_ensembles_of(walkers)));
+  };
+  if (limit > 0) return table.for_each_dense_block(limit, stage);
+  table.for_each_block([&](std::size_t first, const DrawsView& block) {
+    for (std::size_t done = 0; done < block.variables; done += step)
+      stage(first + done, block.slice(done, step));
+  });
+}
+
+}  // namespace
+
+std::size_t count_divergences(const History& history, std::size_t first) {
+  return std::count_if(history.stats.begin() + static_cast<std::ptrdiff_t>(history.row(first, 0)),
+                       history.stats.end(), [](const DrawStats& s) { return s.diverged != 0; });
+}
+
+double rough_ess(const History& history, std::size_t first, Backend& backend) {
+  double least = undefined;
+  for_each_staged(history.points().columns(0, history.dimension).thinned(first, 1), history.walkers, backend,
+                  [&](std::size_t, const DrawsView& block) { least = std::fmin(least, rough_ess(block)); });
+  return least;
+}
+
+void summarize_outputs(const Outputs& outputs, Backend& backend, SampleResult& result) {
+  result.summary.clear();
+  result.summary.reserve(outputs.elements().size());
+  for (const OutputElement& element : outputs.elements())
+    result.summary.push_back({element.name, element.role == Variable::Role::parameter});
+  if (!result.is_complete) return;
+  for_each_staged(result.values, result.walkers, backend, [&](std::size_t first, const DrawsView& block) {
+    for (const Summary& summary : summarize(block, {.superchains = result.superchains}))
+      result.summary[first++].summary = summary;
+  });
+}
+
+void assess(const History& history, const Outputs& outputs, Backend& backend, const SampleOptions& options,
+            SampleResult& result) {
+  result.chains = history.chains;
+  result.draws = history.draws();
+  result.walkers = history.walkers;
+  result.values = {};
+  result.stats = {};
+  result.stats = by_chain(history);
+  drop_foreign_stats(find_method(options), result.stats);
+  result.divergences = count_divergences(history, 0);
+  result.max_depth_hits =
+      std::count(result.stats.tree_depth.begin(), result.stats.tree_depth.end(), options.depth_limit());
+
+  result.values = outputs.compute(history.points(), history.storage);
+  summarize_outputs(outputs, backend, result);
+  if (!result.is_complete) {
+    result.verdict = incomplete_verdict();
+    return;
+  }
+
+  const DrawsView lp = DrawsView::dense(result.stats.lp.data(), 1, result.chains, result.draws);
+  RunEvidence evidence{.chains = result.chains,
+                       .draws = result.draws,
+                       .ess_target = result.ess_target,
+                       .log_density = summarize(backend.stage(lp.in_ensembles_of(result.walkers)),
+                                                {.superchains = result.superchains})
+                                          .front(),
+                       .divergences = result.divergences,
+                       .max_depth_hits = result.max_depth_hits,
+                       .has_only_integers = history.dimension == 0,
+                       .has_walkers = result.walkers > 0};
+  if (!result.stats.energy.empty() && history.dimension > 0) {
+    evidence.e_bfmi = e_bfmi(DrawsView::dense(result.stats.energy.data(), 1, result.chains, result.draws));
+  }
+  result.e_bfmi = undefined;
+  for (const double fraction : evidence.e_bfmi) result.e_bfmi = std::fmin(result.e_bfmi, fraction);
+  result.verdict = judge(result.summary, evidence);
+}
+
+Verdict incomplete_verdict() {
+  return {.warnings = {"The fit is incomplete: its run was stopped. `warpfrog resume` continues it."}};
+}
+
+void overrule(Verdict& verdict, std::string warning) {
+  verdict.converged = false;
+  verdict.draws_needed.reset();
+  verdict.warnings.insert(verdict.warnings.begin(), std::move(warning));
+}
+
+void drop_unkept(const Outputs& outputs, SampleResult& result) {
+  std::vector<bool> is_kept;
+  std::size_t kept = 0;
+  for (const OutputElement& element : outputs.elements()) {
+    if (element.is_kept) result.summary[kept++] = result.summary[is_kept.size()];
+    is_kept.push_back(element.is_kept);
+  }
+  result.values = result.values.select(is_kept);
+  result.summary.resize(kept);
+}
+
+}  // namespace warpfrog

@@ -1,0 +1,33 @@
+// Turns a run's draws into its result, with the summary and the verdict.
+#pragma once
+
+#include "host/inference/chains/chain_set.hpp"
+#include "host/inference/draws/outputs.hpp"
+#include "host/inference/sample.hpp"
+
+namespace warpfrog {
+
+// These two look at the draws from `first` on.
+std::size_t count_divergences(const History& history, std::size_t first);
+
+// The smallest ESS among the unconstrained parameters, roughly. NaN if none has one.
+double rough_ess(const History& history, std::size_t first, Backend& backend);
+
+// Fills in all of `result` that depends on the draws. Its `ess_target` and `superchains` are
+// read. Values and summaries cover every element of `outputs`. A result that is not complete is neither
+// summarised nor judged, which would take most of the time.
+void assess(const History& history, const Outputs& outputs, Backend& backend, const SampleOptions& options,
+            SampleResult& result);
+
+// Fills in the summary of `result`, from values that cover every element of `outputs`.
+void summarize_outputs(const Outputs& outputs, Backend& backend, SampleResult& result);
+
+// Drops the parameters that only the verdict needed.
+void drop_unkept(const Outputs& outputs, SampleResult& result);
+
+Verdict incomplete_verdict();
+
+// Fails a verdict for a fault that more draws cannot cure. Its warning goes first.
+void overrule(Verdict& verdict, std::string warning);
+
+}  // namespace warpfrog

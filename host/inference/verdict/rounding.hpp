@@ -1,0 +1,12 @@
+#pragma once
+
+#include "host/inference/chains/chain_set.hpp"
+#include "host/inference/sample.hpp"
+
+namespace warpfrog {
+
+// For a run in single precision. It evaluates some of the draws again in double precision, and fails the
+// verdict if rounding could have moved a posterior mean by more than its Monte Carlo error.
+void judge_rounding(const Model& model, const History& history, SampleResult& result);
+
+}  // namespace warpfrog

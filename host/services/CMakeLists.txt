@@ -1,0 +1,1 @@
+add_folder_library(services . warpfrog_report)

@@ -1,0 +1,151 @@
+// Values as bytes, and back. A type takes part by a function `describe(archive, value)`, which passes its
+// members to the archive, so that one description serves both ways. See docs/checkpoints.md for the layout.
+#pragma once
+
+#include <bit>
+#include <cstdint>
+#include <cstring>
+#include <map>
+#include <string>
+#include <string_view>
+#include <type_traits>
+#include <vector>
+
+#include "host/support/error.hpp"
+
+namespace warpfrog {
+
+static_assert(std::endian::native == std::endian::little && sizeof(std::size_t) == 8);
+
+// For bytes that were stored, whose reader then names the file.
+inline void require_intact(bool holds, const char* what) {
+  if (!holds) throw UserError(std::string("it is damaged: ") + what);
+}
+
+class ByteWriter {
+ public:
+  template <class... Values>
+  void operator()(const Values&... values) {
+    (put(values), ...);
+  }
+
+  std::string take() && { return std::move(bytes_); }
+
+ private:
+  template <class Value>
+  void put(const Value& value) {
+    if constexpr (std::is_scalar_v<Value>) {
+      bytes_.append(reinterpret_cast<const char*>(&value), sizeof value);
+    } else {
+      describe(*this, const_cast<Value&>(value));
+    }
+  }
+
+  void put(const std::string& text) {
+    put(text.size());
+    bytes_ += text;
+  }
+
+  template <class Item>
+  void put(const std::vector<Item>& items) {
+    put(items.size());
+    if constexpr (std::is_trivially_copyable_v<Item>) {
+      bytes_.append(reinterpret_cast<const char*>(items.data()), items.size() * sizeof(Item));
+    } else {
+      for (const Item& item : items) put(item);
+    }
+  }
+
+  template <class Value, class Order>
+  void put(const std::map<std::string, Value, Order>& entries) {
+    put(entries.size());
+    for (const auto& entry : entries) (*this)(entry.first, entry.second);
+  }
+
+  std::string bytes_;
+};
+
+// Throws UserError where the bytes run out.
+class ByteReader {
+ public:
+  explicit ByteReader(std::string_view bytes) : rest_(bytes) {}
+
+  template <class... Values>
+  void operator()(Values&... values) {
+    (get(values), ...);
+  }
+
+  bool is_at_end() const { return rest_.empty(); }
+
+ private:
+  void copy_to(void* target, std::size_t size) {
+    require_intact(size <= rest_.size(), "a record ends too soon");
+    if (size > 0) std::memcpy(target, rest_.data(), size);
+    rest_.remove_prefix(size);
+  }
+
+  std::size_t get_count(std::size_t least_item_size) {
+    std::size_t count = 0;
+    get(count);
+    require_intact(count <= rest_.size() / least_item_size, "a list is longer than its record");
+    return count;
+  }
+
+  template <class Value>
+  void get(Value& value) {
+    if constexpr (std::is_scalar_v<Value>) {
+      copy_to(&value, sizeof value);
+    } else {
+      describe(*this, value);
+    }
+  }
+
+  void get(bool& flag) {
+    std::uint8_t byte = 0;
+    get(byte);
+    flag = byte != 0;
+  }
+
+  void get(std::string& text) {
+    text.resize(get_count(1));
+    copy_to(text.data(), text.size());
+  }
+
+  template <class Item>
+  void get(std::vector<Item>& items) {
+    if constexpr (std::is_trivially_copyable_v<Item>) {
+      items.resize(get_count(sizeof(Item)));
+      copy_to(items.data(), items.size() * sizeof(Item));
+    } else {
+      items.resize(get_count(sizeof(std::size_t)));
+      for (Item& item : items) get(item);
+    }
+  }
+
+  template <class Value, class Order>
+  void get(std::map<std::string, Value, Order>& entries) {
+    for (std::size_t count = get_count(sizeof(std::size_t)); count > 0; --count) {
+      std::string name;
+      get(name);
+      get(entries[name]);
+    }
+  }
+
+  std::string_view rest_;
+};
+
+template <class... Values>
+std::string to_bytes(const Values&... values) {
+  ByteWriter writer;
+  writer(values...);
+  return std::move(writer).take();
+}
+
+template <class... Values>
+void from_bytes(std::string_view bytes, Values&... values) {
+  ByteReader reader(bytes);
+  reader(values...);
+  require_intact(reader.is_at_end(), "a record is too long");
+}
+
+}  // namespace warpfrog

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <string_view>
+
+namespace warpfrog {
+
+// Empty unless the environment variable holds an absolute path, as the XDG specification asks.
+std::filesystem::path absolute_path_in(const char* variable);
+
+// Empty if the file cannot be read.
+std::string read_bytes(const std::filesystem::path& path);
+
+// Makes the file's folder too.
+void write_bytes(const std::filesystem::path& path, std::string_view bytes);
+
+// A new folder that only this user can enter, removed with its contents when this object goes.
+class ScratchFolder {
+ public:
+  static constexpr std::string_view default_prefix = ".warpfrog-";
+
+  // Its name is the prefix and six random letters.
+  explicit ScratchFolder(const std::filesystem::path& parent, std::string_view prefix = default_prefix);
+  ScratchFolder(const ScratchFolder&) = delete;
+  ScratchFolder& operator=(const ScratchFolder&) = delete;
+  ~ScratchFolder();
+
+  // For a process that is about to be ended: other threads that make or drop a folder then wait for ever.
+  static void remove_all();
+
+  const std::filesystem::path& path() const { return path_; }
+
+ private:
+  std::filesystem::path path_;
+};
+
+}  // namespace warpfrog

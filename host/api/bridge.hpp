@@ -6,6 +6,7 @@
 #include <string>
 
 #include "host/support/error.hpp"
+#include "host/support/option_text.hpp"
 #include "models/library/library.hpp"
 #include "models/stan/data.hpp"
 #include "warpfrog/fit.hpp"
@@ -84,7 +85,7 @@ auto translated(Work work) {
   try {
     return work();
   } catch (const UserError& error) {
-    throw Error(error.what());
+    throw Error(spelt(error.what()));
   }
 }
 

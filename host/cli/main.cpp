@@ -10,6 +10,7 @@
 #include "host/cli/interrupt.hpp"
 #include "host/cli/progress_bar.hpp"
 #include "host/support/error.hpp"
+#include "host/support/option_text.hpp"
 #include "host/support/stop.hpp"
 
 namespace warpfrog::cli {
@@ -24,7 +25,7 @@ void print(const std::string& text) {
 }
 
 void tell(std::string_view kind, std::string_view message) {
-  std::fputs(fmt::format("{}: {}\n", kind, message).c_str(), stderr);
+  std::fputs(fmt::format("{}: {}\n", kind, spelt(message)).c_str(), stderr);
 }
 
 void note(const std::string& message) {
@@ -49,7 +50,7 @@ int run(const Arguments& arguments) {
   const Outcome outcome = run_with_progress(arguments);
   if (!outcome.stop_advice.empty()) std::fputs((outcome.stop_advice + '\n').c_str(), stderr);
   set_patience(Patience::brief);
-  print(arguments.json ? outcome.json() : outcome.table());
+  print(spelt(arguments.json ? outcome.json() : outcome.table()));
   if (arguments.json || !outcome.table_has_warnings) {
     for (const std::string& warning : outcome.warnings) tell("warning", warning);
   }

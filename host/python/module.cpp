@@ -19,6 +19,7 @@
 #include "host/python/compiled_model.hpp"
 #include "host/python/netcdf_tree.hpp"
 #include "host/support/error.hpp"
+#include "host/support/option_text.hpp"
 
 namespace warpfrog::python {
 namespace {
@@ -32,7 +33,8 @@ using Rows = nb::ndarray<const double, nb::ndim<2>, nb::c_contig, nb::device::cp
 using Results = nb::ndarray<double, nb::c_contig, nb::device::cpu>;
 
 // Messages quote the user's files, which need not be UTF-8.
-nb::str decoded(const std::string& text) {
+nb::str decoded(const std::string& marked) {
+  const std::string text = spelt(marked);
   return nb::steal<nb::str>(PyUnicode_DecodeUTF8(text.data(), std::ssize(text), "replace"));
 }
 

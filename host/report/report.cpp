@@ -15,6 +15,7 @@
 #include "host/report/shapes.hpp"
 #include "host/report/true_values.hpp"
 #include "host/support/error.hpp"
+#include "host/support/option_text.hpp"
 
 namespace warpfrog {
 namespace report {
@@ -250,7 +251,7 @@ ReportResult write_report(const ReportJob& job, const Notify& notify) {
         fmt::format("--output is {}, but the report is a page: end its name in .html", job.output.string()));
   const OutputFiles output("the report", {job.output}, read);
   ReportResult result;
-  const std::string page = report::Reporter(job, inputs).page(result, notify);
+  const std::string page = spelt(report::Reporter(job, inputs).page(result, notify));
   result.bytes = page.size();
   output.write([&](std::size_t, const std::filesystem::path& path) {
     std::ofstream file(path, std::ios::binary);

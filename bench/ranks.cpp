@@ -41,7 +41,6 @@ class IdleBackend : public Backend {
     return {std::vector<double>(count), std::vector<double>(count * dimension_)};
   }
   void advance(const Launch&) override {}
-  std::unique_ptr<OutputKernel> compile_outputs(const Graph&) override { return nullptr; }
   double work() const override { return 0; }
 
  private:

@@ -37,7 +37,7 @@ int largest(const std::string& report, const std::string& unit) {
 }
 
 // It takes a back end's real source, and runs nothing.
-class ReportingDevice : public Device {
+class ReportingDevice : public Gpu {
  public:
   const Card& card() const override { return card_; }
   bool is_cuda() const override { return false; }

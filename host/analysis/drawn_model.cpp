@@ -218,13 +218,13 @@ SampleResult DrawnModel::outputs(const std::vector<Variable>& variables,
                                  const std::filesystem::path& output) const {
   SampleResult result{
       .chains = points.chains(), .draws = points.draws(), .walkers = walkers, .variables = variables};
-  const std::unique_ptr<Backend> backend = output_backend(device);
-  const Outputs kept(model(), variables, *backend, seed);
+  const std::shared_ptr<Device> opened = output_device(device);
+  const Outputs kept(model(), variables, *opened, seed);
   const std::size_t size = points.rows() * std::max(kept.elements().size(), points.width());
   DrawStorage storage{affordable_numbers(size, 2), affordable_numbers(DrawTable::default_block, 12)};
   if (!output.empty()) storage.folder = std::filesystem::absolute(output).parent_path();
   result.values = kept.compute(points, storage);
-  summarize_outputs(kept, *backend, result);
+  summarize_outputs(kept, result);
   drop_unkept(kept, result);
   return result;
 }

@@ -4,9 +4,11 @@
 #include <numeric>
 #include <utility>
 
-#include "host/backends/choose.hpp"
+#include "host/backends/cuda/driver.hpp"
+#include "host/backends/gpus.hpp"
 #include "host/support/available_memory.hpp"
 #include "host/support/stop.hpp"
+#include "host/toolchain/toolchain.hpp"
 
 namespace warpfrog {
 namespace {
@@ -21,11 +23,16 @@ void run_rows(OutputKernel& kernel, const double* inputs, std::size_t rows, std:
 
 }  // namespace
 
-std::unique_ptr<Backend> output_backend(const std::string& device) {
-  Graph graph(1);
-  const Graph::Scope scope(graph);
-  graph.add_term(-square(Graph::input(0)));
-  return choose_backend(graph, nuts_sampler(), device, {}, {0, 0}).backend;
+std::shared_ptr<Device> output_device(const std::string& device) {
+  DeviceChoice choice = DeviceChoice::parse(device);
+  if (choice.kind == DeviceKind::automatic && !why_no_host_compiler().empty()) {
+    try {
+      return open_gpu(DeviceKind::cuda, 0);
+    } catch (const NoGpu&) {  // NOLINT(bugprone-empty-catch): compiling then says what the CPU lacks
+    }
+  }
+  if (choice.kind == DeviceKind::automatic || choice.kind == DeviceKind::cpu) return cpu_device();
+  return open_gpu(choice.kind, choice.candidates().front());
 }
 
 Evaluator::Evaluator(DrawTable points, const std::string& device)
@@ -33,7 +40,7 @@ Evaluator::Evaluator(DrawTable points, const std::string& device)
 
 Evaluator::Evaluator(DrawTable points, const std::string& device, std::uint32_t seed,
                      std::function<double(std::size_t)> stream)
-    : backend_(output_backend(device)),
+    : device_(output_device(device)),
       points_(std::move(points)),
       seed_(seed),
       stream_(std::move(stream)),
@@ -65,7 +72,7 @@ void Evaluator::for_each_input(std::size_t most_rows,
 
 void Evaluator::run(const Graph& graph, std::span<double> block) {
   if (graph.outputs().empty()) return;
-  const std::unique_ptr<OutputKernel> kernel = backend_->compile_outputs(graph);
+  const std::unique_ptr<OutputKernel> kernel = device_->compile_outputs(graph);
   for_each_input(points_.rows(), [&](std::size_t first, std::size_t rows, const double* inputs) {
     run_rows(*kernel, inputs, rows, graph.outputs().size(), block.data() + first, points_.rows());
   });
@@ -75,7 +82,7 @@ void Evaluator::run_by_rows(const Graph& graph, const Visit& visit) {
   constexpr std::size_t fewest_rows = 32;
   const std::size_t outputs = graph.outputs().size();
   const std::size_t step = std::max(affordable_numbers(DrawTable::default_block, 8) / outputs, fewest_rows);
-  const std::unique_ptr<OutputKernel> kernel = backend_->compile_outputs(graph);
+  const std::unique_ptr<OutputKernel> kernel = device_->compile_outputs(graph);
   std::vector<double> block;
   for_each_input(step, [&](std::size_t first, std::size_t rows, const double* inputs) {
     block.resize(outputs * rows);

@@ -12,8 +12,8 @@
 
 namespace warpfrog {
 
-// One that is good only for compiling outputs. `auto` stays on the host, where their results are needed.
-std::unique_ptr<Backend> output_backend(const std::string& device);
+// The device for outputs at stored draws. `auto` stays on the host, where their results are needed.
+std::shared_ptr<Device> output_device(const std::string& device);
 
 class Evaluator {
  public:
@@ -39,7 +39,7 @@ class Evaluator {
                       const std::function<void(std::size_t, std::size_t, const double*)>& visit);
   void read_inputs(const DrawBox& box);
 
-  std::unique_ptr<Backend> backend_;
+  std::shared_ptr<Device> device_;
   DrawTable points_;
   std::uint32_t seed_;
   std::function<double(std::size_t)> stream_;

@@ -38,7 +38,7 @@ Regime cpu_regime() {
   return {"cpu", "lanes", make_backend, cpu_limits};
 }
 
-Regime gpu_regime(const std::shared_ptr<Device>& gpu, int team_size, bool is_batched) {
+Regime gpu_regime(const std::shared_ptr<Gpu>& gpu, int team_size, bool is_batched) {
   const auto make_backend = [=](const Graph& graph, int chains) {
     const ModelCost cost = ModelCost::of(emit_log_density(graph, Sharing::solo));
     const GpuPlan plan = plan_for(cost, gpu->card(), {}, chains, team_size, is_batched);
@@ -48,7 +48,7 @@ Regime gpu_regime(const std::shared_ptr<Device>& gpu, int team_size, bool is_bat
           make_backend, [gpu](const Graph& graph) { return gpu_limits(gpu->card(), graph); }};
 }
 
-void add_gpu_regimes(const std::shared_ptr<Device>& gpu, std::vector<Regime>& regimes) {
+void add_gpu_regimes(const std::shared_ptr<Gpu>& gpu, std::vector<Regime>& regimes) {
   for (const int team_size : team_sizes) regimes.push_back(gpu_regime(gpu, team_size, false));
   regimes.push_back(gpu_regime(gpu, team_sizes.back(), true));
   regimes.back().suits = [gpu](const Graph& graph) {

@@ -1,79 +1,61 @@
-// What the run loop asks of a device. A back end is made from a traced log density and a sampler, and keeps
-// nothing of the chains between calls: every pointer here is to host memory.
+// A model's density, compiled for a device, and a sampler that runs on it.
 #pragma once
 
 #include <cstddef>
-#include <cstdint>
 #include <memory>
-#include <span>
-#include <string_view>
 #include <vector>
 
 #include "diagnostics/summary.hpp"
-#include "kernels/samplers/chain.hpp"
+#include "host/backends/device.hpp"
+#include "host/backends/samplers.hpp"
+#include "kernels/random/philox.hpp"
 #include "models/graph/graph.hpp"
 
 namespace warpfrog {
-
-// All that a back end knows of a sampler. Its kernel includes `header` and runs `Chain<type>`.
-struct SamplerKind {
-  std::string_view header;
-  std::string_view type;
-  int (*vectors)(int max_depth);
-  std::size_t chain_bytes;
-  bool uses_gradient;  // if not, the model is compiled without one, and `evaluate` gives zeros
-
-  template <class Sampler>
-  static SamplerKind of(std::string_view header, std::string_view type) {
-    return {header, type, [](int max_depth) { return Chain<Sampler>::vectors(max_depth); },
-            sizeof(Chain<Sampler>), Sampler::uses_gradient};
-  }
-};
-
-SamplerKind nuts_sampler();
-SamplerKind hmc_sampler();
-SamplerKind metropolis_sampler();
-SamplerKind slice_sampler();
 
 struct Densities {
   std::vector<double> log_densities;  // not finite at a rejected point
   std::vector<double> gradients;      // [point][dimension]
 };
 
-// A compiled graph of outputs.
-class OutputKernel {
+// Evaluates points. Optimisers and other drivers need no more than this.
+class Density {
  public:
-  virtual ~OutputKernel() = default;
+  virtual ~Density() = default;
 
-  // `inputs` is [row][the graph's inputs]. Output `wanted[k]` of row r goes to outputs[k * stride + r], and
-  // `failed[r]` says whether a requirement failed there. There are `failed.size()` rows.
-  virtual void run(const double* inputs, std::span<const int> wanted, double* outputs, std::size_t stride,
-                   std::span<std::uint8_t> failed) = 0;
+  // `points` is [count][dimension], in host memory.
+  virtual Densities evaluate(const double* points, std::size_t count) = 0;
+
+  // The model's `Kernel::work`: multiply-adds in one gradient.
+  virtual double work() const = 0;
 };
 
-class Backend {
+// Runs chains on its density. It keeps nothing of them between launches: a ChainSet owns their arrays.
+class Backend : public Density {
  public:
-  virtual ~Backend() = default;
+  // The device that holds the arrays of a launch.
+  virtual Device& memory() const { return *cpu_device(); }
 
-  // `points` is [count][dimension].
-  virtual Densities evaluate(const double* points, std::size_t count) = 0;
+  // The device for outputs and summaries. It differs from `memory` where launches pass through the host.
+  virtual Device& device() const { return memory(); }
+
+  // How many bytes of `memory` the chains' arrays may take. The rest is for the kernels' own workspaces.
+  virtual std::size_t room() const { return SIZE_MAX; }
+
+  // Allocates the workspaces for launches up to this size, so that they need not grow during warm-up.
+  virtual void reserve(int /*chains*/, int /*max_depth*/) {}
 
   // Returns when every chain has made all its draws. The model has at least one parameter.
   virtual void advance(const Launch& launch) = 0;
 
-  virtual std::unique_ptr<OutputKernel> compile_outputs(const Graph& outputs) = 0;
-
-  // The same dense draws, in the memory where they are best summarised. Valid until the next call.
-  virtual DrawsView stage(const DrawsView& draws) { return draws; }
-
-  // The most numbers that `stage` should be given at a time, or 0 if it leaves them where they are.
-  virtual std::size_t stage_limit() const { return 0; }
+  // As `evaluate`, without gradients, for points and results in `memory`.
+  virtual void evaluate_in_memory(const double* points, std::size_t count, double* log_densities) {
+    const Densities densities = evaluate(points, count);
+    std::copy(densities.log_densities.begin(), densities.log_densities.end(), log_densities);
+  }
 
   // What `advance` takes of the host's memory, besides the launch's own arrays.
   virtual double host_bytes(int /*chains*/, int /*max_depth*/, int /*threads*/) const { return 0; }
-
-  // The model's `Kernel::work`: multiply-adds in one gradient.
-  virtual double work() const = 0;
 };
 
 }  // namespace warpfrog

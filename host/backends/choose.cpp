@@ -58,7 +58,7 @@ std::optional<bool> forced_batching() {
   throw UserError(fmt::format("WARPFROG_BATCHED is '{}', but must be 0 or 1", text));
 }
 
-GpuPlan plan_on(const Device& gpu, const ModelCost& model, RunLength length, std::optional<int> chains) {
+GpuPlan plan_on(const Gpu& gpu, const ModelCost& model, RunLength length, std::optional<int> chains) {
   const std::optional<bool> is_batched = forced_batching();
   const GpuPlan plan = plan_for(model, gpu.card(), length, chains, forced_team_size(), is_batched);
   if (!plan.is_batched || is_batched || gpu.can_multiply()) return plan;
@@ -68,7 +68,7 @@ GpuPlan plan_on(const Device& gpu, const ModelCost& model, RunLength length, std
 struct Gpus {
   DeviceChoice choice;
   std::vector<int> ordinals;
-  std::shared_ptr<Device> first;
+  std::shared_ptr<Gpu> first;
 };
 
 // Those that were named, or else all that are like the first.

@@ -5,7 +5,7 @@
 #include <array>
 #include <optional>
 
-#include "host/backends/cuda/device.hpp"
+#include "host/backends/cuda/gpu.hpp"
 #include "models/codegen/kernel.hpp"
 
 namespace warpfrog {

@@ -67,7 +67,7 @@ std::vector<int> DeviceChoice::candidates() const {
 
 std::string name_of(DeviceKind kind) { return std::string(names.at(static_cast<std::size_t>(kind))); }
 
-std::shared_ptr<Device> open_gpu(DeviceKind kind, int ordinal) {
+std::shared_ptr<Gpu> open_gpu(DeviceKind kind, int ordinal) {
   if (kind == DeviceKind::cuda) return open_cuda_device(ordinal);
   return open_emulated_device(1, emulated::fault_of(ordinal));
 }

@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include "host/backends/cuda/device.hpp"
+#include "host/backends/cuda/gpu.hpp"
 
 namespace warpfrog {
 
@@ -26,7 +26,7 @@ struct DeviceChoice {
 std::string name_of(DeviceKind kind);
 
 // Throws NoGpu.
-std::shared_ptr<Device> open_gpu(DeviceKind kind, int ordinal);
+std::shared_ptr<Gpu> open_gpu(DeviceKind kind, int ordinal);
 
 // Does not open it, which would take time and some of its memory.
 std::string gpu_name(DeviceKind kind, int ordinal);

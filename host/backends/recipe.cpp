@@ -23,13 +23,6 @@ void carry(Carrier& carrier, AnyKernel& kernel) {
           integers, sweep_work, single_work, dense, products);
 }
 
-SamplerKind sampler_of_type(const std::string& type) {
-  for (const SamplerKind& sampler : {nuts_sampler(), hmc_sampler(), metropolis_sampler(), slice_sampler()}) {
-    if (sampler.type == type) return sampler;
-  }
-  throw std::logic_error("ranks do not know the sampler " + type);
-}
-
 }  // namespace
 
 int BackendRecipe::granule() const {
@@ -38,27 +31,28 @@ int BackendRecipe::granule() const {
 }
 
 Message BackendRecipe::packed() const {
-  MessageWriter message;
+  ByteWriter message;
   carry(message, kernel);
-  return message(std::string(sampler.type), device.kind, device.gpus, hardware, plan, most_threads).take();
+  message(std::string(sampler.name), device.kind, device.gpus, hardware, plan, most_threads);
+  return std::move(message).take();
 }
 
 BackendRecipe BackendRecipe::unpack(const Message& packed) {
-  MessageReader message(packed);
+  ByteReader message(packed);
   BackendRecipe recipe{};
   std::string sampler;
   carry(message, recipe.kernel);
   message(sampler, recipe.device.kind, recipe.device.gpus, recipe.hardware, recipe.plan, recipe.most_threads);
-  recipe.sampler = sampler_of_type(sampler);
+  recipe.sampler = find_sampler(sampler);
   return recipe;
 }
 
-std::string describe_hardware(const Device* gpu) {
+std::string describe_hardware(const Gpu* gpu) {
   return gpu ? fmt::format("a GPU of architecture sm_{}", gpu->card().architecture)
              : fmt::format("a CPU with {} SIMD lanes", native_lanes());
 }
 
-std::unique_ptr<Backend> make_backend(BackendRecipe recipe, std::shared_ptr<Device> gpu, int sharers) {
+std::unique_ptr<Backend> make_backend(BackendRecipe recipe, std::shared_ptr<Gpu> gpu, int sharers) {
   if (const std::string own = describe_hardware(gpu.get()); own != recipe.hardware) {
     throw std::runtime_error(
         fmt::format("{} cannot share a run with {}: they round differently, so a seed would not repeat its "

@@ -8,7 +8,7 @@
 #include "host/backends/backend.hpp"
 #include "host/backends/cost.hpp"
 #include "host/backends/gpus.hpp"
-#include "host/backends/shards/message.hpp"
+#include "host/backends/shards/shard.hpp"
 #include "models/codegen/kernel.hpp"
 
 namespace warpfrog {
@@ -31,9 +31,9 @@ struct BackendRecipe {
 };
 
 // As much of the GPU, or of the CPU if that is null, as decides how a kernel rounds.
-std::string describe_hardware(const Device* gpu);
+std::string describe_hardware(const Gpu* gpu);
 
 // `sharers` back ends divide the GPU's memory. Throws if the hardware is not the recipe's.
-std::unique_ptr<Backend> make_backend(BackendRecipe recipe, std::shared_ptr<Device> gpu, int sharers = 1);
+std::unique_ptr<Backend> make_backend(BackendRecipe recipe, std::shared_ptr<Gpu> gpu, int sharers = 1);
 
 }  // namespace warpfrog

@@ -22,7 +22,7 @@ Split split_for(const std::vector<int>& speeds, int granule, int chains) {
 
 }  // namespace
 
-Placement spread_over_gpus(BackendRecipe recipe, int chains, std::shared_ptr<Device> first,
+Placement spread_over_gpus(BackendRecipe recipe, int chains, std::shared_ptr<Gpu> first,
                            std::span<const int> ordinals) {
   Split split = split_for(std::vector(ordinals.size(), 1), recipe.granule(), chains);
   Placement placement{
@@ -38,8 +38,7 @@ Placement spread_over_gpus(BackendRecipe recipe, int chains, std::shared_ptr<Dev
   return placement;
 }
 
-Placement spread_over_ranks(BackendRecipe recipe, int chains, std::shared_ptr<Device> gpu,
-                            const Roster& ranks) {
+Placement spread_over_ranks(BackendRecipe recipe, int chains, std::shared_ptr<Gpu> gpu, const Roster& ranks) {
   std::vector<int> speeds;
   int room = 0;
   for (const RankResources& allotment : ranks.resources) {

@@ -11,11 +11,10 @@
 namespace warpfrog {
 
 // `first` is open, and is the first of `ordinals`.
-Placement spread_over_gpus(BackendRecipe recipe, int chains, std::shared_ptr<Device> first,
+Placement spread_over_gpus(BackendRecipe recipe, int chains, std::shared_ptr<Gpu> first,
                            std::span<const int> ordinals);
 
 // `gpu` is that of rank 0, or null.
-Placement spread_over_ranks(BackendRecipe recipe, int chains, std::shared_ptr<Device> gpu,
-                            const Roster& ranks);
+Placement spread_over_ranks(BackendRecipe recipe, int chains, std::shared_ptr<Gpu> gpu, const Roster& ranks);
 
 }  // namespace warpfrog

@@ -45,7 +45,7 @@ class Run {
         thin_(thin),
         result_{.thin = static_cast<std::size_t>(thin), .variables = kept_variables(model, options.keep)},
         placement_(place(model, options, thin_)),
-        outputs_(model, result_.variables, *placement_.backend, options.seed),
+        outputs_(model, result_.variables, placement_.backend->device(), options.seed),
         chain_set_(make_chain_set(model, options, placement_)),
         warmup_(chain_set_, options, progress),
         sampling_(chain_set_, warmup_, outputs_, options, progress, result_,
@@ -150,7 +150,7 @@ class Run {
     history_.resize(safe_.draws);
     result_.is_complete = false;
     outputs_.hurry_after(time_to_generate_after_a_stop);
-    assess(history_, outputs_, *placement_.backend, options_, result_);
+    assess(history_, outputs_, options_, result_);
     if (outputs_.has_hurried())
       result_.verdict.warnings.emplace_back(
           "Until then, generated quantities are NaN where there was no time for them.");

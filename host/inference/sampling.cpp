@@ -83,7 +83,7 @@ void Sampling::report(Progress::Phase phase, std::size_t goal) const {
 void Sampling::assess_draws() {
   report(Progress::Phase::summarising, history_.draws());
   Stopwatch stopwatch;
-  assess(history_, outputs_, chain_set_.backend, options_, result_);
+  assess(history_, outputs_, options_, result_);
   result_.seconds.judging += stopwatch.lap();
 }
 
@@ -109,7 +109,7 @@ void Sampling::review_fixed_draws() {
 
 void Sampling::review_convergence() {
   const Stopwatch stopwatch;
-  const double ess = rough_ess(history_, 0, chain_set_.backend);
+  const double ess = rough_ess(history_, 0, outputs_.stage());
   result_.seconds.judging += stopwatch.seconds();
   const double needed = std::fmax(draws(), draws() * options_.ess / ess);
   const bool is_last = draws() >= most_draws() || (draws() >= 1000 * slowness() && needed > 3 * most_draws());
@@ -185,7 +185,7 @@ bool Sampling::has_spoilt_draws() const {
 
 bool Sampling::is_better_without_coarse_draws(double ess) const {
   return may_drop_draws() && ess < options_.ess && history_.draws() >= 2 * state_.coarse_draws &&
-         rough_ess(history_, state_.coarse_draws, chain_set_.backend) > ess;
+         rough_ess(history_, state_.coarse_draws, outputs_.stage()) > ess;
 }
 
 void Sampling::drop_coarse_draws() {

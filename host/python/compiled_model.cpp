@@ -66,8 +66,8 @@ std::size_t CompiledModel::fingerprint() const {
 
 std::unique_ptr<OutputKernel> CompiledModel::compile(const Graph& outputs) {
   const auto turn = turn_at_device();
-  if (!output_backend_) output_backend_ = output_backend(density_->device());
-  return output_backend_->compile_outputs(outputs);
+  if (!output_device_) output_device_ = output_device(density_->device());
+  return output_device_->compile_outputs(outputs);
 }
 
 std::unique_lock<std::mutex> CompiledModel::turn_at_device() const {

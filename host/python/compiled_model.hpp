@@ -53,7 +53,7 @@ class CompiledModel : public std::enable_shared_from_this<CompiledModel> {
   std::optional<Model> model_;
   std::vector<Variable> variables_;
   std::optional<CompiledDensity> density_;
-  std::unique_ptr<Backend> output_backend_;
+  std::shared_ptr<Device> output_device_;
   std::unique_ptr<OutputKernel> parts_;
   std::unique_ptr<OutputKernel> outputs_;  // null where they cannot be traced
   std::mutex preparing_;

@@ -1,5 +1,6 @@
-// Values as bytes, and back. A type takes part by a function `describe(archive, value)`, which passes its
-// members to the archive, so that one description serves both ways. See docs/checkpoints.md for the layout.
+// Values as bytes, and back, for checkpoints and for messages between ranks. Plain data is copied as it lies
+// in memory. Any other type has a function `describe(archive, value)`, which passes its members to the
+// archive, so that one description serves both ways. See docs/checkpoints.md for the layout.
 #pragma once
 
 #include <bit>
@@ -22,6 +23,14 @@ inline void require_intact(bool holds, const char* what) {
   if (!holds) throw UserError(std::string("it is damaged: ") + what);
 }
 
+template <class Value, class Archive>
+concept Described = requires(Archive& archive, Value& value) {
+  describe(archive, value);
+};
+
+// The bytes to skip after `offset`, so that an array is aligned and can be used where it lies.
+inline std::size_t padding_after(std::size_t offset) { return -offset % alignof(double); }
+
 class ByteWriter {
  public:
   template <class... Values>
@@ -29,12 +38,21 @@ class ByteWriter {
     (put(values), ...);
   }
 
+  // The reader must know the count. Without `items`, the array holds zeros.
+  template <class Item>
+  void array(const Item* items, std::size_t count) {
+    bytes_.append(padding_after(bytes_.size()), '\0');
+    items ? bytes_.append(reinterpret_cast<const char*>(items), count * sizeof(Item))
+          : bytes_.append(count * sizeof(Item), '\0');
+  }
+
   std::string take() && { return std::move(bytes_); }
 
  private:
   template <class Value>
   void put(const Value& value) {
-    if constexpr (std::is_scalar_v<Value>) {
+    if constexpr (!Described<Value, ByteWriter>) {
+      static_assert(std::is_trivially_copyable_v<Value>);
       bytes_.append(reinterpret_cast<const char*>(&value), sizeof value);
     } else {
       describe(*this, const_cast<Value&>(value));
@@ -68,11 +86,28 @@ class ByteWriter {
 // Throws UserError where the bytes run out.
 class ByteReader {
  public:
-  explicit ByteReader(std::string_view bytes) : rest_(bytes) {}
+  explicit ByteReader(std::string_view bytes) : size_(bytes.size()), rest_(bytes) {}
 
   template <class... Values>
   void operator()(Values&... values) {
     (get(values), ...);
+  }
+
+  template <class Value>
+  Value read() {
+    Value value{};
+    get(value);
+    return value;
+  }
+
+  // What `ByteWriter::array` wrote, where it lies in the bytes.
+  template <class Item>
+  const Item* array(std::size_t count) {
+    const std::size_t padding = padding_after(size_ - rest_.size()), size = count * sizeof(Item);
+    require_intact(padding + size <= rest_.size(), "a record ends too soon");
+    const char* first = rest_.data() + padding;
+    rest_.remove_prefix(padding + size);
+    return reinterpret_cast<const Item*>(first);
   }
 
   bool is_at_end() const { return rest_.empty(); }
@@ -93,7 +128,8 @@ class ByteReader {
 
   template <class Value>
   void get(Value& value) {
-    if constexpr (std::is_scalar_v<Value>) {
+    if constexpr (!Described<Value, ByteReader>) {
+      static_assert(std::is_trivially_copyable_v<Value>);
       copy_to(&value, sizeof value);
     } else {
       describe(*this, value);
@@ -131,6 +167,7 @@ class ByteReader {
     }
   }
 
+  std::size_t size_;
   std::string_view rest_;
 };
 

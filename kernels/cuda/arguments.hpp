@@ -41,10 +41,11 @@ struct OutputArguments {
   int inputs;
   int value_slots;
   int outputs;
+  i64 output_stride;
   const int* output_slots;
   const double* input_rows;  // [row][input]
   double* memory;            // `value_slots` for each thread of the grid
-  double* output_rows;       // [output][row]
+  double* output_rows;       // [output][row], with outputs `output_stride` apart
   unsigned char* failed;     // [row]
 };
 

@@ -16,7 +16,7 @@ WF_INLINE void run_outputs(Thread thread, const OutputArguments& arguments) {
   for (int i = 0; i < arguments.inputs; ++i) value[i] = arguments.input_rows[row * arguments.inputs + i];
   arguments.failed[row] = math::is_nan(Model::call(Solo(), arguments.tables, value));
   for (i64 k = 0; k < arguments.outputs; ++k) {
-    arguments.output_rows[k * arguments.rows + row] = value[arguments.output_slots[k]];
+    arguments.output_rows[k * arguments.output_stride + row] = value[arguments.output_slots[k]];
   }
 }
 

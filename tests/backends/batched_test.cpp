@@ -52,7 +52,7 @@ TEST_P(Batched, OneProductFeedsAnother) {
 }
 
 TEST_P(Batched, WithoutAGradient) {
-  expect_same_draws(load_test_model("layers").trace_log_density(), 3, metropolis_sampler());
+  expect_same_draws(load_test_model("layers").trace_log_density(), 3, find_sampler("metropolis"));
 }
 
 TEST(Nvrtc, CompilesABatchedKernel) {

@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "host/backends/backend.hpp"
+#include "host/backends/host_launches.hpp"
 
 namespace warpfrog {
 
@@ -34,7 +34,8 @@ struct ChainRun {
     launch.gradients = gradients.data();
     launch.stats = stats.data();
     launch.totals = totals.data();
-    backend.advance(launch);
+    DeviceArray<std::byte> block(backend.memory());
+    advance_from_host(backend, launch, block);
   }
 
   std::vector<double> last_draws() const { return {positions.end() - std::ssize(starts), positions.end()}; }

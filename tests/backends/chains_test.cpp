@@ -43,7 +43,7 @@ constexpr size_t plenty = size_t{1} << 30;
 GpuPlan global_plan(int team_size) { return {.team_size = team_size, .workspace_bytes = plenty}; }
 
 // Its metric has a centre, a scale and one stretched direction.
-ChainRun run_chains(std::shared_ptr<Device> device, const GpuPlan& plan, int chains, int draws,
+ChainRun run_chains(std::shared_ptr<Gpu> device, const GpuPlan& plan, int chains, int draws,
                     Kernel kernel = shifted_normal()) {
   ChainRun run(dimension, chains, draws, 0.45, 6);
   run.settings.metric.rank = 1;

@@ -58,7 +58,7 @@ WF_KERNEL(divergent_sum, 32, Pointer, split_sum)
 constexpr size_t shared_bytes = 64 * sizeof(double);
 
 // Runs a kernel on the numbers 0, 1, ..., one for each thread.
-std::vector<double> run(Device& device, const char* kernel, const Grid& grid) {
+std::vector<double> run(Gpu& device, const char* kernel, const Grid& grid) {
   std::vector<double> numbers(static_cast<size_t>(grid.blocks) * grid.threads);
   std::iota(numbers.begin(), numbers.end(), 0);
   const DeviceArray<double> array(device, numbers);

@@ -23,11 +23,11 @@ class OnDevice : public testing::TestWithParam<std::string> {
     }
   }
 
-  static std::shared_ptr<Device> open(unsigned order_seed) {
+  static std::shared_ptr<Gpu> open(unsigned order_seed) {
     return GetParam() == "cuda" ? open_cuda_device() : open_emulated_device(order_seed);
   }
 
-  std::shared_ptr<Device> device_;
+  std::shared_ptr<Gpu> device_;
 };
 
 }  // namespace warpfrog

@@ -56,6 +56,9 @@ TEST(Declarations, MatchTheDriversHeader) {
   EXPECT_DECLARED(DriverApi, cuMemFree);
   EXPECT_DECLARED(DriverApi, cuMemcpyHtoD);
   EXPECT_DECLARED(DriverApi, cuMemcpyDtoH);
+  EXPECT_DECLARED(DriverApi, cuMemcpyDtoHAsync);
+  EXPECT_DECLARED(DriverApi, cuMemAllocHost);
+  EXPECT_DECLARED(DriverApi, cuMemFreeHost);
   EXPECT_DECLARED(DriverApi, cuModuleLoadData);
   EXPECT_DECLARED(DriverApi, cuModuleUnload);
   EXPECT_DECLARED(DriverApi, cuModuleGetFunction);
@@ -166,6 +169,9 @@ int cuLaunchKernel(void*, int x, int y, int z, int i, int j, int k, int shared, 
 struct Product { int transposed, m, n, k; double alpha; const double* a; int lda; const double* b; int ldb; double beta; double* c; int ldc; } product;
 bool is_capturing, has_workspace;
 void* cublas_stream;
+int cuMemcpyDtoHAsync_v2(void* to, void* from, unsigned long bytes, void*) { __builtin_memcpy(to, from, bytes); return 0; }
+int cuMemAllocHost_v2(void** memory, unsigned long bytes) { *memory = __builtin_malloc(bytes); return 0; }
+int cuMemFreeHost(void* memory) { __builtin_free(memory); return 0; }
 int cuStreamCreate(void** stream, unsigned) { *stream = &product; return current ? 0 : 201; }
 int cuStreamDestroy_v2(void*) { return 0; }
 int cuStreamBeginCapture_v2(void* stream, int) { is_capturing = stream == cublas_stream; return 0; }
@@ -211,7 +217,7 @@ std::string fake_library(int init_result, int version, int stack_bytes = 0,
   return path;
 }
 
-std::shared_ptr<Device> open_fake(int init_result, int version, int ordinal = 0) {
+std::shared_ptr<Gpu> open_fake(int init_result, int version, int ordinal = 0) {
   return open_cuda_device(ordinal, fake_library(init_result, version));
 }
 

@@ -6,7 +6,6 @@
 
 #include "host/backends/cpu/cpu_backend.hpp"
 #include "host/backends/cuda/device_backend.hpp"
-#include "host/backends/cuda/device_outputs.hpp"
 #include "host/backends/cuda/source.hpp"
 #include "host/formats/data/data_sources.hpp"
 #include "tests/backends/chain_run.hpp"
@@ -22,7 +21,7 @@ Kernel emit_for(const Model& model, int team_size) {
   return emit_log_density(model.trace_log_density(), sharing_for(team_size));
 }
 
-std::unique_ptr<Backend> on_device(std::shared_ptr<Device> device, const Model& model, int team_size) {
+std::unique_ptr<Backend> on_device(std::shared_ptr<Gpu> device, const Model& model, int team_size) {
   const Kernel kernel = emit_for(model, team_size);
   const GpuPlan plan = plan_for(ModelCost::of(kernel), device->card(), {}, 7, team_size);
   return make_device_backend(std::move(device), kernel, nuts_sampler(), plan);
@@ -191,7 +190,7 @@ TEST_P(Outputs, AgreeWithTheInterpreterAcrossChunks) {
   const std::vector<int> wanted = {8, 2, 3, 5, 6, 7};
   std::vector<double> outputs(wanted.size() * stride);
   std::vector<std::uint8_t> failed(rows);
-  make_device_outputs(device_, emit_outputs(model.trace_outputs().value()), 1)
+  device_->compile_outputs(model.trace_outputs().value())
       ->run(inputs.data(), wanted, outputs.data(), stride, failed);
 
   for (int row = 0; row < rows; ++row) {

@@ -30,7 +30,7 @@ std::vector<double> exact_draws(u32 seed) {
 }
 
 // Launches are short, so that chains are parked in the middle of transitions.
-ChainRun run_from_exact_draws(std::shared_ptr<Device> device, const SamplerKind& sampler, int team_size) {
+ChainRun run_from_exact_draws(std::shared_ptr<Gpu> device, const SamplerKind& sampler, int team_size) {
   const std::vector<double> partners = exact_draws(1);
   ChainRun run(dimension, chains, 1, 0.4, 6);
   run.starts = exact_draws(2);
@@ -50,7 +50,8 @@ using OtherSamplers = OnDevice;
 RUN_ON_EACH_DEVICE(OtherSamplers);
 
 TEST_P(OtherSamplers, MoveAndKeepTheTargetAlikeAsThreadsAndAsTeams) {
-  for (const SamplerKind& sampler : {hmc_sampler(), metropolis_sampler(), slice_sampler()}) {
+  for (const SamplerKind& sampler :
+       {find_sampler("hmc"), find_sampler("metropolis"), find_sampler("slice")}) {
     SCOPED_TRACE(sampler.type);
     const ChainRun threads = run_from_exact_draws(device_, sampler, 1);
     const ChainRun teams = run_from_exact_draws(device_, sampler, 32);
@@ -69,7 +70,8 @@ TEST_P(OtherSamplers, MoveAndKeepTheTargetAlikeAsThreadsAndAsTeams) {
 
 TEST(Nvrtc, CompilesEverySamplerInBothRegimes) {
   SKIP_FOR(why_no_nvrtc(90));
-  for (const SamplerKind& sampler : {hmc_sampler(), metropolis_sampler(), slice_sampler()}) {
+  for (const SamplerKind& sampler :
+       {find_sampler("hmc"), find_sampler("metropolis"), find_sampler("slice")}) {
     for (const int team_size : {1, 64}) {
       const std::string source = chains_source(standard_normal(sampler, team_size), sampler, team_size, true);
       EXPECT_NE(compile_to_cubin(source, 90).find(kernel_name), std::string::npos) << sampler.type;

@@ -51,7 +51,7 @@ using Shards = NeedsHostCompiler;
 // The shares are 6, 11 and 4 chains, so they cut through groups of partners and through SIMD vectors.
 TEST_F(Shards, GiveTheResultsOfOneBackEnd) {
   constexpr int chains = 21;
-  for (const SamplerKind& sampler : {nuts_sampler(), slice_sampler()}) {
+  for (const SamplerKind& sampler : {nuts_sampler(), find_sampler("slice")}) {
     SCOPED_TRACE(sampler.type);
     const Message recipe = cpu_recipe(sampler).packed();
     const auto open = [&](std::size_t) { return make_backend(BackendRecipe::unpack(recipe), nullptr); };
@@ -107,7 +107,7 @@ TEST(ManyCards, PayOnlyWhenOneIsFull) {
   EXPECT_EQ(long_run.advice(1, true), "");
 }
 
-TEST(Seats, DivideEachMachine) {
+TEST(RankResources, DivideEachMachine) {
   const Cores all = {0, 1, 2, 3, 4};
   const std::vector<RankResources> resources = divide_resources(
       {{"a", "", all}, {"b", "0", {0, 1}}, {"a", "", all}, {"b", "1", {2}}, {"c", "", {0}}, {"c", "", {0}}});
@@ -124,10 +124,10 @@ TEST(Seats, DivideEachMachine) {
 }
 
 // A rank that writes to itself, and always sends before it receives.
-std::deque<Message> in_transit;
+std::deque<std::string> in_transit;
 constexpr MpiApi loopback{.send =
                               [](int, int, const void* bytes, int count, bool) {
-                                const auto* first = static_cast<const std::byte*>(bytes);
+                                const auto* first = static_cast<const char*>(bytes);
                                 in_transit.emplace_back(first, first + count);
                                 return MpiRequest{};
                               },
@@ -139,8 +139,8 @@ constexpr MpiApi loopback{.send =
                               },
                           .is_done = [](MpiRequest*) { return true; }};
 
-TEST(Communicator, CutsALongLetterIntoPieces) {
-  const Message body = MessageWriter()(normal_draws(10, 1)).take();
+TEST(Communicator, CutsALongPacketIntoPieces) {
+  const Message body = to_bytes(normal_draws(10, 1));
   Communicator communicator(loopback, 25);
   communicator.send(Packet::of(0, Tag::work, body));
   EXPECT_EQ(in_transit.size(), 1 + 4);

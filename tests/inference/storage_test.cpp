@@ -115,28 +115,6 @@ TEST(SpilledTrace, SaysWhyItCannotBeWritten) {
   }
 }
 
-// Takes dense blocks of a limited size, as a GPU does.
-class SmallStage final : public Backend {
- public:
-  Densities evaluate(const double*, std::size_t) override { return {}; }
-  void advance(const Launch&) override {}
-  std::unique_ptr<OutputKernel> compile_outputs(const Graph&) override { return {}; }
-  double work() const override { return 0; }
-  std::size_t stage_limit() const override { return 1000; }
-
-  DrawsView stage(const DrawsView& draws) override {
-    const std::size_t size = draws.variables * draws.chains * draws.draws;
-    EXPECT_LE(size, stage_limit());
-    staged_.assign(draws.data, draws.data + size);
-    DrawsView view = draws;
-    view.data = staged_.data();
-    return view;
-  }
-
- private:
-  Numbers staged_;
-};
-
 using SpilledRun = NeedsHostCompiler;
 using FreeParameters = NeedsHostCompiler;
 
@@ -160,8 +138,8 @@ TEST_F(SpilledRun, IsJudgedAsOneInMemoryIs) {
     SampleOptions options = on_cpu(12);
     options.sampler = sampler;
     const Placed placed = place(model, options, 1);
-    const Outputs outputs(model, model.output_variables(), *placed.backend, 1);
-    const auto judged = [&](const DrawStorage& storage, Backend& judge) {
+    const Outputs outputs(model, model.output_variables(), *cpu_device(), 1);
+    const auto judged = [&](const DrawStorage& storage) {
       ChainSet chain_set = make_chain_set(model, options, placed);
       std::mt19937 random(1);
       for (int i = 0; i < 12 * 5; ++i) chain_set.positions.push_back(std::normal_distribution()(random));
@@ -170,17 +148,15 @@ TEST_F(SpilledRun, IsJudgedAsOneInMemoryIs) {
       history.storage = storage;
       for (int launch = 0; launch < 4; ++launch) chain_set.advance(9, 1, {.max_depth = 4}, history);
       SampleResult result;
-      assess(history, outputs, judge, options, result);
+      assess(history, outputs, options, result);
       Numbers numbers = result.values.by_column();
       for (const NamedSummary& each : result.summary)
         numbers.insert(numbers.end(), {each.summary.mean, each.summary.rhat, each.summary.ess_bulk});
-      numbers.push_back(rough_ess(history, 5, judge));
+      numbers.push_back(rough_ess(history, 5, outputs.stage()));
       return numbers;
     };
-    SmallStage device;
-    const Numbers held = judged({}, *placed.backend);
-    EXPECT_EQ(judged({600, 900, testing::TempDir()}, *placed.backend), held);
-    EXPECT_EQ(judged({}, device), held);
+    const Numbers held = judged({});
+    EXPECT_EQ(judged({600, 900, testing::TempDir()}), held);
   }
 }
 

@@ -6,7 +6,6 @@
 #include <tbb/task_arena.h>
 
 #include <algorithm>
-#include <cmath>
 #include <optional>
 
 #include "host/backends/cpu/lane_kernel.hpp"
@@ -27,27 +26,6 @@ extern "C" void run_chains(const warpfrog::LaneJob* job) {{
 int count_workers(int chains, int threads) {
   return std::min(threads, (chains + native_lanes() - 1) / native_lanes());
 }
-
-class CpuOutputKernel final : public OutputKernel {
- public:
-  explicit CpuOutputKernel(const Graph& graph) : kernel_(LaneKernel::outputs(emit_outputs(graph))) {}
-
-  void run(const double* inputs, std::span<const int> wanted, double* outputs, std::size_t stride,
-           std::span<std::uint8_t> failed) override {
-    const std::vector<int>& slots = kernel_.kernel().output_slots;
-    const std::size_t lanes = native_lanes();
-    kernel_.for_blocks(inputs, failed.size(), [&](const LaneKernel::Block& block) {
-      for (std::size_t k = 0; k < wanted.size(); ++k) {
-        std::copy_n(block.value + slots[wanted[k]] * lanes, block.count, outputs + k * stride + block.first);
-      }
-      for (int lane = 0; lane < block.count; ++lane)
-        failed[block.first + lane] = std::isnan(block.result[lane]);
-    });
-  }
-
- private:
-  LaneKernel kernel_;
-};
 
 class CpuBackend final : public Backend {
  public:
@@ -103,10 +81,6 @@ class CpuBackend final : public Backend {
                         density_->kernel().sweep_work / density_->kernel().work};
       run_chains_(&job);
     });
-  }
-
-  std::unique_ptr<OutputKernel> compile_outputs(const Graph& outputs) override {
-    return std::make_unique<CpuOutputKernel>(outputs);
   }
 
   double host_bytes(int chains, int max_depth, int threads) const override {

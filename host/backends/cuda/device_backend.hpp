@@ -4,7 +4,7 @@
 
 #include "host/backends/backend.hpp"
 #include "host/backends/cost.hpp"
-#include "host/backends/cuda/device.hpp"
+#include "host/backends/cuda/gpu.hpp"
 
 namespace warpfrog {
 
@@ -16,7 +16,7 @@ inline Sharing sharing_for(const GpuPlan& plan) {
 
 // `log_density` was emitted with the sharing for the plan. A plan changes the draws only by
 // rounding.
-std::unique_ptr<Backend> make_device_backend(std::shared_ptr<Device> device, Kernel log_density,
+std::unique_ptr<Backend> make_device_backend(std::shared_ptr<Gpu> device, Kernel log_density,
                                              const SamplerKind& sampler, const GpuPlan& plan);
 
 }  // namespace warpfrog

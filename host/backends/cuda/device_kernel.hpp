@@ -3,7 +3,7 @@
 #include <memory>
 #include <string>
 
-#include "host/backends/cuda/device.hpp"
+#include "host/backends/cuda/gpu.hpp"
 #include "host/backends/cuda/source.hpp"
 #include "models/codegen/kernel.hpp"
 
@@ -12,7 +12,7 @@ namespace warpfrog {
 // A compiled kernel, and its tables on the device.
 class DeviceKernel {
  public:
-  DeviceKernel(Device& device, const Kernel& kernel, const std::string& source)
+  DeviceKernel(Gpu& device, const Kernel& kernel, const std::string& source)
       : module_(device.compile(source)), indexes_(device, kernel.indexes), numbers_(device, kernel.numbers) {}
 
   template <class Arguments>

@@ -4,9 +4,11 @@
 
 #include <array>
 #include <bit>
+#include <mutex>
 #include <optional>
 
 #include "host/backends/cuda/driver_api.hpp"
+#include "host/backends/cuda/pinned_download.hpp"
 #include "host/backends/cuda/source.hpp"
 #include "host/backends/cuda/stream.hpp"
 #include "host/toolchain/toolchain.hpp"
@@ -44,7 +46,7 @@ std::string name_of(const DriverApi& api, int device) {
 
 // It uses the primary context, as the CUDA runtime does, so that Thrust can read its memory. The context is
 // left to the end of the process, which is quicker than releasing it.
-class CudaDevice : public Device {
+class CudaDevice : public Gpu {
  public:
   CudaDevice(int ordinal, const std::string& library)
       : api_(start_driver(library)), ordinal_(ordinal), device_(find_device(api_, ordinal)) {
@@ -54,6 +56,11 @@ class CudaDevice : public Device {
     size_t total_bytes = 0;
     check(api().cuMemGetInfo_v2(&card_.free_bytes, &total_bytes), "measuring the GPU's memory");
   }
+
+  CudaDevice(const CudaDevice&) = delete;
+  CudaDevice& operator=(const CudaDevice&) = delete;
+  // The members free what they hold in this context.
+  ~CudaDevice() override { api(); }
 
   const Card& card() const override { return card_; }
   bool is_cuda() const override { return true; }
@@ -86,6 +93,16 @@ class CudaDevice : public Device {
 
   void download(void* to, const void* from, size_t bytes) override {
     check(api().cuMemcpyDtoH_v2(to, std::bit_cast<Address>(from), bytes), "copying from the GPU");
+  }
+
+  void download_beside_kernels(void* to, const void* from, size_t bytes) override {
+    const std::scoped_lock lock(downloading_);
+    const DriverApi& current = api();
+    if (!pinned_) {
+      pinned_.emplace(current);
+      ++traffic.allocations;
+    }
+    pinned_->copy(to, std::bit_cast<Address>(from), bytes);
   }
 
   std::unique_ptr<DeviceModule> compile(const std::string& source) override;
@@ -151,6 +168,8 @@ class CudaDevice : public Device {
   int device_;
   CUctx_st* context_ = nullptr;
   Card card_;
+  std::mutex downloading_;
+  std::optional<PinnedDownload> pinned_;
 };
 
 class CudaModule : public DeviceModule {
@@ -242,7 +261,7 @@ std::vector<std::string> cuda_device_names(const std::string& library) {
   }
 }
 
-std::shared_ptr<Device> open_cuda_device(int ordinal, const std::string& library) {
+std::shared_ptr<Gpu> open_cuda_device(int ordinal, const std::string& library) {
   try {
     return std::make_shared<CudaDevice>(ordinal, library);
   } catch (const std::runtime_error& error) {

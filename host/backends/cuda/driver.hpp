@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "host/backends/cuda/device.hpp"
+#include "host/backends/cuda/gpu.hpp"
 
 namespace warpfrog {
 
@@ -20,6 +20,6 @@ inline constexpr const char* driver_library = "libcuda.so.1";
 // Of the GPUs that CUDA_VISIBLE_DEVICES allows, by their ordinals. It opens none. Both throw NoGpu.
 std::vector<std::string> cuda_device_names(const std::string& library = driver_library);
 
-std::shared_ptr<Device> open_cuda_device(int ordinal = 0, const std::string& library = driver_library);
+std::shared_ptr<Gpu> open_cuda_device(int ordinal = 0, const std::string& library = driver_library);
 
 }  // namespace warpfrog

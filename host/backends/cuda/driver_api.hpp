@@ -55,6 +55,9 @@ struct DriverApi {
   int (*cuMemFree_v2)(Address) = library["cuMemFree_v2"];
   int (*cuMemcpyHtoD_v2)(Address, const void*, size_t) = library["cuMemcpyHtoD_v2"];
   int (*cuMemcpyDtoH_v2)(void*, Address, size_t) = library["cuMemcpyDtoH_v2"];
+  int (*cuMemcpyDtoHAsync_v2)(void*, Address, size_t, CUstream_st*) = library["cuMemcpyDtoHAsync_v2"];
+  int (*cuMemAllocHost_v2)(void**, size_t) = library["cuMemAllocHost_v2"];
+  int (*cuMemFreeHost)(void*) = library["cuMemFreeHost"];
   int (*cuModuleLoadData)(CUmod_st**, const void*) = library["cuModuleLoadData"];
   int (*cuModuleUnload)(CUmod_st*) = library["cuModuleUnload"];
   int (*cuModuleGetFunction)(CUfunc_st**, CUmod_st*, const char*) = library["cuModuleGetFunction"];

@@ -18,7 +18,7 @@ CublasApi load_cublas() {
   return {SharedLibrary(in_cuda_toolkit({fmt::format("libcublas.so.{}", nvrtc_major_version())}))};
 }
 
-Stream::Stream(const DriverApi& driver, Device& device)
+Stream::Stream(const DriverApi& driver, Gpu& device)
     : driver_(driver),
       cublas_(load_cublas()),
       stream_(nullptr, driver.cuStreamDestroy_v2),

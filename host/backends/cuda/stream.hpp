@@ -5,8 +5,8 @@
 #include <memory>
 
 #include "host/backends/cuda/cublas_api.hpp"
-#include "host/backends/cuda/device.hpp"
 #include "host/backends/cuda/driver_api.hpp"
+#include "host/backends/cuda/gpu.hpp"
 
 namespace warpfrog {
 
@@ -16,7 +16,7 @@ CublasApi load_cublas();
 // The device's context must be current in every call, the destructor's too.
 class Stream {
  public:
-  Stream(const DriverApi& driver, Device& device);
+  Stream(const DriverApi& driver, Gpu& device);
 
   CUstream_st* get() const { return stream_.get(); }
 

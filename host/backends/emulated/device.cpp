@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cstring>
 #include <map>
+#include <mutex>
 #include <stdexcept>
 
 #include "host/backends/emulated/memory.hpp"
@@ -17,7 +18,7 @@ namespace {
 using emulated::Fault;
 using emulated::GuardedMemory;
 
-class EmulatedDevice : public Device {
+class EmulatedDevice : public Gpu {
  public:
   EmulatedDevice(unsigned order_seed, Fault fault, size_t memory_bytes)
       : scheduler_(order_seed), fault_(fault) {
@@ -28,6 +29,7 @@ class EmulatedDevice : public Device {
   bool is_cuda() const override { return false; }
 
   void* allocate(size_t bytes) override {
+    const std::scoped_lock lock(mutex_);
     fault_.before(Fault::Call::allocate);
     size_t held = 0;
     for (const auto& entry : allocations_) held += entry.second->end() - entry.second->begin();
@@ -41,17 +43,25 @@ class EmulatedDevice : public Device {
     return address;
   }
 
-  void release(void* memory) noexcept override { allocations_.erase(static_cast<std::byte*>(memory)); }
+  void release(void* memory) noexcept override {
+    const std::scoped_lock lock(mutex_);
+    allocations_.erase(static_cast<std::byte*>(memory));
+  }
 
-  void upload(void* to, const void* from, size_t bytes) override { copy(to, from, bytes, holder(to, bytes)); }
+  void upload(void* to, const void* from, size_t bytes) override {
+    const std::scoped_lock lock(mutex_);
+    copy(to, from, bytes, holder(to, bytes));
+  }
 
   void download(void* to, const void* from, size_t bytes) override {
+    const std::scoped_lock lock(mutex_);
     copy(to, from, bytes, holder(from, bytes));
   }
 
   std::unique_ptr<DeviceModule> compile(const std::string& source) override;
 
   void run(const gpu::EmulatedKernel& kernel, const Grid& grid, std::span<const std::byte> arguments) {
+    const std::scoped_lock lock(mutex_);
     fault_.before(Fault::Call::launch);
     if (grid.blocks < 1 || grid.threads < 1 || grid.threads > kernel.max_threads ||
         grid.threads % gpu::warp_size != 0 || grid.shared_bytes > card_.shared_bytes ||
@@ -113,6 +123,7 @@ class EmulatedDevice : public Device {
   std::map<const std::byte*, std::unique_ptr<GuardedMemory>> allocations_;
   emulated::Scheduler scheduler_;
   Fault fault_;
+  std::mutex mutex_;  // draws are downloaded by a thread of their own
 };
 
 class EmulatedModule : public DeviceModule {
@@ -152,7 +163,7 @@ std::unique_ptr<DeviceModule> EmulatedDevice::compile(const std::string& source)
 
 }  // namespace
 
-std::shared_ptr<Device> open_emulated_device(unsigned order_seed, Fault fault, size_t memory_bytes) {
+std::shared_ptr<Gpu> open_emulated_device(unsigned order_seed, Fault fault, size_t memory_bytes) {
   return std::make_shared<EmulatedDevice>(order_seed, fault, memory_bytes);
 }
 

@@ -18,7 +18,7 @@ class GuardedMemory {
   // Makes every double a NaN and every int -1.
   void poison();
 
-  // Device memory is closed between launches and copies, so that host code that reads it stops here too.
+  // Gpu memory is closed between launches and copies, so that host code that reads it stops here too.
   void set_open(bool open) const;
 
  private:

@@ -5,7 +5,7 @@
 #include <span>
 #include <vector>
 
-#include "host/backends/cuda/device.hpp"
+#include "host/backends/cuda/gpu.hpp"
 #include "kernels/cuda/thread.hpp"
 
 namespace warpfrog::emulated {

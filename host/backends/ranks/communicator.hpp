@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "host/backends/mpi/api.hpp"
-#include "host/backends/shards/message.hpp"
+#include "host/backends/shards/shard.hpp"
 
 namespace warpfrog {
 

@@ -69,13 +69,12 @@ Introduction Introduction::of_this_process(const Command& command, const Launche
 
 // The first two stay first in every release.
 Message Introduction::packed() const {
-  return MessageWriter()(build, place.machine, arguments, folder, fit, sees_inputs, place.visible_gpus,
-                         place.cores, unbound_cores)
-      .take();
+  return to_bytes(build, place.machine, arguments, folder, fit, sees_inputs, place.visible_gpus, place.cores,
+                  unbound_cores);
 }
 
 Introduction Introduction::unpack(const Message& packed, const std::string& own_build) {
-  MessageReader message(packed);
+  ByteReader message(packed);
   Introduction other;
   message(other.build, other.place.machine);
   if (other.build != own_build) return other;

@@ -7,7 +7,7 @@
 #include "host/backends/ranks/launcher.hpp"
 #include "host/backends/ranks/ranks.hpp"
 #include "host/backends/ranks/resources.hpp"
-#include "host/backends/shards/message.hpp"
+#include "host/backends/shards/shard.hpp"
 
 namespace warpfrog {
 

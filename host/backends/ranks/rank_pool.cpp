@@ -29,7 +29,7 @@ using namespace std::chrono_literals;
 
 class RankPool final : public ShardPool {
  public:
-  RankPool(const Roster& roster, std::size_t count, BackendRecipe recipe, std::shared_ptr<Device> gpu)
+  RankPool(const Roster& roster, std::size_t count, BackendRecipe recipe, std::shared_ptr<Gpu> gpu)
       : roster_(roster) {
     const auto packed = std::make_shared<Message>(recipe.packed());
     // One rank on each machine compiles the kernel, and its neighbours then find that in the cache.
@@ -73,7 +73,7 @@ class RankPool final : public ShardPool {
   }
 
   void check(const Packet& reply) const {
-    MessageReader message(*reply.body);
+    ByteReader message(*reply.body);
     if (reply.tag == Tag::signal) share_signal(message.read<int>());
     if (reply.tag != Tag::failure) return;
     std::string cause;
@@ -88,7 +88,7 @@ class RankPool final : public ShardPool {
 }  // namespace
 
 std::unique_ptr<ShardPool> make_rank_pool(const Roster& roster, std::size_t count, BackendRecipe recipe,
-                                          std::shared_ptr<Device> gpu) {
+                                          std::shared_ptr<Gpu> gpu) {
   return std::make_unique<RankPool>(roster, count, std::move(recipe), std::move(gpu));
 }
 

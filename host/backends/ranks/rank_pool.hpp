@@ -11,6 +11,6 @@ namespace warpfrog {
 // The first `count` ranks, of which this one uses `gpu`. It takes them from any earlier pool. A fault on
 // another rank is thrown here. A stop does not wait for them, since one may be dead: it throws Stopped.
 std::unique_ptr<ShardPool> make_rank_pool(const Roster& roster, std::size_t count, BackendRecipe recipe,
-                                          std::shared_ptr<Device> gpu);
+                                          std::shared_ptr<Gpu> gpu);
 
 }  // namespace warpfrog

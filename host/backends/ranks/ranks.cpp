@@ -92,8 +92,7 @@ void lead(const Introduction& own) {
   const std::vector<Place> places = place_ranks(ranks);
   const std::vector<RankResources> resources = divide_resources(places);
   for (int rank = 1; rank < world->size; ++rank)
-    communicator.send(
-        Packet::of(rank, Tag::allotment, MessageWriter()(places[rank].cores, resources[rank]).take()));
+    communicator.send(Packet::of(rank, Tag::allotment, to_bytes(places[rank].cores, resources[rank])));
   communicator.wait();
   run_on(places[0].cores);
   world->roster.emplace(Roster{communicator, places, resources});
@@ -134,7 +133,7 @@ std::optional<int> join_ranks(const Command& command) {
 void dismiss_ranks(int status) {
   if (!world || world->rank > 0) return;
   for (int rank = 1; rank < world->size; ++rank)
-    world->communicator.send(Packet::of(rank, Tag::dismissal, MessageWriter()(status).take()));
+    world->communicator.send(Packet::of(rank, Tag::dismissal, to_bytes(status)));
   // A rank may be dead. The launcher ends the rest if this one leaves without a word to MPI.
   const auto limit = std::chrono::steady_clock::now() + 5s;
   if (world->communicator.wait([&] { return std::chrono::steady_clock::now() > limit; })) leave();

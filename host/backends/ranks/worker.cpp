@@ -17,7 +17,7 @@ namespace {
 using namespace std::chrono_literals;
 
 std::unique_ptr<Backend> open_backend(BackendRecipe recipe, const RankResources& allotment,
-                                      std::shared_ptr<Device> gpu) {
+                                      std::shared_ptr<Gpu> gpu) {
   if (recipe.device.kind == DeviceKind::cpu) return make_backend(std::move(recipe), nullptr);
   const std::vector<int> gpus = recipe.device.candidates();
   const int count = static_cast<int>(gpus.size()), own = allotment.gpu_turn % count;
@@ -42,7 +42,7 @@ class Worker {
       communicator_.wait();
       const Packet order = std::move(communicator_.collect().front());
       if (order.tag == Tag::alone) return {};
-      if (order.tag == Tag::dismissal) return MessageReader(*order.body).read<int>();
+      if (order.tag == Tag::dismissal) return ByteReader(*order.body).read<int>();
       communicator_.expect(0);
       if (order.tag == Tag::allotment) {
         take_seat(*order.body);
@@ -55,7 +55,7 @@ class Worker {
  private:
   void take_seat(const Message& message) {
     Cores cores;
-    MessageReader{message}(cores, allotment_);
+    ByteReader{message}(cores, allotment_);
     run_on(cores);
     outlast_signals();
   }
@@ -71,7 +71,7 @@ class Worker {
       if (received_signal != 0 || communicator_.wait([] { return true; })) stop.request_stop();
     }
     if (received_signal == 0) return reply.get();
-    return Packet::of(0, Tag::signal, MessageWriter()(received_signal.load()).take());
+    return Packet::of(0, Tag::signal, to_bytes(received_signal.load()));
   }
 
   Packet attempt(const Packet& order) {
@@ -85,7 +85,7 @@ class Worker {
     } catch (const std::exception& error) {
       cause = error.what();
     }
-    return Packet::of(0, Tag::failure, MessageWriter()(cause).take());
+    return Packet::of(0, Tag::failure, to_bytes(cause));
   }
 
   Communicator& communicator_;
@@ -95,7 +95,7 @@ class Worker {
 
 }  // namespace
 
-RankShard::RankShard(BackendRecipe recipe, const RankResources& allotment, std::shared_ptr<Device> gpu)
+RankShard::RankShard(BackendRecipe recipe, const RankResources& allotment, std::shared_ptr<Gpu> gpu)
     : arena_(recipe.threads_of(allotment.threads)),
       shard_(open_backend(std::move(recipe), allotment, std::move(gpu))) {}
 

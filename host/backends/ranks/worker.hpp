@@ -16,7 +16,7 @@ namespace warpfrog {
 class RankShard {
  public:
   // It opens its own GPU if the recipe needs one and `gpu` is null.
-  RankShard(BackendRecipe recipe, const RankResources& allotment, std::shared_ptr<Device> gpu = nullptr);
+  RankShard(BackendRecipe recipe, const RankResources& allotment, std::shared_ptr<Gpu> gpu = nullptr);
 
   Backend& backend() { return shard_.backend(); }
   Message answer(const Message& request);

@@ -2,6 +2,7 @@
 
 #include <atomic>
 
+#include "host/backends/host_launches.hpp"
 #include "host/support/stop.hpp"
 
 namespace warpfrog {
@@ -12,50 +13,72 @@ enum class Task { advance, evaluate };
 }  // namespace
 
 // Of the pointers that travel in the launch, it matters only which are null.
-Message launch_request(const Launch& launch, bool with_metric) {
-  const std::size_t chains = launch.chains, dimension = launch.metric.dimension;
-  MessageWriter request;
-  request(Task::advance, launch, with_metric);
-  if (with_metric) request.array(launch.metric.numbers, launch.metric.size());
-  request.array(launch.starts, chains * dimension);
-  request.array(launch.step_sizes, chains);
-  request.array(launch.integers.present, chains * launch.integers.count);
-  request.array(launch.partners.positions, launch.partner_rows() * dimension);
-  return request.take();
+Message launch_request(const Launch& whole, Share share, bool with_metric) {
+  Launch part = part_of(whole, share);
+  if (!with_metric) part.metric.numbers = nullptr;
+  ByteWriter request;
+  request(Task::advance, part);
+  const auto write = [&](const auto* array, const LaunchArray& shape) {
+    if (shape.is_read) request.array(array, shape.size());
+  };
+  for_each_array(part, all_chains(part), write, part);
+  return std::move(request).take();
+}
+
+void read_launch_reply(const Message& reply, const Launch& whole, Share share) {
+  ByteReader reader(reply);
+  const auto read = [&]<class T>(T* array, const LaunchArray& shape) {
+    if constexpr (!std::is_const_v<T>) {
+      const T* part = reader.array<T>(shape.size());
+      for_each_run_of(shape, whole, [&](std::size_t from, std::size_t to, std::size_t count) {
+        std::copy_n(part + from, count, array + to);
+      });
+    }
+  };
+  for_each_array(whole, share, read, whole);
 }
 
 Message density_request(const double* points, std::size_t width, Share share) {
-  MessageWriter request;
-  request(Task::evaluate, share.count, width).array(points + share.first * width, share.count * width);
-  return request.take();
+  ByteWriter request;
+  request(Task::evaluate, share.count, width);
+  request.array(points + share.first * width, share.count * width);
+  return std::move(request).take();
 }
 
 void read_density_reply(const Message& reply, Densities& whole) {
   Densities part;
-  MessageReader{reply}(part.log_densities, part.gradients);
+  ByteReader{reply}(part.log_densities, part.gradients);
   whole.log_densities.insert(whole.log_densities.end(), part.log_densities.begin(), part.log_densities.end());
   whole.gradients.insert(whole.gradients.end(), part.gradients.begin(), part.gradients.end());
 }
 
+Shard::Shard(std::unique_ptr<Backend> backend) : backend_(with_host_launches(std::move(backend))) {}
+
 Message Shard::answer(const Message& request) {
-  MessageReader reader(request);
+  ByteReader reader(request);
   return reader.read<Task>() == Task::advance ? advance(reader) : evaluate(reader);
 }
 
-Message Shard::advance(MessageReader& request) {
-  auto launch = request.read<Launch>();
-  const std::size_t chains = launch.chains, dimension = launch.metric.dimension;
-  if (request.read<bool>()) {
-    const auto* numbers = request.array<double>(launch.metric.size());
-    metric_.assign(numbers, numbers + launch.metric.size());
-  }
+// The launch reads its inputs in the request, and writes its results straight into the reply.
+Message Shard::advance(ByteReader& request) {
+  const auto sent = request.read<Launch>();
+  ByteWriter room;
+  Launch launch = sent;
+  const auto point_at_request = [&]<class T>(T*& array, const LaunchArray& shape) {
+    array = shape.is_read ? const_cast<T*>(request.array<T>(shape.size())) : nullptr;
+    if (shape.is_written) room.array(array, shape.size());
+  };
+  for_each_array(sent, all_chains(sent), point_at_request, launch);
+  Message reply = std::move(room).take();
+  ByteReader results(reply);
+  const auto point_at_reply = [&]<class T>(T*& array, const LaunchArray& shape) {
+    if (shape.is_written) array = const_cast<T*>(results.array<T>(shape.size()));
+  };
+  for_each_array(sent, all_chains(sent), point_at_reply, launch);
+  if (launch.metric.numbers)
+    metric_.assign(launch.metric.numbers, launch.metric.numbers + launch.metric.size());
   launch.metric.numbers = metric_.data();
-  launch.starts = request.array<double>(chains * dimension);
-  launch.step_sizes = request.array<double>(chains);
-  launch.integers.present = const_cast<int*>(request.array<int>(chains * launch.integers.count));
-  launch.partners.positions = request.array<double>(launch.partner_rows() * dimension);
 
-  Message reply = make_room_for_results(launch);
   int is_stopped = 0;
   const std::stop_callback on_stop(StopScope::token(), [&] { std::atomic_ref(is_stopped).store(1); });
   launch.stop = &is_stopped;
@@ -63,11 +86,11 @@ Message Shard::advance(MessageReader& request) {
   return reply;
 }
 
-Message Shard::evaluate(MessageReader& request) {
+Message Shard::evaluate(ByteReader& request) {
   const auto count = request.read<std::size_t>();
   const auto width = request.read<std::size_t>();
   const Densities densities = backend_->evaluate(request.array<double>(count * width), count);
-  return MessageWriter()(densities.log_densities, densities.gradients).take();
+  return to_bytes(densities.log_densities, densities.gradients);
 }
 
 }  // namespace warpfrog

@@ -2,23 +2,28 @@
 #pragma once
 
 #include <memory>
-#include <utility>
+#include <string>
 #include <vector>
 
 #include "host/backends/backend.hpp"
-#include "host/backends/shards/launch_part.hpp"
+#include "host/backends/launch_arrays.hpp"
+#include "host/support/bytes.hpp"
 
 namespace warpfrog {
 
-// Without a metric, the shard uses the last one that it was sent. The reply is for `scatter_results`.
-Message launch_request(const Launch& launch, bool with_metric);
+// Bytes on their way between two copies of one build.
+using Message = std::string;
+
+// Without a metric, the shard uses the last one that it was sent.
+Message launch_request(const Launch& whole, Share share, bool with_metric);
+void read_launch_reply(const Message& reply, const Launch& whole, Share share);
 
 Message density_request(const double* points, std::size_t width, Share share);
 void read_density_reply(const Message& reply, Densities& whole);  // appends
 
 class Shard {
  public:
-  explicit Shard(std::unique_ptr<Backend> backend) : backend_(std::move(backend)) {}
+  explicit Shard(std::unique_ptr<Backend> backend);
 
   Backend& backend() { return *backend_; }
 
@@ -26,8 +31,8 @@ class Shard {
   Message answer(const Message& request);
 
  private:
-  Message advance(MessageReader& request);
-  Message evaluate(MessageReader& request);
+  Message advance(ByteReader& request);
+  Message evaluate(ByteReader& request);
 
   std::unique_ptr<Backend> backend_;
   std::vector<double> metric_;

@@ -35,22 +35,16 @@ class ShardedBackend final : public Backend {
     std::vector<Message> requests(shares.size());
     for (std::size_t i = 0; i < shares.size(); ++i) {
       if (shares[i].count == 0) continue;
-      requests[i] = launch_request(part_of(launch, shares[i]), !has_metric_[i]);
+      requests[i] = launch_request(launch, shares[i], !has_metric_[i]);
       has_metric_[i] = true;
     }
     const std::vector<Message> replies = pool_->ask(std::move(requests));
     for (std::size_t i = 0; i < shares.size(); ++i) {
-      if (shares[i].count > 0) scatter_results(replies[i], launch, shares[i]);
+      if (shares[i].count > 0) read_launch_reply(replies[i], launch, shares[i]);
     }
   }
 
-  std::unique_ptr<OutputKernel> compile_outputs(const Graph& outputs) override {
-    return pool_->first().compile_outputs(outputs);
-  }
-
-  DrawsView stage(const DrawsView& draws) override { return pool_->first().stage(draws); }
-
-  std::size_t stage_limit() const override { return pool_->first().stage_limit(); }
+  Device& device() const override { return pool_->first().device(); }
 
   double host_bytes(int chains, int max_depth, int threads) const override {
     return pool_->first().host_bytes(static_cast<int>(split_.shares(chains).front().count), max_depth,

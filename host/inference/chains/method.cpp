@@ -38,8 +38,8 @@ Method find_method(const SampleOptions& options) {
 
 SamplerKind sampler_for(Method method) {
   if (method == Method::nuts) return nuts_sampler();
-  if (method == Method::metropolis) return metropolis_sampler();
-  return method == Method::slice ? slice_sampler() : hmc_sampler();
+  if (method == Method::metropolis) return find_sampler("metropolis");
+  return method == Method::slice ? find_sampler("slice") : find_sampler("hmc");
 }
 
 // The autocorrelation time of a tuned random walk is about 3.3 times the dimension, and a slice along a

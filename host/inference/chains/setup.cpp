@@ -1,5 +1,6 @@
 #include "host/inference/chains/setup.hpp"
 
+#include "host/backends/host_launches.hpp"
 #include "host/inference/chains/integers.hpp"
 #include "host/inference/chains/method.hpp"
 #include "host/inference/chains/walkers.hpp"
@@ -29,8 +30,9 @@ Placed place(const Model& model, const SampleOptions& options, int thin) {
   length.transitions =
       (options.warmup ? *options.warmup : half) + (options.draws ? *options.draws : half) * thin;
   const Precision precision = options.precision == "single" ? Precision::single : Precision::full;
-  return {choose_backend(plan, sampler, options.device, chains, length, precision),
-          static_cast<std::size_t>(plan.unsummed)};
+  Placement placement = choose_backend(plan, sampler, options.device, chains, length, precision);
+  placement.backend = with_host_launches(std::move(placement.backend));
+  return {std::move(placement), static_cast<std::size_t>(plan.unsummed)};
 }
 
 ChainSet make_chain_set(const Model& model, const SampleOptions& options, const Placed& placement) {

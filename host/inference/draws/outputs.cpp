@@ -57,8 +57,8 @@ std::vector<double> point_of(const History& history, std::size_t draw, std::size
   return history.points().row(chain * history.draws() + draw);
 }
 
-Outputs::Outputs(const Model& model, const std::vector<Variable>& kept, Backend& backend, std::uint32_t seed)
-    : model_(model), seed_(seed) {
+Outputs::Outputs(const Model& model, const std::vector<Variable>& kept, Device& device, std::uint32_t seed)
+    : model_(model), seed_(seed), stage_(device) {
   for (const Variable& variable : model.output_variables()) {
     const bool is_kept = has_name(kept, variable.name);
     for (std::string& name : element_names(variable)) {
@@ -70,7 +70,7 @@ Outputs::Outputs(const Model& model, const std::vector<Variable>& kept, Backend&
   }
   const std::optional<Graph> graph = model.trace_outputs();
   find_runs(graph);
-  if (graph && !computed_.empty()) kernel_ = backend.compile_outputs(*graph);
+  if (graph && !computed_.empty()) kernel_ = device.compile_outputs(*graph);
 }
 
 void Outputs::find_runs(const std::optional<Graph>& graph) {

@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "host/inference/chains/chain_set.hpp"
+#include "host/inference/draws/stage.hpp"
 #include "models/stan/model.hpp"
 
 namespace warpfrog {
@@ -34,13 +35,15 @@ std::vector<double> point_of(const History& history, std::size_t draw, std::size
 
 class Outputs {
  public:
-  Outputs(const Model& model, const std::vector<Variable>& kept, Backend& backend, std::uint32_t seed);
+  Outputs(const Model& model, const std::vector<Variable>& kept, Device& device, std::uint32_t seed);
 
   // Those of the kept variables, and those of all parameters, which the verdict needs.
   const std::vector<OutputElement>& elements() const { return elements_; }
 
   // How many of them take room of their own. The rest are parameters with no constraint.
   std::size_t computed_count() const { return computed_.size(); }
+
+  Stage& stage() const { return stage_; }
 
   // A column for each element, some of which are those of `points`. The values of a draw do not depend on
   // how many others there are.
@@ -76,6 +79,7 @@ class Outputs {
 
   const Model& model_;
   std::uint32_t seed_;
+  mutable Stage stage_;
   std::vector<OutputElement> elements_;
   std::vector<Run> runs_;
   std::vector<const OutputElement*> computed_;

@@ -36,24 +36,6 @@ SampleStats by_chain(const History& history) {
   return stats;
 }
 
-// A GPU may have less memory than the host, and takes only dense blocks.
-void for_each_staged(const DrawTable& table, std::size_t walkers, Backend& backend,
-                     const std::function<void(std::size_t, const DrawsView&)>& visit) {
-  const std::size_t limit = backend.stage_limit();
-  // On the host, blocks are cut only so that a stop is heard.
-  const std::size_t threads = tbb::this_task_arena::max_concurrency();
-  const std::size_t step = threads * std::max<std::size_t>((1 << 22) / (table.rows() + 1), 1);
-  const auto stage = [&](std::size_t first, const DrawsView& block) {
-    throw_if_stopped();
-    visit(first, backend.stage(block.in_ensembles_of(walkers)));
-  };
-  if (limit > 0) return table.for_each_dense_block(limit, stage);
-  table.for_each_block([&](std::size_t first, const DrawsView& block) {
-    for (std::size_t done = 0; done < block.variables; done += step)
-      stage(first + done, block.slice(done, step));
-  });
-}
-
 }  // namespace
 
 std::size_t count_divergences(const History& history, std::size_t first) {
@@ -61,26 +43,28 @@ std::size_t count_divergences(const History& history, std::size_t first) {
                        history.stats.end(), [](const DrawStats& s) { return s.diverged != 0; });
 }
 
-double rough_ess(const History& history, std::size_t first, Backend& backend) {
+double rough_ess(const History& history, std::size_t first, Stage& stage) {
   double least = undefined;
-  for_each_staged(history.points().columns(0, history.dimension).thinned(first, 1), history.walkers, backend,
-                  [&](std::size_t, const DrawsView& block) { least = std::fmin(least, rough_ess(block)); });
+  stage.for_each_block(
+      history.points().columns(0, history.dimension).thinned(first, 1), history.walkers,
+      [&](std::size_t, const DrawsView& block) { least = std::fmin(least, rough_ess(block)); });
   return least;
 }
 
-void summarize_outputs(const Outputs& outputs, Backend& backend, SampleResult& result) {
+void summarize_outputs(const Outputs& outputs, SampleResult& result) {
   result.summary.clear();
   result.summary.reserve(outputs.elements().size());
   for (const OutputElement& element : outputs.elements())
     result.summary.push_back({element.name, element.role == Variable::Role::parameter});
   if (!result.is_complete) return;
-  for_each_staged(result.values, result.walkers, backend, [&](std::size_t first, const DrawsView& block) {
-    for (const Summary& summary : summarize(block, {.superchains = result.superchains}))
-      result.summary[first++].summary = summary;
-  });
+  outputs.stage().for_each_block(
+      result.values, result.walkers, [&](std::size_t first, const DrawsView& block) {
+        for (const Summary& summary : summarize(block, {.superchains = result.superchains}))
+          result.summary[first++].summary = summary;
+      });
 }
 
-void assess(const History& history, const Outputs& outputs, Backend& backend, const SampleOptions& options,
+void assess(const History& history, const Outputs& outputs, const SampleOptions& options,
             SampleResult& result) {
   result.chains = history.chains;
   result.draws = history.draws();
@@ -94,23 +78,23 @@ void assess(const History& history, const Outputs& outputs, Backend& backend, co
       std::count(result.stats.tree_depth.begin(), result.stats.tree_depth.end(), options.depth_limit());
 
   result.values = outputs.compute(history.points(), history.storage);
-  summarize_outputs(outputs, backend, result);
+  summarize_outputs(outputs, result);
   if (!result.is_complete) {
     result.verdict = incomplete_verdict();
     return;
   }
 
   const DrawsView lp = DrawsView::dense(result.stats.lp.data(), 1, result.chains, result.draws);
-  RunEvidence evidence{.chains = result.chains,
-                       .draws = result.draws,
-                       .ess_target = result.ess_target,
-                       .log_density = summarize(backend.stage(lp.in_ensembles_of(result.walkers)),
-                                                {.superchains = result.superchains})
-                                          .front(),
-                       .divergences = result.divergences,
-                       .max_depth_hits = result.max_depth_hits,
-                       .has_only_integers = history.dimension == 0,
-                       .has_walkers = result.walkers > 0};
+  RunEvidence evidence{
+      .chains = result.chains,
+      .draws = result.draws,
+      .ess_target = result.ess_target,
+      .log_density =
+          summarize(lp.in_ensembles_of(result.walkers), {.superchains = result.superchains}).front(),
+      .divergences = result.divergences,
+      .max_depth_hits = result.max_depth_hits,
+      .has_only_integers = history.dimension == 0,
+      .has_walkers = result.walkers > 0};
   if (!result.stats.energy.empty() && history.dimension > 0) {
     evidence.e_bfmi = e_bfmi(DrawsView::dense(result.stats.energy.data(), 1, result.chains, result.draws));
   }

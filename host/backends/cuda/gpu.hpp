@@ -9,6 +9,8 @@
 #include <variant>
 #include <vector>
 
+#include "host/backends/device.hpp"
+
 namespace warpfrog {
 
 struct Card {
@@ -71,11 +73,9 @@ class DeviceModule {
   virtual void launch_bytes(const char* kernel, const Grid& grid, std::span<const std::byte> arguments) = 0;
 };
 
-// It must outlive its modules and its memory. Failures are std::runtime_error.
-class Device {
+class Gpu : public Device {
  public:
-  virtual ~Device() = default;
-
+  Gpu* gpu() final { return this; }
   virtual const Card& card() const = 0;
 
   // Whether CUDA code in this process, such as Thrust, can read its memory.
@@ -84,56 +84,8 @@ class Device {
   // Whether it runs a MatrixProduct. Asking may load a large library.
   virtual bool can_multiply() const { return true; }
 
-  // Sizes are not zero. Fresh memory holds anything.
-  virtual void* allocate(size_t bytes) = 0;
-  virtual void release(void* memory) noexcept = 0;
-  virtual void upload(void* to, const void* from, size_t bytes) = 0;
-  virtual void download(void* to, const void* from, size_t bytes) = 0;
-
   virtual std::unique_ptr<DeviceModule> compile(const std::string& source) = 0;
-};
-
-template <class T>
-class DeviceArray {
- public:
-  DeviceArray() = default;
-
-  DeviceArray(Device& device, size_t size)
-      : memory_(size > 0 ? static_cast<T*>(device.allocate(size * sizeof(T))) : nullptr, {&device}),
-        size_(size) {}
-
-  DeviceArray(Device& device, std::span<const T> values) : DeviceArray(device, values.size()) {
-    upload(values);
-  }
-
-  // An address on the device, which the host must not read.
-  T* data() const { return memory_.get(); }
-  size_t size() const { return size_; }
-
-  void upload(std::span<const T> values, size_t first = 0) {
-    if (!values.empty()) device().upload(data() + first, values.data(), values.size_bytes());
-  }
-
-  void download(std::span<T> values, size_t first = 0) const {
-    if (!values.empty()) device().download(values.data(), data() + first, values.size_bytes());
-  }
-
-  std::vector<T> to_host() const {
-    std::vector<T> values(size_);
-    download(values);
-    return values;
-  }
-
- private:
-  struct Release {
-    Device* device;
-    void operator()(T* memory) const { device->release(memory); }
-  };
-
-  Device& device() const { return *memory_.get_deleter().device; }
-
-  std::unique_ptr<T, Release> memory_{nullptr, Release{nullptr}};
-  size_t size_ = 0;
+  std::unique_ptr<OutputKernel> compile_outputs(const Graph& outputs) final;
 };
 
 }  // namespace warpfrog

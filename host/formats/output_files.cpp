@@ -8,9 +8,11 @@
 #include <deque>
 #include <system_error>
 
+#include "host/formats/memory_fit.hpp"
 #include "host/formats/netcdf/hdf5.hpp"
 #include "host/support/error.hpp"
 #include "host/support/files.hpp"
+#include "host/support/option_text.hpp"
 #include "host/support/stop.hpp"
 
 namespace warpfrog {
@@ -28,8 +30,9 @@ std::string OutputFiles::complaint(const fs::path& output, std::string_view caus
 }
 
 fs::path OutputFiles::checked_target(const fs::path& output, const std::vector<fs::path>& inputs) const {
+  if (is_in_memory(output)) return output;
   const auto refuse = [&](std::string_view cause) { throw UserError(complaint(output, cause)); };
-  if (output.empty()) throw UserError("--output needs the name of a file");
+  if (output.empty()) throw UserError(option_name("output") + " needs the name of a file");
   std::error_code error;
   fs::path target = fs::weakly_canonical(fs::absolute(output), error);
   if (error) refuse(error.message());
@@ -39,7 +42,7 @@ fs::path OutputFiles::checked_target(const fs::path& output, const std::vector<f
   }
   if (target.extension() == ".stan") refuse("that is the name of a program");
   if (!target.has_filename() || fs::is_directory(target))
-    refuse("that is a folder, and --output names a file");
+    refuse(fmt::format("that is a folder, and {} names a file", option_name("output")));
   if (fs::exists(target) && !fs::is_regular_file(target)) refuse("that is not a regular file");
   if (!fs::is_directory(target.parent_path())) refuse("its folder does not exist");
   if (fs::exists(target) && access(target.c_str(), W_OK) != 0) refuse(std::strerror(errno));
@@ -61,7 +64,8 @@ void OutputFiles::write(const std::function<void(std::size_t, const fs::path&)>&
   for (std::size_t i = 0; i < targets_.size(); ++i) {
     fs::path& partial = partials[i];
     try {
-      if (temporary) partial = temporary();
+      if (is_in_memory(targets_[i])) partial = targets_[i];
+      if (partial.empty() && temporary) partial = temporary();
       if (partial.empty()) partial = folders.emplace_back(targets_[i].parent_path()).path() / "partial";
       write_one(i, partial);
     } catch (const hdf5::Error& error) {
@@ -71,8 +75,10 @@ void OutputFiles::write(const std::function<void(std::size_t, const fs::path&)>&
     }
     if (fs::exists(targets_[i])) fs::permissions(partial, fs::status(targets_[i]).permissions());
   }
-  throw_if_stopped();  // whoever asked for that no longer expects these files to change
-  for (std::size_t i = 0; i < targets_.size(); ++i) fs::rename(partials[i], targets_[i]);
+  throw_if_stopped();  // a user who has stopped the command expects the old files to stay
+  for (std::size_t i = 0; i < targets_.size(); ++i) {
+    if (!is_in_memory(targets_[i])) fs::rename(partials[i], targets_[i]);
+  }
 }
 
 }  // namespace warpfrog

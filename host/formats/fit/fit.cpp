@@ -6,8 +6,10 @@
 #include <fstream>
 
 #include "host/formats/checkpoint/checkpoint.hpp"
+#include "host/formats/memory_fit.hpp"
 #include "host/formats/text/text_file.hpp"
 #include "host/support/error.hpp"
+#include "host/support/option_text.hpp"
 #include "models/library/value.hpp"
 
 namespace warpfrog {
@@ -92,13 +94,15 @@ void keep_draws(std::vector<Number>& values, std::size_t draws, const DrawSelect
 
 bool is_netcdf(const std::filesystem::path& path) {
   constexpr std::string_view hdf5_signature = "\x89HDF";
-  std::string start(hdf5_signature.size(), '\0');
+  std::string start(hdf5_signature.size(), ' ');
   // A pipe can be read only once, and can only be text.
-  if (std::filesystem::is_regular_file(path)) std::ifstream(path, std::ios::binary).read(start.data(), 4);
+  if (const auto location = location_of(path); std::filesystem::is_regular_file(location))
+    std::ifstream(location, std::ios::binary).read(start.data(), 4);
   if (start.starts_with("CDF") && start.back() < ' ') {
     throw UserError(fmt::format("{} is a NetCDF-3 file, and a fit is NetCDF-4", path.string()));
   }
-  return start == hdf5_signature;
+  // No text has a zero byte, so a .nc file that starts with one is a fit that has lost its signature.
+  return start == hdf5_signature || (path.extension() == ".nc" && start.front() == '\0');
 }
 
 Fit read_fits(const std::vector<std::filesystem::path>& files) {
@@ -120,9 +124,10 @@ Fit read_fits(const std::vector<std::filesystem::path>& files) {
 
 void select_draws(Fit& fit, const DrawSelection& selection) {
   SampleResult& run = fit.run;
-  if (selection.thin < 1) throw UserError("--thin must be at least 1");
+  if (selection.thin < 1) throw UserError(option_name("thin") + " must be at least 1");
   if (selection.discard >= run.draws) {
-    throw UserError(fmt::format("--discard {} leaves nothing of chains of {}", selection.discard,
+    throw UserError(fmt::format("{} leaves nothing of chains of {}",
+                                option_with("discard", std::to_string(selection.discard)),
                                 counted(run.draws, "draw")));
   }
   if (selection.discard == 0 && selection.thin == 1) return;
@@ -137,7 +142,8 @@ void require_variables(const Fit& fit, const std::vector<std::string>& names) {
   for (const std::string& name : names) {
     const auto is_named = [&](const Variable& variable) { return variable_of(variable.name) == name; };
     if (std::ranges::none_of(fit.run.variables, is_named)) {
-      throw UserError(fmt::format("--only: there is no variable {} among the draws", excerpt(name)));
+      throw UserError(
+          fmt::format("{}: there is no variable {} among the draws", option_name("only"), excerpt(name)));
     }
   }
 }

@@ -70,7 +70,8 @@ void read_attributes(hid_t file, Fit& fit) {
   run.warmup = count("warmup");
   run.superchains = count("superchains");
   run.verdict.converged = count("converged") != 0;
-  std::istringstream warnings(hdf5::text_attribute(file, "warnings").value_or(""));
+  const std::optional<std::string> marked = hdf5::text_attribute(file, "marked_warnings");
+  std::istringstream warnings(marked ? *marked : hdf5::text_attribute(file, "warnings").value_or(""));
   for (std::string warning; std::getline(warnings, warning);)
     run.verdict.warnings.push_back(printable(warning));
   fit.has_verdict = true;

@@ -5,6 +5,7 @@
 #include <sstream>
 
 #include "host/formats/fit/fit.hpp"
+#include "host/formats/memory_fit.hpp"
 #include "host/formats/netcdf/read_netcdf.hpp"
 #include "models/library/value.hpp"
 
@@ -72,7 +73,8 @@ LabelledData read_stored_data(const std::filesystem::path& path) {
 }
 
 StoredModel read_stored_model(const std::filesystem::path& path) {
-  if (!std::filesystem::exists(path)) throw UserError(fmt::format("{} does not exist", path.string()));
+  if (!std::filesystem::exists(location_of(path)))
+    throw UserError(fmt::format("{} does not exist", path.string()));
   if (!is_netcdf(path)) {
     throw UserError(fmt::format("{} is not a fit that `warpfrog sample` wrote", path.string()));
   }

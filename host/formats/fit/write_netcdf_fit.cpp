@@ -11,6 +11,7 @@
 #include "host/formats/netcdf/netcdf_group.hpp"
 #include "host/formats/text/text_file.hpp"
 #include "host/inference/chains/integers.hpp"
+#include "host/support/option_text.hpp"
 #include "models/library/value.hpp"
 
 namespace warpfrog {
@@ -54,7 +55,9 @@ void write_attributes(hid_t file, const Fit& fit, const Model& model, const Samp
   set_count("complete", run.is_complete);
   if (!run.is_complete) hdf5::set_attribute(file, "run_id", fit.run_id);
   set_count("converged", run.verdict.converged);
-  hdf5::set_attribute(file, "warnings", warnings);
+  hdf5::set_attribute(file, "warnings", spelt(warnings));
+  // This copy keeps the marks around the names of options, which each front end spells in its own way.
+  if (spelt(warnings) != warnings) hdf5::set_attribute(file, "marked_warnings", warnings);
 }
 
 // As an attribute it has no dimension, which ArviZ would have to align between fits.
@@ -186,6 +189,7 @@ bool is_attribute_of_fits(const std::string& name) {
                                              "run_id",
                                              "converged",
                                              "warnings",
+                                             "marked_warnings",
                                              state_attribute,
                                              "stan_block",
                                              "stan_name",

@@ -3,22 +3,28 @@
 #include <algorithm>
 #include <string_view>
 
+#include "host/formats/memory_fit.hpp"
+#include "host/formats/netcdf/checksum.hpp"
+
 namespace warpfrog::hdf5 {
 namespace {
 
 // netCDF-C lists members in the order of their creation, and refuses to change a file that lacks it.
 constexpr unsigned creation_order = H5P_CRT_ORDER_TRACKED | H5P_CRT_ORDER_INDEXED;
 
-Handle file_access() {
+Handle file_access(const std::string& path) {
   // HDF5's exit handler crashes on a file that could not be closed, as on a full disk.
   H5dont_atexit();
   H5Eset_auto2(H5E_DEFAULT, nullptr, nullptr);
   Handle access(H5Pcreate(H5P_FILE_ACCESS));
+  // The default driver, sec2, resolves links, which fails for a file that has no name.
+  checked(is_in_memory(path) ? H5Pset_fapl_stdio(access) : H5Pset_fapl_sec2(access));
   // Fits are replaced whole, never changed, and locks fail on many cluster file systems.
   checked(H5Pset_file_locking(access, false, true));
   checked(H5Pset_alignment(access, aligned_from, 64));
-  // A range of elements is a strip across all draws. Reading ahead would fetch what lies between its rows,
-  // and compressed chunks must be kept until the strips have passed them.
+  // Variables are read a few elements at a time, across all draws. Reading ahead would fetch the elements in
+  // between, so it is off. The cache is large so that ArviZ's compressed chunks are not unpacked for each
+  // read.
   checked(H5Pset_sieve_buf_size(access, 0));
   checked(H5Pset_cache(access, 0, 10007, std::size_t{128} << 20, 1));
   return access;
@@ -94,21 +100,40 @@ void fail() {
   throw Error(cause);
 }
 
+void Handle::close() {
+  // HDF5 would put off the closing until the last member had gone, and then cut off the checksum.
+  if (checked(H5Fget_obj_count(id_, H5F_OBJ_ALL)) > 1)
+    throw std::logic_error("an HDF5 file was closed before its members");
+  std::string path(checked(H5Fget_name(id_, nullptr, 0)), '\0');
+  checked(H5Fget_name(id_, path.data(), path.size() + 1));
+  checked(H5Idec_ref(std::exchange(id_, H5I_INVALID_HID)));
+  append_checksum(path);
+}
+
 Handle create_file(const std::string& path) {
-  const Handle access = file_access();
+  const Handle access = file_access(path);
   checked(H5Pset_libver_bounds(access, H5F_LIBVER_V18, H5F_LIBVER_V18));
-  return Handle(H5Fcreate(path.c_str(), H5F_ACC_TRUNC, creation_properties(H5P_FILE_CREATE), access));
+  return Handle(
+      H5Fcreate(location_of(path).c_str(), H5F_ACC_TRUNC, creation_properties(H5P_FILE_CREATE), access));
 }
 
 Handle open_file(const std::string& path) {
-  const Handle access = file_access();
-  return Handle(H5Fopen(path.c_str(), H5F_ACC_RDONLY, access));
+  const Handle access = file_access(path);
+  // Opening reads only the superblock and the root's header, which have checksums of their own.
+  Handle file(H5Fopen(location_of(path).c_str(), H5F_ACC_RDONLY, access));
+  if (is_in_memory(path)) return file;
+  haddr_t end = 0;
+  void* descriptor = nullptr;
+  checked(H5Fget_eoa(file, &end));
+  checked(H5Fget_vfd_handle(file, access, &descriptor));
+  verify_checksum(*static_cast<const int*>(descriptor), end);
+  return file;
 }
 
 Handle open_file_to_extend(const std::string& path) {
-  const Handle access = file_access();
+  const Handle access = file_access(path);
   checked(H5Pset_libver_bounds(access, H5F_LIBVER_V18, H5F_LIBVER_V18));
-  return Handle(H5Fopen(path.c_str(), H5F_ACC_RDWR, access));
+  return Handle(H5Fopen(location_of(path).c_str(), H5F_ACC_RDWR, access));
 }
 
 Handle create_group(hid_t parent, const std::string& name) {

@@ -1,4 +1,4 @@
-// The little of HDF5 that NetCDF-4 needs, with handles that close themselves.
+// The part of HDF5 that NetCDF-4 needs, with handles that close themselves.
 #pragma once
 
 #include <hdf5.h>
@@ -39,8 +39,8 @@ class Handle {
 
   operator hid_t() const { return id_; }
 
-  // Closing a file writes to it, which can fail.
-  void close() { checked(H5Idec_ref(std::exchange(id_, H5I_INVALID_HID))); }
+  // Completes a file that was open for writing, and appends its checksum. Its members must be closed first.
+  void close();
 
  private:
   hid_t id_;
@@ -50,6 +50,7 @@ class Handle {
 inline constexpr std::size_t aligned_from = std::size_t{64} << 10;
 
 Handle create_file(const std::string& path);
+// Throws UserError if the file does not match its checksum.
 Handle open_file(const std::string& path);
 Handle open_file_to_extend(const std::string& path);
 Handle create_group(hid_t parent, const std::string& name);
@@ -60,11 +61,11 @@ bool has_member(hid_t group, const std::string& name);
 std::vector<std::string> member_names(hid_t group);
 std::vector<std::string> attribute_names(hid_t object);
 
-// A scalar where `shape` is empty.
+// An empty `shape` makes a scalar.
 Handle create_dataset(hid_t group, const std::string& name, hid_t type, std::span<const hsize_t> shape);
 std::vector<hsize_t> shape_of(hid_t dataset);
 
-// The type in memory. HDF5 converts between it and a dataset's own.
+// The HDF5 type of a number in memory. HDF5 converts between it and the type that a dataset has.
 template <class Number>
 hid_t type_of() {
   if constexpr (std::is_same_v<Number, double>) {
@@ -80,14 +81,14 @@ hid_t type_of() {
 void write_all(hid_t dataset, hid_t type, const void* values);
 void read_all(hid_t dataset, hid_t type, void* values);
 
-// The part that has its corner at `start`. In memory it is dense.
+// These two move the box of a dataset that has the given corner and shape. `values` has no gaps.
 void write_box(hid_t dataset, std::span<const hsize_t> start, std::span<const hsize_t> shape,
                const double* values);
 void read_box(hid_t dataset, std::span<const hsize_t> start, std::span<const hsize_t> shape, double* values);
 
 Handle string_type();
 void write_strings(hid_t dataset, std::span<const std::string> strings);
-// Empty if the dataset holds something else.
+// Returns nothing if the dataset does not hold strings.
 std::vector<std::string> read_strings(hid_t dataset);
 
 void set_attribute(hid_t object, const char* name, const std::string& text);
@@ -95,7 +96,7 @@ void set_attribute(hid_t object, const char* name, std::int64_t number);
 void set_attribute(hid_t object, const char* name, double number);
 void set_int32_attribute(hid_t object, const char* name, std::span<const hsize_t> shape, const int* numbers);
 void set_bytes_attribute(hid_t object, const char* name, const std::string& bytes);
-// Empty if there is none.
+// These three return an empty result if the object has no such attribute.
 std::string bytes_attribute(hid_t object, const char* name);
 std::optional<std::string> text_attribute(hid_t object, const char* name);
 std::optional<double> number_attribute(hid_t object, const char* name);

@@ -7,6 +7,7 @@
 #include <memory>
 #include <mutex>
 #include <set>
+#include <system_error>
 
 #include "host/formats/fit/fit.hpp"
 #include "host/formats/netcdf/draws_dataset.hpp"
@@ -159,6 +160,8 @@ void blame_file(const std::filesystem::path& path, const std::function<void()>& 
     read();
   } catch (const UserError& error) {
     throw UserError(fmt::format("{}: {}", path.string(), error.what()));
+  } catch (const std::system_error& error) {
+    throw std::runtime_error(fmt::format("cannot read {}: {}", path.string(), error.what()));
   } catch (const hdf5::Error& error) {
     throw UserError(
         fmt::format("{} is damaged, or is not a NetCDF-4 file of draws: {}", path.string(), error.what()));

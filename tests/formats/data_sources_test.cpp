@@ -1,35 +1,9 @@
 #include "host/formats/data/data_sources.hpp"
 
-#include "tests/formats/scratch.hpp"
+#include "tests/formats/data_files.hpp"
 
 namespace warpfrog {
 namespace {
-
-using Texts = std::vector<std::string>;
-
-constexpr const char* one_vector = "data { int N; vector[N] y; }";
-constexpr const char* grouped =
-    "data { int N; int J; array[N] int<lower=1, upper=J> g; } parameters { vector[J] a; }";
-constexpr const char* design = "data { int N; int K; matrix[N, K] x; } parameters { vector[K] b; }";
-
-class DataFiles : public WithFiles {
- protected:
-  LabelledData load(const std::string& program, const DataSources& sources) {
-    return load_data(sources, Program::from_text(program),
-                     [&](const std::string& note) { notes += note + '\n'; });
-  }
-
-  LabelledData from_csv(const std::string& program, const std::string& csv, const Texts& columns = {},
-                        const Texts& values = {}) {
-    return load(program, {{file("d.csv", csv)}, values, columns});
-  }
-
-  std::string csv_refusal(const std::string& program, const std::string& csv, const Texts& columns = {}) {
-    return refusal([&] { from_csv(program, csv, columns); });
-  }
-
-  std::string notes;
-};
 
 TEST_F(DataFiles, ReadsCsvAsCommonToolsSaveIt) {
   for (const char* csv : {
@@ -67,7 +41,7 @@ TEST_F(DataFiles, RefusesBrokenOrAmbiguousTables) {
   EXPECT_TRUE(mentions(csv_refusal(one_vector, "y,z\n1,\"a\n2,b\n"), {"line 2", "never closes"}));
   EXPECT_TRUE(mentions(csv_refusal(one_vector, "y;z\n1,5;a\n1.200;b\n"), {"line 3", "decimal mark"}));
   EXPECT_TRUE(mentions(csv_refusal(one_vector, "y,y\n1,2\n"), {"two columns"}));
-  EXPECT_TRUE(mentions(csv_refusal(one_vector, "Y,z\n1,2\n"), {"no column", "\"y\"", "Y,z"}));
+  EXPECT_TRUE(mentions(csv_refusal(one_vector, "u,z\n1,2\n"), {"no column", "\"y\"", "u,z"}));
   EXPECT_TRUE(mentions(csv_refusal(one_vector, "y\n"), {"no rows"}));
   EXPECT_TRUE(mentions(csv_refusal(one_vector, "N,y\n2,1\n3,2\n"), {"N is declared as one number"}));
 }
@@ -88,7 +62,7 @@ TEST_F(DataFiles, SharesCodesBetweenColumnsWithOneBound) {
 }
 
 TEST_F(DataFiles, TakesNumbersAsLevelsOnlyWhenAsked) {
-  EXPECT_EQ(from_csv(grouped, "g\n10\n9\n").values["J"].values, Numbers{10});
+  EXPECT_EQ(from_csv(grouped, "g\n3\n2\n").values["J"].values, Numbers{3});
   LabelledData data = from_csv(grouped, "g\n10\n9\n", {"g=factor(g)"});
   EXPECT_EQ(data.values["g"].values, (Numbers{2, 1}));
   EXPECT_EQ(data.labels["a"], (Labels{{"9", "10"}}));

@@ -7,6 +7,7 @@
 
 #include "host/support/error.hpp"
 #include "host/support/files.hpp"
+#include "host/support/option_text.hpp"
 
 namespace warpfrog {
 
@@ -36,7 +37,7 @@ std::string refusal(Action action) {
   try {
     action();
   } catch (const UserError& error) {
-    return error.what();
+    return spelt(error.what());
   }
   return "(accepted)";
 }

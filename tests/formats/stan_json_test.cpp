@@ -52,13 +52,12 @@ TEST(StanJson, NamesTheMembersOfTuples) {
 
 TEST(StanJson, KeepsFaultsForTheProgramToJudge) {
   Data data = from_json(R"({"ragged": [[1, 2], [3]], "deep": [1, [2]], "shallow": [[1], 2], "hole": [1, null],
-    "text": [[1, "2"]], "flag": true, "partial": [{"1": 1, "2": 2}, {"1": 3}], "record": {"a": 1}, "good": 1})");
+    "text": [[1, "2"]], "partial": [{"1": 1, "2": 2}, {"1": 3}], "record": {"a": 1}, "good": 1})");
   EXPECT_TRUE(mentions(data["ragged"].fault, {"ragged[2]", "length 1"}));
   EXPECT_TRUE(mentions(data["deep"].fault, {"deep[2]", "is an array"}));
   EXPECT_TRUE(mentions(data["shallow"].fault, {"shallow[2]", "not an array"}));
   EXPECT_TRUE(mentions(data["hole"].fault, {"hole[2]", "null"}));
   EXPECT_TRUE(mentions(data["text"].fault, {"text[1,2]", "line 2", "\"2\""}));
-  EXPECT_TRUE(mentions(data["flag"].fault, {"true"}));
   EXPECT_TRUE(mentions(data["partial.2"].fault, {"only some"}));
   EXPECT_TRUE(mentions(data["record"].fault, {"\"a\""}));
   EXPECT_EQ(data["good"].fault, "");

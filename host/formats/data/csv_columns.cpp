@@ -7,8 +7,10 @@
 #include <cctype>
 #include <cmath>
 
+#include "host/formats/data/bands.hpp"
 #include "host/formats/text/csv.hpp"
 #include "host/support/error.hpp"
+#include "host/support/option_text.hpp"
 
 namespace warpfrog {
 namespace {
@@ -22,7 +24,7 @@ bool is_missing(const CsvField& field) {
          (field.text.starts_with('#') && (field.text.ends_with('!') || field.text.ends_with('?')));
 }
 
-// "1,200", "$5" and "12 kg" would make levels that nobody meant.
+// Text such as "1,200", "$5" or "12 kg" is meant as a number, and must not silently become a level.
 bool looks_like_a_number(std::string_view text) {
   const auto* const first = std::ranges::find_if(text, [](unsigned char c) { return std::isalnum(c) != 0; });
   const bool is_other_script =
@@ -39,12 +41,13 @@ class ColumnBuilder {
     add(csv[index_], as_levels_ ? NAN : csv.number(index_).value_or(NAN), csv.line());
   }
 
-  // `number` is NaN unless the field is one, and is wanted as one.
+  // `number` is the value of the field, or NaN if the field is text or is to be read as a level.
   void add(const CsvField& field, double number, std::size_t line) {
     column_.values.push_back(number);
     const auto blame = [&](Column::Fault& fault, const char* complaint) {
       if (fault.row == 0)
-        fault = {column_.values.size(), line, fmt::format(fmt::runtime(complaint), excerpt(field.text))};
+        fault = {column_.values.size(), line,
+                 fmt::format(fmt::runtime(complaint), excerpt(field.text), option_name("columns"))};
     };
     if (!std::isnan(number)) {
       has_numbers_ = true;
@@ -52,10 +55,10 @@ class ColumnBuilder {
       blame(column_.fault, "is missing (it reads {}). Remove the row, or fill it in");
     } else if (!is_utf8(field.text)) {
       blame(column_.fault, "is {}, which is not UTF-8. Save the file as CSV UTF-8");
-    } else if (!as_levels_ && looks_like_a_number(field.text)) {
+    } else if (!as_levels_ && looks_like_a_number(field.text) && !is_level(field.text)) {
       blame(column_.fault,
             "is {}, not a plain number. Save numbers without units or thousands separators, and with a "
-            "decimal point. If these are levels, bind factor(COLUMN) with --columns");
+            "decimal point. If these are levels, bind factor(COLUMN) with {}");
     } else {
       blame(column_.first_text,
             column_.keeps_order ? "is the category {}, not a number" : "is {}, not a number");
@@ -73,18 +76,23 @@ class ColumnBuilder {
     const std::size_t text_row = column_.first_text.row;
     if (has_numbers_ && text_row > 0 && (column_.fault.row == 0 || text_row < column_.fault.row)) {
       column_.fault = column_.first_text;
+      if (is_band(column_.levels[0]))
+        column_.fault.complaint +=
+            ". If these are levels, bind factor(COLUMN) with " + option_name("columns");
     }
   }
 
  private:
+  bool is_level(std::string_view text) const { return codes_.contains(text) || is_band(text); }
+
   std::size_t index_;
   bool as_levels_;
   Column& column_;
-  std::map<std::string, double> codes_;
+  std::map<std::string, double, std::less<>> codes_;
   bool has_numbers_ = false;
 };
 
-// What a spreadsheet's row of totals calls itself, if this could be one.
+// Returns the first text of the row if it is a word that starts a spreadsheet's row of totals.
 std::optional<std::string> total_label(const CsvReader& csv) {
   constexpr std::array<std::string_view, 6> labels = {"total", "totals",  "grand total",
                                                       "sum",   "average", "mean"};
@@ -112,6 +120,7 @@ void read_rows(CsvReader& csv, const TextFile& text, std::vector<ColumnBuilder>&
                           excerpt(*label)),
               last_line);
   }
+  csv.require_certain_decimal_mark();
   for (ColumnBuilder& builder : builders) builder.finish();
 }
 
@@ -121,6 +130,13 @@ void report_skipped_rows(const CsvReader& csv, const TextFile& text, const Notif
     text.fail(fmt::format("a value of {} is missing. Remove the row, or fill it in", excerpt(csv.names()[0])),
               empty[0]);
   }
+  for (const CsvRecord& comment : csv.comments()) {
+    if (!csv.could_be_row(comment)) continue;
+    text.fail(
+        "this line starts like a comment, but has the fields of a row. Remove it, or put its first "
+        "field in double quotes if it is an observation",
+        comment.line);
+  }
   const auto report = [&](std::size_t count, std::string_view what, const std::string& first) {
     notify(fmt::format("{}: passed over {} {}, the first being {}", text.name(), counted(count, "row"), what,
                        first));
@@ -128,11 +144,11 @@ void report_skipped_rows(const CsvReader& csv, const TextFile& text, const Notif
   if (!csv.rows_above_header().empty()) {
     report(csv.rows_above_header().size(), "above the header", excerpt(csv.rows_above_header()[0]));
   }
-  if (!csv.comments().empty()) report(csv.comments().size(), "of comment", excerpt(csv.comments()[0]));
+  if (!csv.comments().empty()) report(csv.comments().size(), "of comment", excerpt(csv.comments()[0].text));
   if (!empty.empty()) report(empty.size(), "with no values", fmt::format("line {}", empty[0]));
 }
 
-// Text is as if it were quoted, since a table has its own mark for a missing value.
+// A table marks a missing value with NaN, so its text counts as quoted and "NA" is a level.
 void read_column(const Table::Column& given, bool as_levels, Column& column) {
   as_levels = as_levels || given.is_categorical;
   column.keeps_order = given.is_categorical;
@@ -159,51 +175,69 @@ void read_column(const Table::Column& given, bool as_levels, Column& column) {
   builder.finish();
 }
 
+using Names = std::set<std::string, std::less<>>;
+
+[[noreturn]] void refuse_unused(const std::string& file, const Names& wanted, const std::string& contents) {
+  throw UserError(
+      fmt::format("{} has no column with one of the names {}. {}. {} binds a column to a variable", file,
+                  listed({wanted.begin(), wanted.end()}), contents, option_with("columns", "NAME=COLUMN")));
+}
+
+// The file's spelling of the column that a request names, or else the name in the request.
+std::string spelling_in(const std::vector<std::string>& names, const std::string& wanted,
+                        const ColumnRequests& requests) {
+  if (std::ranges::count(names, wanted) > 0 || !requests.any_case.contains(wanted)) return wanted;
+  const std::string plain = folded(wanted);
+  const auto fits = [&](const std::string& name) { return folded(name) == plain; };
+  return std::ranges::count_if(names, fits) == 1 ? *std::ranges::find_if(names, fits) : wanted;
+}
+
 }  // namespace
 
-CsvColumns read_table_columns(const Table& table, const std::set<ColumnRequest>& requests) {
+CsvColumns read_table_columns(const Table& table, const ColumnRequests& requests) {
   CsvColumns columns;
   for (const Table::Column& column : table.columns) columns.names.push_back(column.name);
-  std::set<std::string> names;
-  for (const ColumnRequest& request : requests) {
+  Names names;
+  for (const ColumnRequest& request : requests.columns) {
     names.insert(request.name);
-    const auto given = std::ranges::find(table.columns, request.name, &Table::Column::name);
+    const std::string name = spelling_in(columns.names, request.name, requests);
+    const auto given = std::ranges::find(table.columns, name, &Table::Column::name);
     if (given == table.columns.end()) continue;
     if (std::ranges::count(columns.names, request.name) > 1) {
       throw UserError(fmt::format("{}: two columns are named {}", table.name, excerpt(request.name)));
     }
     if (given->values.empty()) throw UserError(fmt::format("{} has no rows", table.name));
-    read_column(*given, request.as_levels, columns.found[request] = {table.name});
+    read_column(*given, request.as_levels, columns.found[request] = {table.name, name});
   }
   if (columns.found.empty() && !table.may_be_unused) {
-    throw UserError(
-        fmt::format("{} has no column with one of the names {}. It has {}. --columns NAME=COLUMN binds a "
-                    "column to a variable",
-                    table.name, listed({names.begin(), names.end()}),
-                    columns.names.empty() ? "none" : listed(columns.names)));
+    refuse_unused(table.name, names, "It has " + (columns.names.empty() ? "none" : listed(columns.names)));
   }
   return columns;
 }
 
-CsvColumns read_csv_columns(const std::filesystem::path& path, const std::set<ColumnRequest>& requests,
+CsvColumns read_csv_columns(const std::filesystem::path& path, const ColumnRequests& requests,
                             const Notify& notify) {
-  std::set<std::string, std::less<>> names;
-  for (const ColumnRequest& request : requests) names.insert(request.name);
+  Names names;
+  for (const ColumnRequest& request : requests.columns) names.insert(request.name);
+  std::set<std::string> folded_names;
+  for (const std::string& name : requests.any_case) folded_names.insert(folded(name));
   TextFile text(path);
-  CsvReader csv(text, [&](std::string_view name) { return names.contains(name); });
-  if (csv.names().empty()) {
-    const auto& rows = csv.rows_above_header();
-    throw UserError(fmt::format(
-        "{} has no column with one of the names {}. {}", text.name(), listed({names.begin(), names.end()}),
-        rows.empty() ? "It is empty"
-                     : fmt::format("It starts with {}. --columns NAME=COLUMN binds a column to a variable",
-                                   excerpt(rows[0], 300))));
-  }
+  CsvReader csv(text, [&](std::string_view name) {
+    return names.contains(name) || folded_names.contains(folded(std::string(name)));
+  });
   CsvColumns columns{csv.names(), {}};
   std::vector<ColumnBuilder> builders;
-  for (const ColumnRequest& request : requests) {
-    const std::optional<std::size_t> index = csv.find_column(request.name);
-    if (index) builders.emplace_back(*index, request.as_levels, columns.found[request] = {text.name()});
+  for (const ColumnRequest& request : requests.columns) {
+    const std::string name = spelling_in(columns.names, request.name, requests);
+    if (const std::optional<std::size_t> index = csv.find_column(name))
+      builders.emplace_back(*index, request.as_levels, columns.found[request] = {text.name(), name});
+  }
+  if (builders.empty()) {
+    const auto& rows = csv.rows_above_header();
+    const std::string contents = !columns.names.empty() ? "It has " + listed(columns.names)
+                                 : !rows.empty()        ? "It starts with " + excerpt(rows[0], 300)
+                                                        : "It is empty";
+    refuse_unused(text.name(), names, contents);
   }
   read_rows(csv, text, builders);
   report_skipped_rows(csv, text, notify);
@@ -221,6 +255,8 @@ std::vector<std::string> ordered_levels(std::vector<std::string> levels, bool ke
   const auto value = [](const std::string& level) { return parse_number(level).value_or(NAN); };
   if (std::ranges::none_of(levels, [&](const std::string& level) { return std::isnan(value(level)); })) {
     std::ranges::stable_sort(levels, {}, value);
+  } else if (std::ranges::any_of(levels, is_band)) {
+    sort_bands(levels);
   }
   return levels;
 }

@@ -8,6 +8,7 @@
 #include "host/formats/data/csv_terms.hpp"
 #include "host/formats/text/text_file.hpp"
 #include "host/support/error.hpp"
+#include "host/support/option_text.hpp"
 
 namespace warpfrog {
 namespace {
@@ -34,7 +35,7 @@ void require_no_fault(const Column::Fault& fault, const Term& term, const Declar
   if (fault.row == 0) return;
   const std::string line = fault.line > 0 ? fmt::format(", line {}", fault.line) : "";
   throw UserError(fmt::format("{}{}: the value for {}[{}] in column {} {}{}", term.column->file, line,
-                              variable.name, fault.row, excerpt(term.request.name), fault.complaint, advice));
+                              variable.name, fault.row, excerpt(term.column->name), fault.complaint, advice));
 }
 
 bool is_coded(const Binding& binding) {
@@ -46,6 +47,18 @@ std::optional<double> count_in(const Data& data, const std::string& expression) 
   const auto found = data.find(expression);
   if (found == data.end() || found->second.values.size() != 1) return std::nullopt;
   return found->second.values[0];
+}
+
+// Taken as codes, identifiers such as 1224 to 9586 would make thousands of groups that have no data.
+[[noreturn]] void refuse_identifiers(const Binding& binding, const std::set<double>& values) {
+  const Declaration& variable = *binding.declaration;
+  const Column& column = *binding.terms[0].column;
+  throw UserError(fmt::format(
+      "{0}: {1} has {2} from {3} to {4}, so most of the codes 1 to {4} would be unused. If the values are "
+      "identifiers, number them with {5}. If there are {4} groups, say so with {6}",
+      column.file, variable.name, counted(values.size(), "distinct value"), *values.begin(), *values.rbegin(),
+      option_with("columns", fmt::format("{}=factor({})", variable.name, printable(column.name))),
+      option_with("set", fmt::format("{}={}", variable.upper, *values.rbegin()))));
 }
 
 class Binder {
@@ -60,12 +73,7 @@ class Binder {
       for (Binding& binding : bindings_)
         recall_levels(binding.terms, *binding.declaration, declarations_, fitted_->data);
     }
-    std::set<ColumnRequest> requests;
-    for (const Binding& binding : bindings_) {
-      for (const Term& term : binding.terms) {
-        if (!term.is_intercept) requests.insert(term.request);
-      }
-    }
+    const ColumnRequests requests = column_requests();
     for (const auto& path : sources.files) files_.push_back(read_csv_columns(path, requests, notify_));
     for (const Table& table : sources.tables) files_.push_back(read_table_columns(table, requests));
     for (Binding& binding : bindings_) find_columns(binding);
@@ -101,6 +109,37 @@ class Binder {
     }
   }
 
+  // A column named n or x is seldom the size N or the matrix X, so those need their exact names. So does a
+  // variable that another file has given.
+  bool accepts_any_case(const Binding& binding) const {
+    const Declaration& variable = *binding.declaration;
+    const auto is_namesake = [&](const Declaration& other) {
+      return other.is_data && folded(other.name) == folded(variable.name);
+    };
+    return binding.is_explicit ||
+           (variable.sizes.size() <= 1 && !is_count(variable.name) && !data_.values.contains(variable.name) &&
+            std::ranges::count_if(declarations_, is_namesake) == 1);
+  }
+
+  ColumnRequests column_requests() const {
+    ColumnRequests requests;
+    std::set<std::string> exact;
+    for (const Binding& binding : bindings_) {
+      for (const Term& term : binding.terms) {
+        if (term.is_intercept) continue;
+        requests.columns.insert(term.request);
+        (accepts_any_case(binding) ? requests.any_case : exact).insert(term.request.name);
+      }
+    }
+    // A column that --columns gives to one variable is not guessed to be another as well.
+    std::erase_if(requests.any_case, [&](const std::string& name) {
+      return exact.contains(name) || std::ranges::any_of(requests.columns, [&](const ColumnRequest& other) {
+               return other.name != name && folded(other.name) == folded(name);
+             });
+    });
+    return requests;
+  }
+
   std::string all_column_names() const {
     std::vector<std::string> names;
     for (const CsvColumns& file : files_) names.insert(names.end(), file.names.begin(), file.names.end());
@@ -111,26 +150,34 @@ class Binder {
   void find_columns(Binding& binding) const {
     for (Term& term : binding.terms) {
       if (term.is_intercept) continue;
+      const bool has_exact_name = std::ranges::any_of(files_, [&](const CsvColumns& file) {
+        return std::ranges::count(file.names, term.request.name) > 0;
+      });
       for (const CsvColumns& file : files_) {
         const auto found = file.found.find(term.request);
         if (found == file.found.end()) continue;
+        if (has_exact_name && term.file.empty() && found->second.name != term.request.name) continue;
         term.levels.insert(term.levels.end(), found->second.levels.begin(), found->second.levels.end());
         term.keeps_order &= found->second.keeps_order;
         if (!term.file.empty() && term.file != found->second.file) continue;
         if (term.column) {
           throw UserError(fmt::format(
-              "{0} and {1} both have a column {2}. --columns {3}={0}:COLUMN chooses the file",
-              term.column->file, found->second.file, excerpt(term.request.name), binding.declaration->name));
+              "{0} and {1} both have a column {2}. {3} chooses the file", term.column->file,
+              found->second.file, excerpt(term.request.name),
+              option_with("columns",
+                          fmt::format("{}={}:COLUMN", binding.declaration->name, term.column->file))));
         }
         term.column = &found->second;
       }
       if (term.column) {
+        if (term.column->name != term.request.name && !binding.is_explicit)
+          notify_(fmt::format("{} is the column {}", binding.declaration->name, excerpt(term.column->name)));
         require_no_fault(term.column->fault, term, *binding.declaration);
         if (!term.fitted_levels.empty()) adopt_fitted_levels(term);
       } else if (binding.is_explicit) {
-        throw UserError(fmt::format("--columns {}: there is no column {}. The columns are {}",
-                                    binding.declaration->name, excerpt(term.request.name),
-                                    all_column_names()));
+        throw UserError(fmt::format("{} {}: there is no column {}. The columns are {}",
+                                    option_name("columns"), binding.declaration->name,
+                                    excerpt(term.request.name), all_column_names()));
       }
     }
   }
@@ -186,11 +233,14 @@ class Binder {
       }
       if (!first) first = term.column;
       if (term.column && term.column->values.size() != first->values.size()) {
-        throw UserError(fmt::format("--columns {}: {} and {} differ in their numbers of rows",
-                                    declaration.name, first->file, term.column->file));
+        throw UserError(fmt::format("{} {}: {} and {} differ in their numbers of rows",
+                                    option_name("columns"), declaration.name, first->file,
+                                    term.column->file));
       }
     }
-    if (!first) throw UserError(fmt::format("--columns {}: at least one column is needed", declaration.name));
+    if (!first)
+      throw UserError(
+          fmt::format("{} {}: at least one column is needed", option_name("columns"), declaration.name));
     const std::size_t rows = first->values.size();
     DataVariable variable{{static_cast<int>(rows), static_cast<int>(predictors.size())}, {}, first->file};
     variable.values.reserve(rows * predictors.size());
@@ -249,10 +299,9 @@ class Binder {
     return found != declarations_.end() && found->is_data && found->is_integer && found->sizes.empty();
   }
 
-  // Where two variables disagree, the model says so.
-  bool infer(const std::string& expression, double value, const DataVariable& from) {
-    return is_count(expression) &&
-           data_.values.emplace(expression, DataVariable{{}, {value}, from.source}).second;
+  // Gives a count its value unless it has one. The model reports variables that disagree about a size.
+  void infer(const std::string& expression, double value, const DataVariable& from) {
+    if (is_count(expression)) data_.values.emplace(expression, DataVariable{{}, {value}, from.source});
   }
 
   void infer_sizes(const Declaration& declaration) {
@@ -261,7 +310,7 @@ class Binder {
       infer(declaration.sizes[d], variable.dims[d], variable);
   }
 
-  // Or the size that it should have given would be blamed.
+  // Reports an unreadable array here, since the model would otherwise complain that its size is missing.
   void require_readable_if_sizing(const Declaration& declaration) const {
     const auto found = data_.values.find(declaration.name);
     if (found == data_.values.end() || found->second.fault.empty()) return;
@@ -271,28 +320,35 @@ class Binder {
         fmt::format("{}: cannot read '{}': {}", found->second.source, declaration.name, found->second.fault));
   }
 
-  // The J of `array[N] int<upper=J> group`. If J is not the size of anything, it could as well be the
-  // trials of a binomial, which no column reveals.
+  // Infers the J of `array[N] int<upper=J> group`. For a column of numbers, J must be the size of something.
+  // Otherwise it could be the number of trials of a binomial, which the column does not reveal.
   void infer_group_count(const Binding& binding) {
     const std::string& upper = binding.declaration->upper;
-    if (!is_count(upper) || !binding.declaration->is_integer) return;
+    if (!is_count(upper) || !binding.declaration->is_integer || !binding.terms[0].column) return;
     const auto has_that_size = [&](const Declaration& other) {
       return std::ranges::any_of(other.sizes, [&](const std::string& size) { return mentions(size, upper); });
     };
     if (!is_coded(binding) && std::ranges::none_of(declarations_, has_that_size)) return;
+    if (data_.values.contains(upper)) return;
     double largest = 0;
+    std::set<double> codes;
     for (const Binding& other : bindings_) {
       if (other.declaration->upper != upper) continue;
-      largest = std::max(largest, is_coded(other)
-                                      ? static_cast<double>(shared_levels(other).size())
-                                      : std::ranges::max(data_.values.at(other.declaration->name).values));
+      const std::vector<double>& values = data_.values.at(other.declaration->name).values;
+      codes.insert(values.begin(), values.end());
+      largest = std::max(
+          largest, is_coded(other) ? static_cast<double>(shared_levels(other).size()) : *codes.rbegin());
     }
-    // New rows need not reach the last group.
-    if (fitted_ && !is_coded(binding) && count_in(fitted_->data.values, upper) >= largest) return;
-    if (infer(upper, largest, data_.values.at(binding.declaration->name)) && !is_coded(binding)) {
-      notify_(fmt::format("{} is {}, the largest value of {}. --set {}=N gives another", upper, largest,
-                          binding.declaration->name, upper));
+    if (!is_coded(binding)) {
+      // New rows need not have any of the fit's groups, so those count as used.
+      const double fitted = fitted_ ? count_in(fitted_->data.values, upper).value_or(0) : 0;
+      if (fitted_ && fitted >= largest) return;
+      const double used = fitted + static_cast<double>(std::distance(codes.upper_bound(fitted), codes.end()));
+      if (2 * used < largest) refuse_identifiers(binding, codes);
+      notify_(fmt::format("{} is {}, the largest value of {}. {} gives another", upper, largest,
+                          binding.declaration->name, option_with("set", upper + "=N")));
     }
+    infer(upper, largest, data_.values.at(binding.declaration->name));
   }
 
   std::optional<double> known_count(const std::string& expression) const {
@@ -309,16 +365,16 @@ class Binder {
     }
   }
 
-  // The fit's values would take the place of that column.
+  // Refuses a column of new rows that is nearly named like a variable, which would keep its fitted values.
   void require_no_near_miss(const std::string& name) const {
     for (const CsvColumns& file : files_) {
       for (const std::string& column : file.names) {
         if (folded(column) != folded(name) || file.found.contains({column, false}) ||
             file.found.contains({column, true}))
           continue;
-        throw UserError(fmt::format(
-            "no column is named {0}, but one is {1}. Rename it, or bind it with --columns {0}={2}", name,
-            excerpt(column), printable(column)));
+        throw UserError(fmt::format("no column is named {0}, but one is {1}. Rename it, or bind it with {2}",
+                                    name, excerpt(column),
+                                    option_with("columns", name + "=" + printable(column))));
       }
     }
   }
@@ -332,9 +388,9 @@ class Binder {
     if (fitted_ && std::ranges::count(fitted_->outcomes, name) > 0) return;
     if (fitted_) require_no_near_miss(name);
     notify_(declaration.sizes.empty()
-                ? fmt::format("no column gives {0}; --set {0}=VALUE would", name)
-                : fmt::format("no column is named {0}; --columns {0}=COLUMN would bind one of {1}", name,
-                              all_column_names()));
+                ? fmt::format("no column gives {0}; {1} would", name, option_with("set", name + "=VALUE"))
+                : fmt::format("no column is named {0}; {1} would bind one of {2}", name,
+                              option_with("columns", name + "=COLUMN"), all_column_names()));
   }
 
   const std::vector<Declaration>& declarations_;

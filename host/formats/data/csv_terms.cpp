@@ -4,9 +4,11 @@
 
 #include <algorithm>
 
+#include "host/formats/data/bands.hpp"
 #include "host/formats/text/csv.hpp"
 #include "host/formats/text/text_file.hpp"
 #include "host/support/error.hpp"
+#include "host/support/option_text.hpp"
 
 namespace warpfrog {
 namespace {
@@ -115,14 +117,17 @@ void require_distinct(const std::vector<std::string>& levels, const Term& term) 
   std::map<std::string, std::string_view> spellings;
   for (const std::string& level : levels) {
     std::string plain = folded(level);
-    std::erase_if(plain, [](char c) { return c == '.' || c == ' ' || c == '\t' || c == '\r' || c == '\n'; });
+    const bool has_decimal_points = is_band(level);
+    std::erase_if(plain, [&](char c) {
+      return (c == '.' && !has_decimal_points) || c == ' ' || c == '\t' || c == '\r' || c == '\n';
+    });
     const auto [first, is_new] = spellings.emplace(std::move(plain), level);
     if (is_new) continue;
     throw UserError(
-        fmt::format("{}: column {} has both {} and {}. Spell them alike, or bind factor({}) with --columns "
+        fmt::format("{}: column {} has both {} and {}. Spell them alike, or bind factor({}) with {} "
                     "if they are different levels",
                     term.column->file, excerpt(term.request.name), excerpt(first->second), excerpt(level),
-                    printable(term.request.name)));
+                    printable(term.request.name), option_name("columns")));
   }
 }
 

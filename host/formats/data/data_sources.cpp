@@ -8,6 +8,7 @@
 #include "host/formats/data/r_dump.hpp"
 #include "host/formats/data/stan_json.hpp"
 #include "host/support/error.hpp"
+#include "host/support/option_text.hpp"
 
 namespace warpfrog {
 namespace {
@@ -44,7 +45,7 @@ std::map<std::string, std::string> assignments(const std::vector<std::string>& w
   return texts;
 }
 
-// Gives the names of those that the program declares. The others are not copied.
+// Copies the arrays that the program declares into `data`, and returns their names.
 std::vector<std::string> add_arrays(const Data& arrays, const std::vector<Declaration>& declarations,
                                     Data& data, const Notify& notify) {
   std::vector<std::string> names;
@@ -61,11 +62,38 @@ std::vector<std::string> add_arrays(const Data& arrays, const std::vector<Declar
   return names;
 }
 
+// Without this the variable would seem to be missing, and could then take a default or its fitted value.
+void mark_object(Data& data, const std::string& name) {
+  const auto member = data.lower_bound(name + '.');
+  if (member == data.end() || !member->first.starts_with(name + '.')) return;
+  const std::string key = member->first.substr(name.size() + 1);
+  if (key.empty() || key.find_first_not_of("0123456789") != std::string::npos) return;
+  data[name] = {{},
+                {},
+                member->second.source,
+                fmt::format("it is an object with the key {}, but is not declared as a tuple. Write its "
+                            "values as a list, as pandas does with to_dict(\"list\")",
+                            excerpt(key))};
+}
+
+// R has no scalars, so it may write a number for an array of one element, or such an array for a number.
+// This gives each single number the dimensions that are declared for it.
+void conform(Data& data, const std::vector<Declaration>& declarations, bool keeps_arrays = false) {
+  for (const Declaration& declaration : declarations) {
+    const auto found = data.find(declaration.name);
+    if (found == data.end()) continue;
+    std::vector<int>& dims = found->second.dims;
+    if (found->second.values.size() == 1 && (dims.empty() || (dims.size() == 1 && !keeps_arrays)))
+      dims.assign(declaration.sizes.size(), 1);
+  }
+}
+
 }  // namespace
 
 DataVariable parse_value(const std::string& option, const std::string& name, const std::string& spelling) {
   const std::string source = option + " " + name;
   if (const std::optional<double> number = parse_number(trimmed(spelling))) return {{}, {*number}, source};
+  if (const std::optional<double> logical = parse_logical(trimmed(spelling))) return {{}, {*logical}, source};
   if (!trimmed(spelling).starts_with('[')) {
     throw UserError(fmt::format("{}: {} is not a number or a JSON array", source, excerpt(spelling)));
   }
@@ -97,20 +125,20 @@ Data read_values(const std::filesystem::path& path, bool allows_list) {
 
 Data read_values(const std::filesystem::path& path, const Program& program, bool allows_list) {
   Data data = read_values(path, allows_list);
-  if (!is_r_dump(path)) return data;
-  for (const Declaration& declaration : program.declarations()) {
-    const auto found = data.find(declaration.name);
-    if (found == data.end() || found->second.values.size() != 1 || found->second.dims.size() > 1) continue;
-    // R does not tell a number from a vector of one.
-    if (declaration.sizes.size() <= 1) found->second.dims.assign(declaration.sizes.size(), 1);
+  // In a list with one object for each chain, a dimension of length one may be that of the chains.
+  const std::vector<Declaration> declarations = program.declarations();
+  conform(data, declarations, allows_list && !is_r_dump(path));
+  for (const Declaration& declaration : declarations) {
+    if (!is_r_dump(path) && !data.contains(declaration.name)) mark_object(data, declaration.name);
   }
   return data;
 }
 
 LabelledData load_data(const DataSources& sources, const Program& program, const Notify& notify) {
   const std::vector<Declaration> declarations = program.declarations();
+  const std::string set_option = option_name("set"), columns_option = option_name("columns");
   CsvSources csv{.tables = sources.tables,
-                 .recipes = assignments(sources.columns, "--columns", declarations),
+                 .recipes = assignments(sources.columns, columns_option, declarations),
                  .fitted = sources.fitted};
   LabelledData data;
   for (const std::filesystem::path& path : sources.files) {
@@ -123,17 +151,19 @@ LabelledData load_data(const DataSources& sources, const Program& program, const
   }
   csv.already_set = csv.arrays = add_arrays(sources.arrays, declarations, data.values, notify);
   for (const std::string& name : csv.arrays) {
-    if (csv.recipes.contains(name)) refuse_twice(name, data.values[name].source, "--columns");
+    if (csv.recipes.contains(name)) refuse_twice(name, data.values[name].source, columns_option);
   }
-  for (const auto& [name, spelling] : assignments(sources.values, "--set", declarations)) {
-    if (csv.recipes.contains(name)) refuse_twice(name, "--set", "--columns");
-    override_variable(data.values, name, parse_value("--set", name, spelling), notify);
+  for (const auto& [name, spelling] : assignments(sources.values, set_option, declarations)) {
+    if (csv.recipes.contains(name)) refuse_twice(name, set_option, columns_option);
+    override_variable(data.values, name, parse_value(set_option, name, spelling), notify);
     csv.already_set.push_back(name);
     csv.arrays.push_back(name);
   }
+  conform(data.values, declarations);
   const bool has_columns = !csv.files.empty() || !csv.tables.empty();
   if (!has_columns && !csv.recipes.empty()) {
-    throw UserError("--columns needs a --data file that ends in .csv, .tsv or .txt");
+    throw UserError(fmt::format("{} needs a {} file that ends in .csv, .tsv or .txt", columns_option,
+                                option_name("data")));
   }
   if (has_columns || !csv.arrays.empty()) bind_csv(csv, declarations, data, notify);
   if (data.values.empty() && !sources.arrays.empty()) {

@@ -50,7 +50,10 @@ class Handler : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, Handler> 
   }
 
   bool Null() { return not_a_number("null"); }
-  bool Bool(bool value) { return not_a_number(value ? "true" : "false"); }
+  bool Bool(bool value) {
+    begin_element(false).values.push_back(value);
+    return true;
+  }
 
   bool RawNumber(const char* characters, rapidjson::SizeType length, bool copy) {
     return String(characters, length, copy, false);

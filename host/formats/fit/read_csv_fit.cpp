@@ -162,7 +162,8 @@ class DrawsTable {
 
   // From a comment such as "#     thin = 1 (Default)".
   std::optional<std::string_view> setting(std::string_view key) const {
-    for (const std::string_view comment : csv_.comments()) {
+    for (const CsvRecord& record : csv_.comments()) {
+      const std::string_view comment = record.text;
       const std::size_t equals = comment.find('=');
       if (equals == std::string_view::npos || trimmed(comment.substr(1, equals - 1)) != key) continue;
       const std::string_view value = trimmed(comment.substr(equals + 1));

@@ -143,7 +143,9 @@ bool is_utf8(std::string_view text) {
 }
 
 std::string composed(const std::string& text) { return adopt(utf8proc_NFC(bytes_of(text))); }
-std::string folded(const std::string& text) { return adopt(utf8proc_NFKC_Casefold(bytes_of(text))); }
+std::string folded(const std::string& text) {
+  return is_utf8(text) ? adopt(utf8proc_NFKC_Casefold(bytes_of(text))) : text;
+}
 
 std::string printable(std::string_view text) {
   std::string shown;

@@ -6,6 +6,7 @@
 #include <cmath>
 #include <stdexcept>
 
+#include "diagnostics/device_usage.hpp"
 #include "diagnostics/systems/entry.hpp"
 #include "host/support/error.hpp"
 #include "host/support/wording.hpp"
@@ -14,6 +15,12 @@ namespace warpfrog {
 namespace {
 
 constexpr std::size_t max_draws = (std::size_t{1} << 31) - 1;  // of one variable: sorts count in 32 bits
+
+// A CPU core is fastest with one variable in its cache, but a GPU needs millions of draws to be busy.
+std::size_t variables_in_batch(std::size_t draws) {
+  constexpr std::size_t draws_in_batch = std::size_t{1} << 23;
+  return std::max<std::size_t>(draws_in_batch / std::max<std::size_t>(draws, 1), 1);
+}
 
 void check_options(const DrawsView& draws, const SummaryOptions& options) {
   if (!(options.hdi_mass > 0 && options.hdi_mass < 1)) {
@@ -27,9 +34,16 @@ void check_options(const DrawsView& draws, const SummaryOptions& options) {
 
 }  // namespace
 
-// A CPU core is fastest with one variable in its cache. A GPU wants millions of draws, and these take 0.5 GB.
 std::size_t diagnostics::device_batch_size(const DrawsView& draws) {
-  return std::max<std::size_t>((std::size_t{1} << 23) / (draws.chains * draws.draws), 1);
+  return variables_in_batch(draws.chains * draws.draws);
+}
+
+std::size_t summary_scratch_bytes(std::size_t variables, std::size_t draws) {
+  // The draws, their sorted and transformed copies, two orders, the sort's pairs, and the sums of short
+  // chains.
+  constexpr std::size_t bytes_for_each_draw = 56;
+  const std::size_t normal_scores = 2 * draws * sizeof(double);
+  return bytes_for_each_draw * std::min(variables, variables_in_batch(draws)) * draws + normal_scores;
 }
 
 void diagnostics::check_size(const DrawsView& draws) {

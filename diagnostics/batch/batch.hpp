@@ -1,8 +1,6 @@
 // A few variables' draws in one system's memory, with the scratch space that their statistics need.
 #pragma once
 
-#include <thrust/copy.h>
-
 #include <algorithm>
 #include <cmath>
 #include <memory>
@@ -88,14 +86,14 @@ struct Batch {
 template <class T, class Vector>
 const T* upload(const std::vector<T>& from, Vector& to) {
   scratch(to, from.size());
-  thrust::copy_n(from.data(), from.size(), to.begin());
+  copy_to_system(from.data(), from.size(), to);
   return raw(to);
 }
 
 template <class Vector, class T>
 const std::vector<T>& download(const Vector& from, Index size, std::vector<T>& to) {
   to.resize(size);
-  thrust::copy_n(from.begin(), size, to.data());
+  copy_to_host(from, size, to.data());
   return to;
 }
 
@@ -113,12 +111,23 @@ double* arrange(Batch<System>& batch, DrawsView view, Vector& to) {
   const Index variables = batch.variables;
   const Index size = shape.size();
   double* const values = scratch(to, variables * size);
-  batch.system.for_each({variables, shape.draws, shape.chains},
-                        [=] WF_TARGET(Index v, Index row, Index chain) {
-                          values[v * size + row * shape.chains + chain] =
-                              view.data[v * view.variable_stride + chain * view.chain_stride +
-                                        shape.draw_in(row) * view.draw_stride];
-                        });
+  const auto copy = [=] WF_TARGET(Index v, Index row, Index chain) {
+    values[v * size + row * shape.chains + chain] =
+        view.data[v * view.variable_stride + chain * view.chain_stride +
+                  shape.draw_in(row) * view.draw_stride];
+  };
+  if (variables == 1 || view.variable_stride > view.chain_stride) {
+    batch.system.for_each({variables, shape.draws, shape.chains}, copy);
+    return values;
+  }
+  // A draw's variables lie side by side. One thread takes the 64 bytes that a GPU's memory delivers together,
+  // and neighbouring threads still write neighbouring numbers.
+  constexpr Index group_size = 8;
+  const Extent groups{(variables + group_size - 1) / group_size, shape.draws, shape.chains};
+  batch.system.for_each(groups, [=] WF_TARGET(Index group, Index row, Index chain) {
+    for (Index v = group * group_size; v < (group + 1) * group_size && v < variables; ++v)
+      copy(v, row, chain);
+  });
   return values;
 }
 

@@ -1,7 +1,7 @@
 // A *system* is where draws live, as in Thrust. The statistics in batch/ are written once, over the few
 // primitives that each system provides. A segment is usually one variable.
 //
-//   Vector<T>                                      a Thrust vector in the system's memory
+//   Vector<T>                                      numbers in the system's memory, which a resize may lose
 //   for_each(extent, f)                            f(segment, row, column), in any order
 //   sum_columns(extent, f, out)                    out[segment][column] = sum over rows of f
 //   sum(segments, length, f, out)                  out[segment] = sum over i of f(segment, i)
@@ -12,9 +12,9 @@
 //   sort_valley(...)                               the same, for keys that fall and then rise
 #pragma once
 
-#include <thrust/memory.h>
-
+#include <algorithm>
 #include <cstddef>
+#include <vector>
 
 #include "kernels/portable.hpp"
 
@@ -45,7 +45,18 @@ struct Greater {
 
 template <class Vector>
 auto* raw(Vector& vector) {
-  return thrust::raw_pointer_cast(vector.data());
+  return vector.data();
+}
+
+// A device's vectors have overloads of these two.
+template <class T>
+void copy_to_system(const T* from, Index count, std::vector<T>& to) {
+  std::copy_n(from, count, to.data());
+}
+
+template <class T>
+void copy_to_host(const std::vector<T>& from, Index count, T* to) {
+  std::copy_n(from.data(), count, to);
 }
 
 // Scratch memory only grows, so that all batches after the first allocate nothing.

@@ -1,13 +1,16 @@
 #include "host/analysis/summarize_files.hpp"
 
 #include <fmt/core.h>
-#include "host/analysis/rows.hpp"
 
 #include <algorithm>
 #include <cmath>
 
+#include "diagnostics/device_usage.hpp"
+#include "host/analysis/rows.hpp"
+#include "host/backends/gpus.hpp"
 #include "host/inference/verdict/assessment.hpp"
 #include "host/support/error.hpp"
+#include "host/support/option_text.hpp"
 
 namespace warpfrog {
 namespace {
@@ -31,12 +34,16 @@ bool wants_device(const std::string& device) {
   if (device != "auto" && device != "cpu" && device != "cuda") {
     throw UserError(fmt::format("unknown device '{}': use auto, cpu or cuda", device));
   }
-  return device == "cuda";
+  if (device != "cuda") return false;
+  DeviceChoice::parse(device).candidates();
+  return can_summarize_on_device();
 }
 
 Fit summarize_files(const SummaryJob& job) {
   const bool use_device = wants_device(job.device);
-  if (job.superchains && *job.superchains < 1) throw UserError("--superchains must be at least 1");
+  if (job.superchains && *job.superchains < 1)
+    throw UserError(option_name("superchains") + " must be at least 1");
+  const std::shared_ptr<void> scratch = keep_summary_scratch();
   Fit fit = read_fits(job.files);
   select_draws(fit, job.selection);
   SampleResult& run = fit.run;

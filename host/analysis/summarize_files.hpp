@@ -19,6 +19,8 @@ struct SummaryJob {
 };
 
 // Whether statistics of stored draws go to the GPU. `auto` stays on the host, where the draws already are.
+// `cuda` throws NoGpu if there is no card, and stays on the host if this build has no summaries for the card
+// and its driver.
 bool wants_device(const std::string& device);
 
 // With a summary and a verdict: the one that `sample` stored, or else a new one.

@@ -11,6 +11,7 @@
 #include "host/backends/emulated/device.hpp"
 #include "host/backends/emulated/settings.hpp"
 #include "host/support/error.hpp"
+#include "host/support/option_text.hpp"
 
 namespace warpfrog {
 namespace {
@@ -52,12 +53,12 @@ DeviceChoice DeviceChoice::parse(std::string_view text) {
 
 std::vector<int> DeviceChoice::candidates() const {
   const int count =
-      kind == DeviceKind::cuda ? static_cast<int>(cuda_device_names().size()) : emulated::count_devices();
-  if (count == 0) throw NoGpu("there is none");
+      kind == DeviceKind::cuda ? static_cast<int>(list_cuda_cards().size()) : emulated::count_devices();
+  if (count == 0) throw NoGpu("there is none", /*is_absent=*/true);
   for (const int ordinal : gpus) {
     if (ordinal < count) continue;
-    throw UserError(fmt::format("there is no device {}:{}: the last one here is {}:{}. Choose with --device",
-                                name_of(kind), ordinal, name_of(kind), count - 1));
+    throw UserError(fmt::format("there is no device {}:{}: the last one here is {}:{}. Choose with {}",
+                                name_of(kind), ordinal, name_of(kind), count - 1, option_name("device")));
   }
   if (!gpus.empty()) return gpus;
   std::vector<int> all(count);
@@ -73,7 +74,7 @@ std::shared_ptr<Gpu> open_gpu(DeviceKind kind, int ordinal) {
 }
 
 std::string gpu_name(DeviceKind kind, int ordinal) {
-  return kind == DeviceKind::cuda ? cuda_device_names().at(ordinal) : name_of(kind);
+  return kind == DeviceKind::cuda ? list_cuda_cards().at(ordinal).card.name : name_of(kind);
 }
 
 }  // namespace warpfrog

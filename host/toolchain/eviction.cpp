@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <array>
 #include <ctime>
 #include <functional>
 #include <string>
@@ -34,8 +35,9 @@ std::vector<Listed> list(const fs::path& folder, const std::function<bool(const 
 
 bool is_entry(const std::string& name) {
   constexpr std::size_t key_size = 32;
+  constexpr std::array extensions = {".so", ".cubin", ".ptx", ".checked"};
   return name.find_first_not_of("0123456789abcdef") == key_size &&
-         (name.substr(key_size) == ".so" || name.substr(key_size) == ".cubin");
+         std::ranges::count(extensions, name.substr(key_size)) > 0;
 }
 
 }  // namespace

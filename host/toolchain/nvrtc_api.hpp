@@ -13,6 +13,9 @@ namespace warpfrog {
 struct NvrtcApi {
   using Program = _nvrtcProgram*;
 
+  // Throws a std::runtime_error unless the result is success.
+  void check(int result) const;
+
   SharedLibrary library;
   int (*nvrtcVersion)(int*, int*) = library["nvrtcVersion"];
   const char* (*nvrtcGetErrorString)(int) = library["nvrtcGetErrorString"];
@@ -26,6 +29,8 @@ struct NvrtcApi {
   int (*nvrtcGetProgramLog)(Program, char*) = library["nvrtcGetProgramLog"];
   int (*nvrtcGetCUBINSize)(Program, size_t*) = library["nvrtcGetCUBINSize"];
   int (*nvrtcGetCUBIN)(Program, char*) = library["nvrtcGetCUBIN"];
+  int (*nvrtcGetPTXSize)(Program, size_t*) = library["nvrtcGetPTXSize"];
+  int (*nvrtcGetPTX)(Program, char*) = library["nvrtcGetPTX"];
 };
 
 }  // namespace warpfrog

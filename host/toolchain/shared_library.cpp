@@ -4,7 +4,6 @@
 
 #include <array>
 #include <climits>
-#include <cstdlib>
 #include <stdexcept>
 
 namespace warpfrog {
@@ -29,17 +28,6 @@ std::string SharedLibrary::folder() const {
   std::array<char, PATH_MAX> path{};
   if (dlinfo(handle_, RTLD_DI_ORIGIN, path.data()) != 0) throw std::runtime_error(dlerror());
   return path.data();
-}
-
-std::vector<std::string> in_cuda_toolkit(const std::vector<std::string>& names) {
-  std::vector<std::string> folders = {"", "/usr/local/cuda/lib64/"};
-  if (const char* home = std::getenv("CUDA_HOME"))
-    folders.insert(folders.begin(), std::string(home) + "/lib64/");
-  std::vector<std::string> candidates;
-  for (const std::string& folder : folders) {
-    for (const std::string& name : names) candidates.push_back(folder + name);
-  }
-  return candidates;
 }
 
 }  // namespace warpfrog

@@ -30,7 +30,7 @@ class SharedLibrary {
   void* handle_ = nullptr;
 };
 
-// Where to look for a library of the CUDA Toolkit that has one of these names, best first.
+// See cuda_libraries.hpp.
 std::vector<std::string> in_cuda_toolkit(const std::vector<std::string>& names);
 
 }  // namespace warpfrog

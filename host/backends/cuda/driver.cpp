@@ -1,243 +1,69 @@
 #include "host/backends/cuda/driver.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <array>
-#include <bit>
-#include <mutex>
 #include <optional>
 
 #include "host/backends/cuda/driver_api.hpp"
-#include "host/backends/cuda/pinned_download.hpp"
-#include "host/backends/cuda/source.hpp"
-#include "host/backends/cuda/stream.hpp"
-#include "host/toolchain/toolchain.hpp"
 
 namespace warpfrog {
 namespace {
 
-using Address = DriverApi::Address;
-
-DriverApi load_driver(const std::string& library) {
+SharedLibrary load_driver() {
   try {
-    return {SharedLibrary({library})};
+    return SharedLibrary({"libcuda.so.1"});
   } catch (const std::runtime_error& error) {
-    throw std::runtime_error(fmt::format("the NVIDIA driver is not installed ({})", error.what()));
+    throw NoGpu(fmt::format("the NVIDIA driver is not installed ({})", error.what()), /*is_absent=*/true);
   }
 }
 
-DriverApi start_driver(const std::string& library) {
-  DriverApi api = load_driver(library);
-  api.check(api.cuInit(0), "starting the driver");
-  return api;
+// In the form that nvidia-smi shows. The parts of a card that MIG has divided each have their own.
+std::string uuid_of(const DriverApi& api, int device) {
+  std::array<unsigned char, 16> bytes{};
+  api.check(api.cuDeviceGetUuid_v2(reinterpret_cast<CUuuid_st*>(bytes.data()), device),
+            "identifying the GPU");
+  std::string uuid = fmt::format("{:02x}", fmt::join(bytes, ""));
+  for (const int place : {20, 16, 12, 8}) uuid.insert(place, 1, '-');
+  return "GPU-" + uuid;
 }
 
-int find_device(const DriverApi& api, int ordinal) {
-  int device = 0;
-  api.check(api.cuDeviceGet(&device, ordinal), "finding a GPU");
-  return device;
-}
-
-std::string name_of(const DriverApi& api, int device) {
+Card describe_card(const DriverApi& api, int device) {
+  const auto attribute = [&](int which) { return api.attribute(device, which); };
   std::array<char, 256> name{};
   api.check(api.cuDeviceGetName(name.data(), name.size() - 1, device), "naming the GPU");
-  return name.data();
-}
-
-// It uses the primary context, as the CUDA runtime does, so that Thrust can read its memory. The context is
-// left to the end of the process, which is quicker than releasing it.
-class CudaDevice : public Gpu {
- public:
-  CudaDevice(int ordinal, const std::string& library)
-      : api_(start_driver(library)), ordinal_(ordinal), device_(find_device(api_, ordinal)) {
-    describe_card();
-    require_nvrtc();
-    check(api_.cuDevicePrimaryCtxRetain(&context_, device_), "opening the GPU");
-    size_t total_bytes = 0;
-    check(api().cuMemGetInfo_v2(&card_.free_bytes, &total_bytes), "measuring the GPU's memory");
-  }
-
-  CudaDevice(const CudaDevice&) = delete;
-  CudaDevice& operator=(const CudaDevice&) = delete;
-  // The members free what they hold in this context.
-  ~CudaDevice() override { api(); }
-
-  const Card& card() const override { return card_; }
-  bool is_cuda() const override { return true; }
-
-  bool can_multiply() const override {
-    try {
-      load_cublas();
-      return true;
-    } catch (const std::runtime_error&) {
-      return false;
-    }
-  }
-
-  void* allocate(size_t bytes) override {
-    Address address = 0;
-    const int result = api().cuMemAlloc_v2(&address, bytes);
-    if (result == DriverApi::out_of_memory) {
-      throw std::runtime_error(fmt::format("{} has no room for {} MiB more. Try fewer chains or draws",
-                                           card_.name, (bytes >> 20) + 1));
-    }
-    check(result, "allocating memory");
-    return std::bit_cast<void*>(address);
-  }
-
-  void release(void* memory) noexcept override { api().cuMemFree_v2(std::bit_cast<Address>(memory)); }
-
-  void upload(void* to, const void* from, size_t bytes) override {
-    check(api().cuMemcpyHtoD_v2(std::bit_cast<Address>(to), from, bytes), "copying to the GPU");
-  }
-
-  void download(void* to, const void* from, size_t bytes) override {
-    check(api().cuMemcpyDtoH_v2(to, std::bit_cast<Address>(from), bytes), "copying from the GPU");
-  }
-
-  void download_beside_kernels(void* to, const void* from, size_t bytes) override {
-    const std::scoped_lock lock(downloading_);
-    const DriverApi& current = api();
-    if (!pinned_) {
-      pinned_.emplace(current);
-      ++traffic.allocations;
-    }
-    pinned_->copy(to, std::bit_cast<Address>(from), bytes);
-  }
-
-  std::unique_ptr<DeviceModule> compile(const std::string& source) override;
-
-  // The current context belongs to the calling thread, and any thread may call. If setting it fails, so
-  // does the call that follows.
-  const DriverApi& api() const noexcept {
-    api_.cuCtxSetCurrent(context_);
-    return api_;
-  }
-
-  void check(int result, std::string_view action) const {
-    if (result != 0) api_.check(result, fmt::format("{} (cuda:{})", action, ordinal_));
-  }
-
-  // The driver sets a kernel's stack aside for every thread that the card can hold, however few run.
-  void require_room_for_stacks(int bytes_of_each) const {
-    const double bytes =
-        1.0 * bytes_of_each * card_.multiprocessors * attribute(DriverApi::threads_per_multiprocessor);
-    if (bytes <= static_cast<double>(card_.free_bytes)) return;
-    throw std::runtime_error(
-        fmt::format("{} has no room for the working memory of this model's solvers or loops: {} KiB a thread "
-                    "come to {:.1f} GiB",
-                    card_.name, bytes_of_each >> 10, bytes / (1 << 30)));
-  }
-
- private:
-  int attribute(int which) const {
-    int value = 0;
-    check(api_.cuDeviceGetAttribute(&value, which, device_), "describing the GPU");
-    return value;
-  }
-
-  void describe_card() {
-    card_.name = name_of(api_, device_);
-    card_.architecture = 10 * attribute(DriverApi::capability_major) + attribute(DriverApi::capability_minor);
-    card_.multiprocessors = attribute(DriverApi::multiprocessor_count);
-    card_.clock_hz = 1e3 * attribute(DriverApi::clock_khz);
-    const double single_lanes = card_.architecture <= 80 ? 64 : 128;
-    card_.double_lanes = single_lanes / attribute(DriverApi::single_to_double_ratio);
-    card_.shared_bytes = attribute(DriverApi::max_shared_bytes_per_block);
-    // Memory transfers on both edges of its clock.
-    card_.memory_bytes_per_second =
-        2e3 * attribute(DriverApi::memory_clock_khz) * attribute(DriverApi::memory_bus_bits) / 8;
-  }
-
-  void require_nvrtc() const {
-    if (const std::string reason = why_no_nvrtc(card_.architecture); !reason.empty()) {
-      throw std::runtime_error(reason);
-    }
-    int version = 0;
-    check(api_.cuDriverGetVersion(&version), "reading the driver's version");
-    if (version / 1000 < nvrtc_major_version()) {
-      throw std::runtime_error(fmt::format(
-          "the NVIDIA driver runs CUDA {0} at most, but NVRTC is from CUDA {1}. Update the driver, or set "
-          "CUDA_HOME to an older CUDA Toolkit",
-          version / 1000, nvrtc_major_version()));
-    }
-  }
-
-  DriverApi api_;
-  int ordinal_;
-  int device_;
-  CUctx_st* context_ = nullptr;
-  Card card_;
-  std::mutex downloading_;
-  std::optional<PinnedDownload> pinned_;
-};
-
-class CudaModule : public DeviceModule {
- public:
-  CudaModule(CudaDevice& device, const std::string& cubin) : device_(device) {
-    device_.check(device_.api().cuModuleLoadData(&module_, cubin.data()), "loading the kernel");
-  }
-  CudaModule(const CudaModule&) = delete;
-  CudaModule& operator=(const CudaModule&) = delete;
-  ~CudaModule() override { device_.api().cuModuleUnload(module_); }
-
-  // Of the kernel that the back ends launch.
-  int stack_bytes() const {
-    CUfunc_st* function = nullptr;
-    int bytes = 0;
-    if (device_.api().cuModuleGetFunction(&function, module_, kernel_name) != 0) return bytes;
-    device_.check(device_.api().cuFuncGetAttribute(&bytes, DriverApi::function_local_bytes, function),
-                  "loading the kernel");
-    return bytes;
-  }
-
-  void repeat(std::span<const DeviceStep> steps, int rounds, const std::function<bool()>& goes_on) override {
-    const DriverApi& api = device_.api();
-    if (!stream_) stream_.emplace(api, device_);
-    const auto enqueue_steps = [&] {
-      for (const DeviceStep& step : steps) {
-        const auto* call = std::get_if<KernelCall>(&step);
-        call ? enqueue(*call, stream_->get()) : stream_->multiply(std::get<MatrixProduct>(step));
-      }
-    };
-    stream_->repeat(enqueue_steps, rounds, goes_on);
-  }
-
- private:
-  void launch_bytes(const char* kernel, const Grid& grid, std::span<const std::byte> arguments) override {
-    enqueue({kernel, grid, arguments}, nullptr);
-    // Not the whole context, in which another thread may be recording a graph.
-    device_.check(device_.api().cuStreamSynchronize(nullptr), fmt::format("running {}", kernel));
-  }
-
-  void enqueue(const KernelCall& call, CUstream_st* stream) {
-    const auto& [kernel, grid, arguments] = call;
-    const DriverApi& api = device_.api();
-    const std::string action = fmt::format("running {}", kernel);
-    const int shared_bytes = static_cast<int>(grid.shared_bytes);
-    CUfunc_st* function = nullptr;
-    device_.check(api.cuModuleGetFunction(&function, module_, kernel), action);
-    // Without this a block gets at most 48 KiB.
-    device_.check(
-        api.cuFuncSetAttribute(function, DriverApi::function_max_dynamic_shared_bytes, shared_bytes), action);
-    void* parameter = const_cast<std::byte*>(arguments.data());
-    device_.check(api.cuLaunchKernel(function, grid.blocks, 1, 1, grid.threads, 1, 1, shared_bytes, stream,
-                                     &parameter, nullptr),
-                  action);
-  }
-
-  CudaDevice& device_;
-  std::optional<Stream> stream_;
-  CUmod_st* module_ = nullptr;
-};
-
-std::unique_ptr<DeviceModule> CudaDevice::compile(const std::string& source) {
-  auto module = std::make_unique<CudaModule>(*this, compile_to_cubin(source, card_.architecture));
-  require_room_for_stacks(module->stack_bytes());
-  return module;
+  Card card{.name = name.data()};
+  card.architecture = 10 * attribute(DriverApi::capability_major) + attribute(DriverApi::capability_minor);
+  card.multiprocessors = attribute(DriverApi::multiprocessor_count);
+  card.clock_hz = 1e3 * attribute(DriverApi::clock_khz);
+  const double single_lanes = card.architecture <= 80 ? 64 : 128;
+  card.double_lanes = single_lanes / attribute(DriverApi::single_to_double_ratio);
+  card.shared_bytes = attribute(DriverApi::max_shared_bytes_per_block);
+  // Memory transfers on both edges of its clock.
+  card.memory_bytes_per_second =
+      2e3 * attribute(DriverApi::memory_clock_khz) * attribute(DriverApi::memory_bus_bits) / 8;
+  return card;
 }
 
 }  // namespace
+
+DriverApi DriverApi::start() {
+  const SharedLibrary library = load_driver();
+  std::optional<DriverApi> api;
+  try {
+    api = {library};
+  } catch (const std::runtime_error& error) {
+    throw NoGpu(
+        fmt::format("the NVIDIA driver is too old ({}). Update it to release 525 or later", error.what()));
+  }
+  const int result = api->cuInit(0);
+  try {
+    api->check(result, "starting the driver");
+  } catch (const std::runtime_error& error) {
+    throw NoGpu(error.what(), /*is_absent=*/result == no_device || result == stub_library);
+  }
+  return *api;
+}
 
 void DriverApi::check(int result, std::string_view action) const {
   if (result == 0) return;
@@ -247,23 +73,48 @@ void DriverApi::check(int result, std::string_view action) const {
       fmt::format("CUDA error {} while {}: {}", result, action, text ? text : "unknown cause"));
 }
 
-std::vector<std::string> cuda_device_names(const std::string& library) {
+int DriverApi::device_at(int ordinal) const {
+  int device = 0;
+  check(cuDeviceGet(&device, ordinal), "finding a GPU");
+  return device;
+}
+
+int DriverApi::attribute(int device, int which) const {
+  int value = 0;
+  check(cuDeviceGetAttribute(&value, which, device), "describing the GPU");
+  return value;
+}
+
+bool has_cuda_driver() {
   try {
-    const DriverApi api = start_driver(library);
-    int count = 0;
-    api.check(api.cuDeviceGetCount(&count), "counting the GPUs");
-    std::vector<std::string> names;
-    for (int ordinal = 0; ordinal < count; ++ordinal)
-      names.push_back(name_of(api, find_device(api, ordinal)));
-    return names;
-  } catch (const std::runtime_error& error) {
-    throw NoGpu(error.what());
+    load_driver();
+    return true;
+  } catch (const NoGpu&) {
+    return false;
   }
 }
 
-std::shared_ptr<Gpu> open_cuda_device(int ordinal, const std::string& library) {
+// The driver answers this without being started.
+CudaVersion cuda_driver_version() {
+  const decltype(DriverApi::cuDriverGetVersion) get_version = load_driver()["cuDriverGetVersion"];
+  int number = 0;
+  if (get_version(&number) != 0)
+    throw NoGpu("the NVIDIA driver is only the toolkit's stub", /*is_absent=*/true);
+  return CudaVersion::from_number(number);
+}
+
+std::vector<ListedCard> list_cuda_cards() {
+  const DriverApi api = DriverApi::start();
   try {
-    return std::make_shared<CudaDevice>(ordinal, library);
+    int count = 0;
+    api.check(api.cuDeviceGetCount(&count), "counting the GPUs");
+    std::vector<ListedCard> cards;
+    for (int ordinal = 0; ordinal < count; ++ordinal) {
+      const int device = api.device_at(ordinal);
+      cards.push_back({describe_card(api, device), uuid_of(api, device)});
+      api.check(api.cuDeviceTotalMem_v2(&cards.back().total_bytes, device), "measuring the GPU's memory");
+    }
+    return cards;
   } catch (const std::runtime_error& error) {
     throw NoGpu(error.what());
   }

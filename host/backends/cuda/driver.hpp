@@ -1,3 +1,4 @@
+// NVIDIA's driver, and the cards that it finds.
 #pragma once
 
 #include <memory>
@@ -6,20 +7,34 @@
 #include <vector>
 
 #include "host/backends/cuda/gpu.hpp"
+#include "host/toolchain/cuda_libraries.hpp"
 
 namespace warpfrog {
 
 // Says why: no driver, no card, or no NVRTC that suits both.
 class NoGpu : public std::runtime_error {
  public:
-  explicit NoGpu(const std::string& reason) : std::runtime_error("no usable GPU: " + reason) {}
+  explicit NoGpu(const std::string& reason, bool is_absent = false)
+      : std::runtime_error("no usable GPU: " + reason), is_absent(is_absent) {}
+
+  bool is_absent;  // there is no driver or no card, as on most machines
 };
 
-inline constexpr const char* driver_library = "libcuda.so.1";
+// Whether the driver's library is there. Asking does not start the driver, which takes up to seconds.
+bool has_cuda_driver();
 
-// Of the GPUs that CUDA_VISIBLE_DEVICES allows, by their ordinals. It opens none. Both throw NoGpu.
-std::vector<std::string> cuda_device_names(const std::string& library = driver_library);
+struct ListedCard {
+  Card card;  // its free memory is not known until it is opened
+  std::string uuid;
+  size_t total_bytes = 0;
+};
 
-std::shared_ptr<Gpu> open_cuda_device(int ordinal = 0, const std::string& library = driver_library);
+// These three throw NoGpu. The version is the newest release of CUDA that the driver runs.
+CudaVersion cuda_driver_version();
+
+// Those that CUDA_VISIBLE_DEVICES allows, by their ordinals. It opens none.
+std::vector<ListedCard> list_cuda_cards();
+
+std::shared_ptr<Gpu> open_cuda_device(int ordinal = 0);
 
 }  // namespace warpfrog

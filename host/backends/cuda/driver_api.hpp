@@ -13,6 +13,7 @@ struct CUfunc_st;
 struct CUstream_st;
 struct CUgraph_st;
 struct CUgraphExec_st;
+struct CUuuid_st;
 
 namespace warpfrog {
 
@@ -20,6 +21,8 @@ struct DriverApi {
   using Address = unsigned long long;
 
   static constexpr int out_of_memory = 2;
+  static constexpr int stub_library = 34;
+  static constexpr int no_device = 100;
 
   static constexpr int clock_khz = 13;
   static constexpr int memory_clock_khz = 36;
@@ -37,8 +40,14 @@ struct DriverApi {
   static constexpr unsigned stream_non_blocking = 1;
   static constexpr int capture_thread_local = 1;
 
+  // Loads the driver and starts it. Throws NoGpu.
+  static DriverApi start();
+
   // Throws a std::runtime_error unless the result is success.
   void check(int result, std::string_view action) const;
+
+  int device_at(int ordinal) const;
+  int attribute(int device, int which) const;
 
   SharedLibrary library;
   int (*cuGetErrorString)(int, const char**) = library["cuGetErrorString"];
@@ -47,6 +56,8 @@ struct DriverApi {
   int (*cuDeviceGetCount)(int*) = library["cuDeviceGetCount"];
   int (*cuDeviceGet)(int*, int) = library["cuDeviceGet"];
   int (*cuDeviceGetName)(char*, int, int) = library["cuDeviceGetName"];
+  int (*cuDeviceGetUuid_v2)(CUuuid_st*, int) = library["cuDeviceGetUuid_v2"];
+  int (*cuDeviceTotalMem_v2)(size_t*, int) = library["cuDeviceTotalMem_v2"];
   int (*cuDeviceGetAttribute)(int*, int, int) = library["cuDeviceGetAttribute"];
   int (*cuDevicePrimaryCtxRetain)(CUctx_st**, int) = library["cuDevicePrimaryCtxRetain"];
   int (*cuCtxSetCurrent)(CUctx_st*) = library["cuCtxSetCurrent"];

@@ -7,12 +7,13 @@
 
 #include <algorithm>
 #include <array>
-#include <cstdlib>
 #include <map>
 #include <stdexcept>
 
+#include "host/backends/cuda/driver.hpp"
 #include "host/support/error.hpp"
 #include "host/support/files.hpp"
+#include "host/support/option_text.hpp"
 
 namespace warpfrog {
 namespace {
@@ -28,6 +29,16 @@ std::string own_machine() {
   std::array<char, 256> name{};
   gethostname(name.data(), name.size() - 1);
   return name.data();
+}
+
+// CUDA_VISIBLE_DEVICES would not do: a launcher that confines each rank to its own card calls all of them 0.
+std::string own_gpus() {
+  std::string uuids;
+  try {
+    for (const ListedCard& listed : list_cuda_cards()) uuids += listed.uuid + ' ';
+  } catch (const NoGpu&) {  // NOLINT(bugprone-empty-catch): a run that needs a GPU says why there is none
+  }
+  return uuids;
 }
 
 void require_one_build(const std::vector<Introduction>& ranks) {
@@ -46,16 +57,15 @@ void require_separate_fits(const std::vector<Introduction>& ranks) {
     if (fit.empty() || writers.emplace(fit, rank).second) continue;
     throw UserError(fmt::format(
         "the ranks have different commands, but ranks {} and {} would both write {}. Give all the "
-        "same command for one run, or each its own --output",
-        writers[fit], rank, fit));
+        "same command for one run, or each its own {}",
+        writers[fit], rank, fit, option_name("output")));
   }
 }
 
 }  // namespace
 
 Introduction Introduction::of_this_process(const Command& command, const Launcher& launcher) {
-  const char* gpus = std::getenv("CUDA_VISIBLE_DEVICES");
-  Introduction own{.build = own_build(), .place = {own_machine(), gpus ? gpus : "", cores_of(0)}};
+  Introduction own{.build = own_build(), .place = {own_machine(), own_gpus(), cores_of(0)}};
   std::error_code error;
   for (const std::string& argument : command.arguments) {
     own.arguments += argument + '\0';

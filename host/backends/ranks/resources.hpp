@@ -16,7 +16,7 @@ void run_on(const Cores& cores);
 
 struct Place {
   std::string machine;
-  std::string visible_gpus;  // CUDA_VISIBLE_DEVICES
+  std::string visible_gpus;  // their UUIDs, in the order of their ordinals
   Cores cores;
 
   std::string describe(std::size_t rank) const { return "rank " + std::to_string(rank) + " on " + machine; }

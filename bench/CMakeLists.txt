@@ -9,6 +9,8 @@ target_link_libraries(library_sample PRIVATE warpfrog::warpfrog)
 add_executable(registers_bench registers.cpp)
 target_link_libraries(registers_bench PRIVATE warpfrog_backends warpfrog_formats)
 
+add_subdirectory(stand_in)
+
 if(TARGET warpfrog_mpi)
   add_executable(ranks_bench ranks.cpp)
   target_link_libraries(ranks_bench PRIVATE warpfrog_inference)

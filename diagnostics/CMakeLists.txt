@@ -3,9 +3,9 @@ option(WARPFROG_DEVICE_DIAGNOSTICS "Compile the diagnostics for the GPU too, whe
 set(WARPFROG_SUMMARY_GPUS "sm_75;sm_80;sm_90;sm_100;sm_120" CACHE STRING
     "GPUs that get machine code, if nvcc knows them; the others compile PTX on first use")
 
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_library(warpfrog_diagnostics STATIC
-  calibration.cpp loo.cpp normal_scores.cpp probabilities.cpp profile.cpp split_chains.cpp summary.cpp verdict.cpp
-  weights.cpp systems/arena.cpp systems/host.cpp systems/host_loo.cpp systems/host_sort.cpp)
+  ${sources} systems/arena.cpp systems/host.cpp systems/host_loo.cpp systems/host_sort.cpp)
 target_link_libraries(warpfrog_diagnostics PUBLIC fmt::fmt TBB::tbb PRIVATE Eigen3::Eigen)
 set_source_files_properties(systems/host.cpp systems/host_loo.cpp systems/host_sort.cpp PROPERTIES
   COMPILE_OPTIONS "$<$<CONFIG:Release>:-O3>;-fopenmp-simd;-fno-trapping-math;-fno-math-errno"

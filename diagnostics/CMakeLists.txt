@@ -6,7 +6,7 @@ set(WARPFROG_SUMMARY_GPUS "sm_75;sm_80;sm_90;sm_100;sm_120" CACHE STRING
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_library(warpfrog_diagnostics STATIC
   ${sources} systems/arena.cpp systems/host.cpp systems/host_loo.cpp systems/host_sort.cpp)
-target_link_libraries(warpfrog_diagnostics PUBLIC fmt::fmt TBB::tbb PRIVATE Eigen3::Eigen)
+target_link_libraries(warpfrog_diagnostics PUBLIC fmt::fmt TBB::tbb PRIVATE Eigen3::Eigen warpfrog_support)
 set_source_files_properties(systems/host.cpp systems/host_loo.cpp systems/host_sort.cpp PROPERTIES
   COMPILE_OPTIONS "$<$<CONFIG:Release>:-O3>;-fopenmp-simd;-fno-trapping-math;-fno-math-errno"
   COMPILE_DEFINITIONS THRUST_DEVICE_SYSTEM=THRUST_DEVICE_SYSTEM_CPP)

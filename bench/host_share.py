@@ -20,7 +20,12 @@ def run(program: Path, libraries: Path, options: list[str]) -> tuple[dict[str, A
     """The run's own JSON, and the stand-in's counts."""
     with tempfile.TemporaryDirectory() as folder:
         report = Path(folder) / "counts.json"
-        variables = {"LD_LIBRARY_PATH": libraries, "WARPFROG_CUDA_PATH": libraries, "STAND_IN_REPORT": report}
+        variables = {
+            "LD_LIBRARY_PATH": libraries,
+            "WARPFROG_CUDA_PATH": libraries,
+            "XDG_CACHE_HOME": libraries / "cache",
+            "STAND_IN_REPORT": report,
+        }
         command = [program, "sample", ROOT / "bench/stand_in/normal.stan", "--device", "cuda", "--seed", "1"]
         process = subprocess.run(
             [*map(str, command), "--output", f"{folder}/fit.nc", "--json", *options],

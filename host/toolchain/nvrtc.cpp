@@ -83,7 +83,9 @@ std::vector<std::string> GpuCompiler::flags() const {
 std::string GpuCompiler::compile(std::string_view source) const {
   const std::vector<Header> headers = included_headers(source);
   const std::vector<std::string> options = flags();
-  return toolchain::cached({source, headers, options, nvrtc_->name(), target()},
+  // NVRTC does not tell its patch release, so two of one name may differ.
+  const std::string identity = nvrtc_->name() + " in " + nvrtc_->folder;
+  return toolchain::cached({source, headers, options, identity, target()},
                            makes_ptx_ ? ".ptx" : ".cubin", [&] {
                              Program program(*nvrtc_, std::string(source), headers);
                              program.compile(options);

@@ -1,24 +1,40 @@
 """Integer parameters and grids, through the command line."""
 
 import csv
+import itertools
 import json
 import math
-import os
-from pathlib import Path
 from statistics import NormalDist
 
 import pytest
 
-SHARED = Path(os.environ.get("WARPFROG_SHARED", Path(__file__).resolve().parents[3] / "shared"))
+# The second component's mean and weight are conjugate, so the labels' posterior can be enumerated.
+LABELS = """data { int N; vector[N] y; }
+    parameters { real<lower=0, upper=1> weight; real shift; array[N] int<lower=0, upper=1> z; }
+    model { weight ~ beta(2, 2); shift ~ normal(2, 1); z ~ bernoulli(weight);
+      for (n in 1:N) y[n] ~ normal(z[n] * shift, 1); }"""
+
+# Given r, the count is geometric, so its prior falls only as the cube of its value.
+HEAVY_TAIL = """data { real y; }
+    parameters { real<lower=0, upper=1> r; int<lower=0> k; }
+    model { r ~ beta(2, 3); k ~ neg_binomial(1, r / (1 - r)); y ~ normal(3.0 / (k + 1), 1); }"""
 
 
-def study(name):
-    """Its files as arguments, and its exact answers."""
-    folder = SHARED / "studies" / name
-    if not folder.exists():
-        pytest.skip(f"{folder} is absent")
-    other = json.loads((folder / "expected.json").read_text())["other"]
-    return [folder / "model.stan", "--data", folder / "data.json"], other
+def log_beta(a, b):
+    return math.lgamma(a) + math.lgamma(b) - math.lgamma(a + b)
+
+
+def weight_of_labels(labels, y):
+    """Their unnormalised posterior probability, with the weight and the shift integrated out."""
+    count = sum(labels)
+    residuals = [value - 2 * label for label, value in zip(labels, y, strict=True)]
+    shifted = sum(label * residual for label, residual in zip(labels, residuals, strict=True))
+    squares = sum(residual**2 for residual in residuals) - shifted**2 / (count + 1)
+    return math.exp(log_beta(2 + count, 2 + len(y) - count) - squares / 2) / math.sqrt(count + 1)
+
+
+def prior_of_count(k):
+    return math.exp(log_beta(3, 3 + k) - log_beta(2, 3))
 
 
 def chance_up_to(row, limit):
@@ -30,28 +46,33 @@ def near(chance, ess):
 
 
 def test_labels_have_their_exact_probabilities(warpfrog):
-    model, exact = study("mixture_latent")
-    result = warpfrog.json("sample", *model, "--seed", 1, "--chains", 16)
-    found = [
-        result["summary"][f"z[{i + 1}]"]["probabilities"].get("2", 0)
-        for i in range(len(exact["prob_z_eq_2"]))
-    ]
-    assert found == [near(chance, 2000) for chance in exact["prob_z_eq_2"]]
-    assert sum(found) == pytest.approx(exact["mean_count_z_eq_2"], abs=2)
+    y = [-1.2, -0.4, 0.3, 0.9, 1.4, 2.1, 2.6, 3.5]
+    weights = {labels: weight_of_labels(labels, y) for labels in itertools.product((0, 1), repeat=len(y))}
+    model = [warpfrog.write("labels.stan", LABELS), "--set", f"y={y}"]
+    summary = warpfrog.json("sample", *model, "--seed", 1, "--chains", 16, "--ess", 10000)["summary"]
+    for n in range(len(y)):
+        chance = sum(weight for labels, weight in weights.items() if labels[n]) / sum(weights.values())
+        row = summary[f"z[{n + 1}]"]
+        assert row["probabilities"]["1"] == near(chance, row["ess_bulk"])
 
 
-def test_a_heavy_tailed_integer_has_its_exact_posterior(warpfrog):
-    model, exact = study("structural_prior")
-    k = warpfrog.json("sample", *model, "--seed", 1, "--chains", 16, "--ess", 20000)["summary"]["k"]
-    for limit, key in (1, "prob_k_eq_1"), (3, "prob_k_le_3"), (10, "prob_k_le_10"):
-        assert chance_up_to(k, limit) == near(exact[key], 20000)
+@pytest.fixture
+def heavy_tail(warpfrog):
+    return [warpfrog.write("tail.stan", HEAVY_TAIL), "--set", "y=0.2", "--seed", 1]
 
 
-def test_a_heavy_tailed_integer_has_its_exact_prior(warpfrog):
-    model, exact = study("structural_prior")
-    k = warpfrog.json("prior", *model, "--seed", 1)["summary"]["k"]
-    for limit, key in (1, "prob_k_eq_1"), (3, "prob_k_le_3"):
-        assert chance_up_to(k, limit) == near(exact["prior"][key], k["ess_bulk"])
+def test_a_heavy_tailed_integer_has_its_exact_posterior(warpfrog, heavy_tail):
+    # The counts beyond these have less than a millionth of the mass.
+    weights = [prior_of_count(k) * NormalDist(3 / (k + 1)).pdf(0.2) for k in range(20000)]
+    k = warpfrog.json("sample", *heavy_tail, "--chains", 16, "--ess", 20000)["summary"]["k"]
+    for limit in 0, 2, 10:
+        assert chance_up_to(k, limit) == near(sum(weights[: limit + 1]) / sum(weights), 20000)
+
+
+def test_a_heavy_tailed_integer_has_its_exact_prior(warpfrog, heavy_tail):
+    k = warpfrog.json("prior", *heavy_tail)["summary"]["k"]
+    for limit in 0, 2:
+        assert chance_up_to(k, limit) == near(sum(map(prior_of_count, range(limit + 1))), k["ess_bulk"])
 
 
 @pytest.mark.parametrize("sampler", ["metropolis", "slice"])
@@ -123,13 +144,13 @@ def test_the_probabilities_of_labels_survive_the_fit(warpfrog):
 
 
 def test_the_grid_of_a_coin_is_exact(warpfrog):
-    model, exact = study("coin_grid")
-    grid = warpfrog.json("grid", *model, "--points", len(exact["grid"]))
-    assert grid["axes"][0]["values"] == pytest.approx(exact["grid"], rel=1e-9)
-    assert grid["probability"] == pytest.approx(exact["grid_posterior"], rel=1e-8)
-    assert [math.exp(float(x)) for x in grid["log_density"]] == pytest.approx(
-        exact["grid_likelihood"], rel=1e-8
-    )
+    program = "parameters { real<lower=0, upper=1> p; } model { 4 ~ binomial(11, p); }"
+    grid = warpfrog.json("grid", warpfrog.write("coin.stan", program), "--points", 21)
+    points = [i / 20 for i in range(21)]
+    likelihood = [math.comb(11, 4) * p**4 * (1 - p) ** 7 for p in points]
+    assert grid["axes"][0]["values"] == pytest.approx(points, rel=1e-9)
+    assert grid["probability"] == pytest.approx([value / sum(likelihood) for value in likelihood], rel=1e-8)
+    assert [math.exp(float(x)) for x in grid["log_density"]] == pytest.approx(likelihood, rel=1e-8)
 
 
 @pytest.fixture

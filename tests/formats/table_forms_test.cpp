@@ -79,6 +79,31 @@ TEST_F(DataFiles, CodesBandsFromTheLowestToTheHighest) {
   EXPECT_TRUE(mentions(csv_refusal(grouped, "g\n4\n3-5\n"), {"g[2]", "3-5", "factor("}));
 }
 
+TEST_F(DataFiles, NeedsTheOrderOfAnOrdinalOutcome) {
+  const auto program = [](const std::string& statement) {
+    return "data { int N, K; array[N] int<upper=K> y, g; } parameters { ordered[K - 1] c; } model { " +
+           statement + " }";
+  };
+  const std::string csv = "y,g\nlow,1\nhigh,2\nmedium,3\n";
+  for (const char* statement : {"for (n in 1:N) y[g[n]] /* each */ ~ ordered_probit(0, c);",
+                                "target += ordered_logistic_lpmf(y | rep_vector(0, N), c);"}) {
+    EXPECT_TRUE(mentions(csv_refusal(program(statement), csv), {"no order", "y=ordered(y:"}));
+    Data data = from_csv(program(statement), csv, {"y=ordered(y: none | low | medium | high)"}).values;
+    EXPECT_EQ(data["y"].values, (Numbers{2, 4, 3}));
+    EXPECT_EQ(data["K"].values, Numbers{4});
+    EXPECT_EQ(from_csv(program(statement), "y,g\n10+,1\n5-9,2\n").values["y"].values, (Numbers{2, 1}));
+  }
+  const std::string other = program("g[y[1]] ~ ordered_probit(0, c); // y ~ ordered_probit(0, c);\n");
+  EXPECT_EQ(from_csv(other, csv).values["y"].values, (Numbers{2, 1, 3}));
+  EXPECT_TRUE(mentions(csv_refusal(other, csv, {"y=ordered(y:low|high)"}), {"\"medium\"", "ordered()"}));
+  EXPECT_EQ(from_csv(design, csv, {"x=ordered(y:low|medium|high)"}).labels["b"],
+            (Labels{{"y=medium", "y=high"}}));
+}
+
+TEST_F(DataFiles, ReadsTheMinusSign) {
+  EXPECT_EQ(from_csv(one_vector, "z;y\na;\u22120,5\n").values["y"].values, Numbers{-0.5});
+}
+
 TEST_F(DataFiles, RefusesIdentifiersAsCodes) {
   std::string csv = "g\n";
   for (int school = 0; school < 160; ++school) csv += fmt::format("{0}\n{0}\n", 1224 + 50 * school);

@@ -3,40 +3,16 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cctype>
 
-#include "host/formats/data/csv_terms.hpp"
+#include "host/formats/data/bands.hpp"
+#include "host/formats/data/column_matching.hpp"
+#include "host/formats/data/program_text.hpp"
 #include "host/formats/text/text_file.hpp"
 #include "host/support/error.hpp"
 #include "host/support/option_text.hpp"
 
 namespace warpfrog {
 namespace {
-
-struct Binding {
-  const Declaration* declaration;
-  std::vector<Term> terms;
-  bool is_explicit;
-};
-
-bool mentions(std::string_view expression, std::string_view name) {
-  const auto is_in_word = [&](std::size_t at) {
-    return at < expression.size() &&
-           (std::isalnum(static_cast<unsigned char>(expression[at])) || expression[at] == '_');
-  };
-  for (std::size_t at = 0; (at = expression.find(name, at)) != std::string_view::npos; ++at) {
-    if (!is_in_word(at - 1) && !is_in_word(at + name.size())) return true;
-  }
-  return false;
-}
-
-void require_no_fault(const Column::Fault& fault, const Term& term, const Declaration& variable,
-                      std::string_view advice = "") {
-  if (fault.row == 0) return;
-  const std::string line = fault.line > 0 ? fmt::format(", line {}", fault.line) : "";
-  throw UserError(fmt::format("{}{}: the value for {}[{}] in column {} {}{}", term.column->file, line,
-                              variable.name, fault.row, excerpt(term.column->name), fault.complaint, advice));
-}
 
 bool is_coded(const Binding& binding) {
   const Term& term = binding.terms[0];
@@ -61,6 +37,21 @@ std::optional<double> count_in(const Data& data, const std::string& expression) 
       option_with("set", fmt::format("{}={}", variable.upper, *values.rbegin()))));
 }
 
+// The alphabet would put "high" before "low", and the fit would not show that its cut points mean nothing.
+void require_order(const Binding& binding, const std::vector<std::string>& levels) {
+  const Term& term = binding.terms[0];
+  const auto is_number = [](const std::string& level) { return parse_number(level).has_value(); };
+  if (term.keeps_order || std::ranges::all_of(levels, is_number) || std::ranges::all_of(levels, is_band))
+    return;
+  const std::string& name = binding.declaration->name;
+  throw UserError(fmt::format(
+      "{}: {} is the outcome of an ordered distribution, but its levels {} have no order. List them from the "
+      "lowest to the highest with {}",
+      term.column->file, name, listed(levels),
+      option_with("columns",
+                  fmt::format("{}=ordered({}:LOWEST|...|HIGHEST)", name, printable(term.column->name)))));
+}
+
 class Binder {
  public:
   Binder(const std::vector<Declaration>& declarations, LabelledData& data, const Notify& notify)
@@ -68,17 +59,8 @@ class Binder {
 
   void bind(const CsvSources& sources) {
     fitted_ = sources.fitted;
-    plan(sources);
-    if (fitted_) {
-      for (Binding& binding : bindings_)
-        recall_levels(binding.terms, *binding.declaration, declarations_, fitted_->data);
-    }
-    const ColumnRequests requests = column_requests();
-    for (const auto& path : sources.files) files_.push_back(read_csv_columns(path, requests, notify_));
-    for (const Table& table : sources.tables) files_.push_back(read_table_columns(table, requests));
-    for (Binding& binding : bindings_) find_columns(binding);
-    std::erase_if(bindings_,
-                  [](const Binding& binding) { return !binding.is_explicit && !binding.terms[0].column; });
+    program_text_ = sources.program_text;
+    bindings_ = match_columns(sources, declarations_, data_.values, files_, notify_);
     for (const Binding& binding : bindings_) store(binding);
     for (const Binding& binding : bindings_) infer_sizes(*binding.declaration);
     for (const Declaration& declaration : declarations_) {
@@ -95,101 +77,14 @@ class Binder {
   }
 
  private:
-  void plan(const CsvSources& sources) {
-    std::vector<std::string> names(sources.files.begin(), sources.files.end());
-    for (const Table& table : sources.tables) names.push_back(table.name);
-    for (const Declaration& declaration : declarations_) {
-      if (!declaration.is_data || std::ranges::count(sources.already_set, declaration.name) > 0) continue;
-      const auto recipe = sources.recipes.find(declaration.name);
-      const bool is_explicit = recipe != sources.recipes.end();
-      bindings_.push_back(
-          {&declaration,
-           is_explicit ? parse_recipe(recipe->second, names) : std::vector{Term{{declaration.name}}},
-           is_explicit});
-    }
-  }
-
-  // A column named n or x is seldom the size N or the matrix X, so those need their exact names. So does a
-  // variable that another file has given.
-  bool accepts_any_case(const Binding& binding) const {
-    const Declaration& variable = *binding.declaration;
-    const auto is_namesake = [&](const Declaration& other) {
-      return other.is_data && folded(other.name) == folded(variable.name);
-    };
-    return binding.is_explicit ||
-           (variable.sizes.size() <= 1 && !is_count(variable.name) && !data_.values.contains(variable.name) &&
-            std::ranges::count_if(declarations_, is_namesake) == 1);
-  }
-
-  ColumnRequests column_requests() const {
-    ColumnRequests requests;
-    std::set<std::string> exact;
-    for (const Binding& binding : bindings_) {
-      for (const Term& term : binding.terms) {
-        if (term.is_intercept) continue;
-        requests.columns.insert(term.request);
-        (accepts_any_case(binding) ? requests.any_case : exact).insert(term.request.name);
-      }
-    }
-    // A column that --columns gives to one variable is not guessed to be another as well.
-    std::erase_if(requests.any_case, [&](const std::string& name) {
-      return exact.contains(name) || std::ranges::any_of(requests.columns, [&](const ColumnRequest& other) {
-               return other.name != name && folded(other.name) == folded(name);
-             });
-    });
-    return requests;
-  }
-
-  std::string all_column_names() const {
-    std::vector<std::string> names;
-    for (const CsvColumns& file : files_) names.insert(names.end(), file.names.begin(), file.names.end());
-    std::erase(names, "");
-    return listed(names);
-  }
-
-  void find_columns(Binding& binding) const {
-    for (Term& term : binding.terms) {
-      if (term.is_intercept) continue;
-      const bool has_exact_name = std::ranges::any_of(files_, [&](const CsvColumns& file) {
-        return std::ranges::count(file.names, term.request.name) > 0;
-      });
-      for (const CsvColumns& file : files_) {
-        const auto found = file.found.find(term.request);
-        if (found == file.found.end()) continue;
-        if (has_exact_name && term.file.empty() && found->second.name != term.request.name) continue;
-        term.levels.insert(term.levels.end(), found->second.levels.begin(), found->second.levels.end());
-        term.keeps_order &= found->second.keeps_order;
-        if (!term.file.empty() && term.file != found->second.file) continue;
-        if (term.column) {
-          throw UserError(fmt::format(
-              "{0} and {1} both have a column {2}. {3} chooses the file", term.column->file,
-              found->second.file, excerpt(term.request.name),
-              option_with("columns",
-                          fmt::format("{}={}:COLUMN", binding.declaration->name, term.column->file))));
-        }
-        term.column = &found->second;
-      }
-      if (term.column) {
-        if (term.column->name != term.request.name && !binding.is_explicit)
-          notify_(fmt::format("{} is the column {}", binding.declaration->name, excerpt(term.column->name)));
-        require_no_fault(term.column->fault, term, *binding.declaration);
-        if (!term.fitted_levels.empty()) adopt_fitted_levels(term);
-      } else if (binding.is_explicit) {
-        throw UserError(fmt::format("{} {}: there is no column {}. The columns are {}",
-                                    option_name("columns"), binding.declaration->name,
-                                    excerpt(term.request.name), all_column_names()));
-      }
-    }
-  }
-
   // Variables with one upper bound, such as the home and away teams, must share their codes.
   std::vector<std::string> shared_levels(const Binding& binding) const {
     std::vector<std::string> levels;
     bool keeps_order = true;
     const std::string& upper = binding.declaration->upper;
     for (const Binding& other : bindings_) {
-      const bool shares =
-          &other == &binding || (is_count(upper) && other.declaration->upper == upper && is_coded(other));
+      const bool shares = &other == &binding || (is_count(upper, declarations_) &&
+                                                 other.declaration->upper == upper && is_coded(other));
       if (!shares) continue;
       levels.insert(levels.end(), other.terms[0].levels.begin(), other.terms[0].levels.end());
       keeps_order &= other.terms[0].keeps_order;
@@ -206,6 +101,8 @@ class Binder {
     }
     const std::vector<std::string> levels = shared_levels(binding);
     require_distinct(levels, term);
+    const bool is_fitted = fitted_ && levels_in_fit(declaration, declarations_, fitted_->data);
+    if (!is_fitted && is_ordinal_outcome(declaration.name, program_text_)) require_order(binding, levels);
     std::map<std::string_view, double> code_of_level;
     for (const std::string& level : levels)
       code_of_level.emplace(level, static_cast<double>(code_of_level.size() + 1));
@@ -213,7 +110,7 @@ class Binder {
     for (const double position : term.column->values) {
       variable.values.push_back(code_of_level.at(term.column->levels[static_cast<std::size_t>(position)]));
     }
-    if (!fitted_ || !levels_in_fit(declaration, declarations_, fitted_->data))
+    if (!is_fitted)
       notify_(
           fmt::format("{} has the codes 1 to {} for {}", declaration.name, levels.size(), listed(levels)));
     labels_of_size_.emplace(declaration.upper, levels);
@@ -293,15 +190,10 @@ class Binder {
     add_variable(data_.values, binding.declaration->name, build(binding));
   }
 
-  // Whether `expression` is just the name of an integer in the data block.
-  bool is_count(const std::string& expression) const {
-    const auto found = std::ranges::find(declarations_, expression, &Declaration::name);
-    return found != declarations_.end() && found->is_data && found->is_integer && found->sizes.empty();
-  }
-
   // Gives a count its value unless it has one. The model reports variables that disagree about a size.
   void infer(const std::string& expression, double value, const DataVariable& from) {
-    if (is_count(expression)) data_.values.emplace(expression, DataVariable{{}, {value}, from.source});
+    if (is_count(expression, declarations_))
+      data_.values.emplace(expression, DataVariable{{}, {value}, from.source});
   }
 
   void infer_sizes(const Declaration& declaration) {
@@ -314,7 +206,9 @@ class Binder {
   void require_readable_if_sizing(const Declaration& declaration) const {
     const auto found = data_.values.find(declaration.name);
     if (found == data_.values.end() || found->second.fault.empty()) return;
-    const auto is_lacking = [&](const std::string& size) { return is_count(size) && !known_count(size); };
+    const auto is_lacking = [&](const std::string& size) {
+      return is_count(size, declarations_) && !known_count(size);
+    };
     if (std::ranges::none_of(declaration.sizes, is_lacking)) return;
     throw UserError(
         fmt::format("{}: cannot read '{}': {}", found->second.source, declaration.name, found->second.fault));
@@ -324,7 +218,8 @@ class Binder {
   // Otherwise it could be the number of trials of a binomial, which the column does not reveal.
   void infer_group_count(const Binding& binding) {
     const std::string& upper = binding.declaration->upper;
-    if (!is_count(upper) || !binding.declaration->is_integer || !binding.terms[0].column) return;
+    if (!is_count(upper, declarations_) || !binding.declaration->is_integer || !binding.terms[0].column)
+      return;
     const auto has_that_size = [&](const Declaration& other) {
       return std::ranges::any_of(other.sizes, [&](const std::string& size) { return mentions(size, upper); });
     };
@@ -390,13 +285,14 @@ class Binder {
     notify_(declaration.sizes.empty()
                 ? fmt::format("no column gives {0}; {1} would", name, option_with("set", name + "=VALUE"))
                 : fmt::format("no column is named {0}; {1} would bind one of {2}", name,
-                              option_with("columns", name + "=COLUMN"), all_column_names()));
+                              option_with("columns", name + "=COLUMN"), all_column_names(files_)));
   }
 
   const std::vector<Declaration>& declarations_;
   LabelledData& data_;
   const Notify& notify_;
   const FittedData* fitted_ = nullptr;
+  std::string_view program_text_;
   std::vector<CsvColumns> files_;
   std::vector<Binding> bindings_;
   std::map<std::string, std::vector<std::string>> labels_of_size_;

@@ -13,10 +13,11 @@ namespace warpfrog {
 struct CsvSources {
   std::vector<std::filesystem::path> files;
   std::span<const Table> tables;
-  std::map<std::string, std::string> recipes;  // what --columns says of each variable
-  std::vector<std::string> already_set;        // variables that columns of their names must leave alone
-  std::vector<std::string> arrays;             // those of them that give sizes
+  std::map<std::string, std::string> recipes;  // the terms that --columns gives, by variable
+  std::vector<std::string> already_set;        // variables that no column may replace
+  std::vector<std::string> arrays;             // the variables among those that may give sizes
   const FittedData* fitted = nullptr;
+  std::string_view program_text;
 };
 
 // Adds the variables, the sizes that follow from them, and labels for everything that has those sizes.

@@ -13,15 +13,25 @@
 namespace warpfrog {
 namespace {
 
-// Indicators for a column of names or ids would make a square matrix, which is never what was meant.
+// A column with more levels than this holds names or identifiers, and its indicators would make a huge
+// matrix.
 constexpr std::size_t most_indicator_levels = 1000;
 
 Term parse_term(const CsvField& field) {
-  constexpr std::string_view factor = "factor(";
+  constexpr std::string_view factor = "factor(", ordered = "ordered(";
   const std::string text(field.text);
   if (field.is_quoted) return {{text}};
   if (text.starts_with(factor) && text.ends_with(')')) {
     return {{text.substr(factor.size(), text.size() - factor.size() - 1), true}};
+  }
+  if (const std::size_t colon = text.find(':');
+      text.starts_with(ordered) && text.ends_with(')') && colon != std::string::npos) {
+    Term term{{std::string(trimmed(text.substr(ordered.size(), colon - ordered.size()))), true}};
+    std::string list = text.substr(colon + 1, text.size() - colon - 2);
+    std::vector<CsvField> levels;
+    split_record(list, '|', levels);
+    for (const CsvField& level : levels) term.fixed_levels.push_back(composed(printable(level.text)));
+    return term;
   }
   if (const std::size_t equals = text.find('='); equals != std::string::npos) {
     return {{text.substr(0, equals), true}, text.substr(equals + 1)};
@@ -80,7 +90,8 @@ void recall_levels(std::vector<Term>& terms, const Declaration& variable,
     terms[0].request.as_levels |= look_like_other_codes(levels);
   const Labels& labels = labels_of(fitted.labels, variable.name);
   if (labels.size() != 2) return;
-  // A matrix has the levels of its columns in turn, and a label for each but their baselines.
+  // The fit lists the levels of a matrix's columns one column after another. It has a label for each
+  // indicator, that is for each level but a column's first.
   auto next = levels.begin();
   for (Term& term : terms) {
     if (term.is_intercept || term.level || next == levels.end()) continue;
@@ -92,23 +103,23 @@ void recall_levels(std::vector<Term>& terms, const Declaration& variable,
     });
     if (count == 0) continue;
     if (count >= levels.end() - next || !std::all_of(next + 1, next + 1 + count, has_indicator)) return;
-    term.fitted_levels.assign(next, next + 1 + count);
-    term.request.as_levels = true;
+    term.fixed_levels.assign(next, next + 1 + count);
+    term.request.as_levels = term.is_fitted = true;
     next += 1 + count;
   }
 }
 
-void adopt_fitted_levels(Term& term) {
+void adopt_fixed_levels(Term& term) {
   for (const std::string& level : term.column->levels) {
-    const auto found = std::ranges::find(term.fitted_levels, printable(level));
-    if (found == term.fitted_levels.end()) {
-      throw UserError(fmt::format("{}: column {} has the level {}, which the fit lacks. It has {}",
+    const auto found = std::ranges::find(term.fixed_levels, printable(level));
+    if (found == term.fixed_levels.end()) {
+      throw UserError(fmt::format("{}: column {} has the level {}, which {} lacks. It has {}",
                                   term.column->file, excerpt(term.request.name), excerpt(level),
-                                  listed(term.fitted_levels)));
+                                  term.is_fitted ? "the fit" : "ordered()", listed(term.fixed_levels)));
     }
     *found = level;
   }
-  term.levels = term.fitted_levels;
+  term.levels = term.fixed_levels;
   term.keeps_order = true;
 }
 

@@ -139,7 +139,8 @@ LabelledData load_data(const DataSources& sources, const Program& program, const
   const std::string set_option = option_name("set"), columns_option = option_name("columns");
   CsvSources csv{.tables = sources.tables,
                  .recipes = assignments(sources.columns, columns_option, declarations),
-                 .fitted = sources.fitted};
+                 .fitted = sources.fitted,
+                 .program_text = program.text()};
   LabelledData data;
   for (const std::filesystem::path& path : sources.files) {
     if (has_extension(path, {".csv", ".tsv", ".txt"})) {

@@ -109,7 +109,14 @@ bool CsvReader::next_row() {
 }
 
 std::optional<double> CsvReader::number(std::size_t column) {
+  // Word processors and web pages write a minus sign in place of a hyphen.
+  constexpr std::string_view minus_sign = "\u2212";
   const std::string_view text = fields_[column].text;
+  return text.starts_with(minus_sign) ? value_of('-' + std::string(text.substr(minus_sign.size())), column)
+                                      : value_of(text, column);
+}
+
+std::optional<double> CsvReader::value_of(std::string_view text, std::size_t column) {
   const std::size_t mark = delimiter_ != ',' ? text.find_first_of(",.") : std::string_view::npos;
   if (mark == std::string_view::npos) {
     const std::optional<double> value = parse_number(text);

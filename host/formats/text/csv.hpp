@@ -46,6 +46,7 @@ class CsvReader {
  private:
   bool next_record();
   void drop_row_name();
+  std::optional<double> value_of(std::string_view text, std::size_t column);
 
   TextFile& text_;
   std::deque<CsvRecord> ahead_;  // read in search of the header, and not yet used

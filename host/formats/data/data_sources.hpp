@@ -15,23 +15,23 @@ namespace warpfrog {
 struct Table {
   struct Column {
     std::string name;
-    std::vector<double> values;      // numbers, or positions in `texts`; NaN where one is missing
+    std::vector<double> values;      // numbers, or positions in `texts`; NaN marks a missing value
     std::vector<std::string> texts;  // empty for numbers
-    bool is_categorical = false;     // then `texts` are its levels, in their order, even if they are numbers
+    bool is_categorical = false;     // if so, `texts` are its levels in order, even if they are numbers
   };
 
-  std::string name;  // stands for it as a path does for a file
+  std::string name;  // names the table in messages, as a path names a file
   std::vector<Column> columns;
-  bool may_be_unused = false;  // otherwise the program must need one of its columns
+  bool may_be_unused = false;  // if not, a table that gives no variable is refused
 };
 
 struct LabelledData {
   Data values;
-  LabelsByName labels;  // for the program's variables, where a size counts levels or columns
+  LabelsByName labels;  // for each variable that has a size that counts levels or named columns
   LevelsByName levels = {};
 };
 
-// New data takes its levels from this, and the variables that it lacks, unless they are outcomes.
+// The data of a fit. New rows take their levels from it, and any variable that they lack except an outcome.
 struct FittedData {
   const LabelledData& data;
   std::vector<std::string> outcomes;
@@ -41,33 +41,33 @@ struct DataSources {
   std::vector<std::filesystem::path> files;  // the extension gives the format
   std::vector<std::string> values;           // NAME=JSON
   std::vector<std::string> columns;          // NAME=COLUMN,COLUMN...
-  // For callers that have the data in memory. Arrays win over files and tables, as `values` do, and give the
-  // sizes that nothing else does.
+  // These two are for callers that have the data in memory. Like `values`, arrays override files and tables,
+  // and give any size that is not stated.
   Data arrays = {};
   std::vector<Table> tables = {};
-  const FittedData* fitted = nullptr;  // where these are new data
+  const FittedData* fitted = nullptr;  // set if these are new rows for a fit
 
   bool empty() const {
     return files.empty() && values.empty() && columns.empty() && arrays.empty() && tables.empty();
   }
 };
 
-// Hears of whatever was inferred, coded or left out on the way.
+// Receives a note for the user about each thing that was inferred, coded or left out.
 using Notify = std::function<void(const std::string&)>;
 
 // A name that is given twice is refused. The model checks the values against their declarations.
 LabelledData load_data(const DataSources& sources, const Program& program, const Notify& notify);
 
-// From one JSON or R dump file.
+// Reads one JSON or R dump file. With `allows_list`, JSON may be a list with one object for each chain.
 Data read_values(const std::filesystem::path& path, const Program& program, bool allows_list = false);
 
-// The same without a program, so a lone number in an R dump is a scalar.
+// The same without a program, so a single number keeps the dimensions that the file gives it.
 Data read_values(const std::filesystem::path& path, bool allows_list = false);
 
-// A number or a JSON array, as in `option NAME=VALUE`.
+// Parses the number or JSON array in `option NAME=VALUE`.
 DataVariable parse_value(const std::string& option, const std::string& name, const std::string& spelling);
 
-// For the readers: a file may not repeat a name, and the command line wins over a file.
+// The first refuses a name that `data` already has. The second replaces its value, with a note.
 void add_variable(Data& data, const std::string& name, DataVariable variable);
 void override_variable(Data& data, const std::string& name, DataVariable variable, const Notify& notify);
 

@@ -14,7 +14,7 @@ namespace warpfrog {
 namespace {
 
 constexpr int deepest_nesting = 64;
-// `1:n` and `double(n)` take no room in the file, so a slip of the finger could fill the memory.
+// `1:n` and `double(n)` take no room in the file, so a mistyped n could fill the memory. This allows 800 MB.
 constexpr double most_numbers_in_sequences = 1e8;
 
 struct RValue {
@@ -67,7 +67,7 @@ class Parser {
     text_.fail(fmt::format("expected {}, but found {}", what, text_.upcoming()));
   }
 
-  // A name, a number or a string, without its quotes.
+  // Reads a name, a number or a string, and removes its quotes.
   std::string token() {
     std::string word;
     was_quoted_ = is_quote(next());
@@ -193,7 +193,7 @@ class Parser {
     return variable;
   }
 
-  // The same array, with its dims in the opposite order.
+  // Transposes an array, which turns R's order of elements into Stan's.
   static std::vector<double> reverse_axes(const std::vector<double>& numbers, const std::vector<int>& dims) {
     std::vector<double> result(numbers.size());
     for (std::size_t from = 0; from < numbers.size(); ++from) {

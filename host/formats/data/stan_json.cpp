@@ -16,7 +16,7 @@ namespace {
 
 constexpr std::size_t deepest_nesting = 64;
 
-// The names of this class's members, and of the handler's, are RapidJSON's.
+// RapidJSON dictates the names of the members of this class and of Handler.
 struct Stream {
   using Ch = char;
   TextFile& text;
@@ -33,7 +33,7 @@ struct Stream {
 // A variable, or one member of a tuple across all the arrays around it.
 struct Member {
   Member* tuple = nullptr;
-  std::vector<int> dims;  // of its own arrays; -1 until the first one at that depth has ended
+  std::vector<int> dims;  // its own sizes; each is -1 until the first array at that depth has ended
   std::vector<double> values;
   std::string fault;
   bool has_elements = false;
@@ -187,7 +187,7 @@ class Handler : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, Handler> 
     return true;
   }
 
-  // Keeps the first fault of a member.
+  // Records why the current member cannot be read, unless it already has a fault.
   void spoil(std::string_view complaint) {
     std::string& fault = objects_.back().member->fault;
     if (!fault.empty()) return;

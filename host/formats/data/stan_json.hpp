@@ -8,13 +8,13 @@
 
 namespace warpfrog {
 
-// One object, with a member for each variable.
+// Reads one object, with a member for each variable.
 Data read_stan_json(TextFile& text);
 
-// That, or a list of such objects, which gives every variable one more dimension in front.
+// Also accepts a list of such objects, which gives every variable one more dimension in front.
 Data read_stan_json_or_list(TextFile& text);
 
-// One bare value, as if it were the member `name` of such an object.
+// Reads one bare value, as if it were the member `name` of such an object.
 Data read_json_value(TextFile& text, const std::string& name);
 
 }  // namespace warpfrog

@@ -13,7 +13,8 @@ namespace warpfrog {
 // Goes up when an older warpfrog would misread a fit. See docs/fit-format.md.
 inline constexpr int fit_format_version = 1;
 
-// What a file does not say stays empty or zero. A column of a CSV file is a scalar, with a name like "x[2]".
+// Members that a file does not record stay empty or zero. A column of a CSV file is a scalar, with a name
+// like "x[2]".
 struct Fit {
   SampleResult run;
   LabelsByName labels;
@@ -22,13 +23,14 @@ struct Fit {
   std::uint32_t seed = 0;
   LevelsByName levels = {};
 
-  // Of a run that was just made: where it was written, if it had draws, and where a stopped one was saved.
+  // These two are set for a run that was just made. `file` is empty if it had no draws, and `checkpoint` is
+  // empty unless it was stopped.
   std::filesystem::path file = {};
   std::filesystem::path checkpoint = {};
-  std::string run_id = {};  // of an incomplete fit: the same for every stretch of one run
+  std::string run_id = {};  // ties an incomplete fit to its checkpoint, across resumptions
 };
 
-// In the order of MetricKind.
+// The names of the metrics, in the order of MetricKind.
 inline constexpr std::array<std::string_view, 5> metric_names = {"auto", "diag", "dense", "low-rank",
                                                                  "given"};
 
@@ -52,12 +54,11 @@ class NetcdfGroup;
 // Fills an empty group with the variables of `run`.
 void write_draws(NetcdfGroup& group, const SampleResult& run, const LabelsByName& labels);
 
-// The NetCDF-4 file of a run of `model`, which was made from `data`.
+// Writes the NetCDF-4 file of a run of `model` on `data`.
 void write_netcdf_fit(const std::filesystem::path& path, const Fit& fit, const Model& model, const Data& data,
                       const SampleOptions& options);
 
-// Whether an attribute's name is one that this writes, or that NetCDF, xarray or ArviZ add when they save it
-// again.
+// Whether warpfrog writes an attribute of this name, or NetCDF, xarray or ArviZ add it when they save a fit.
 bool is_attribute_of_fits(const std::string& name);
 
 // These two leave `run.summary` empty, and throw UserError for a file that is damaged or of another kind.
@@ -66,19 +67,19 @@ Fit read_csv_fit(const std::filesystem::path& path);
 
 bool is_netcdf(const std::filesystem::path& path);
 
-// Files of either kind, whose chains are taken together.
+// Reads NetCDF or CSV files, and joins their chains.
 Fit read_fits(const std::vector<std::filesystem::path>& files);
 
-// Of each chain.
+// Which draws of each chain to keep.
 struct DrawSelection {
   std::size_t discard = 0;
   std::size_t thin = 1;
 };
 
-// A stored verdict does not outlast a change of the draws.
+// Drops the stored verdict too, unless all the draws are kept.
 void select_draws(Fit& fit, const DrawSelection& selection);
 
-// Both throw UserError for a name that the fit lacks. No names stand for all.
+// Both throw UserError for a name that the fit lacks. An empty list selects every variable.
 void require_variables(const Fit& fit, const std::vector<std::string>& names);
 void select_variables(Fit& fit, const std::vector<std::string>& names);
 

@@ -14,7 +14,7 @@
 namespace warpfrog {
 namespace {
 
-// Plain, as R's posterior spells it, and as CmdStanPy does.
+// Accepts "chain", the ".chain" of R's posterior, and CmdStanPy's "chain__".
 bool is_spelling_of(std::string_view name, const std::string& word) {
   const std::string lower = lower_case(name);
   return lower == word || lower == "." + word || lower == word + "__";
@@ -120,7 +120,7 @@ class DrawsTable {
       return chain_names_.emplace(text, static_cast<double>(chain_names_.size())).first->second;
     }
     std::optional<double> value = csv_.number(column);
-    // R and pandas write NaN so. It leaves the variable without statistics, so it is not lost silently.
+    // This is how R and pandas write NaN. The variable then has no statistics, so the gap is noticed.
     if (!value && (text.empty() || text == "NA")) value = undefined;
     if (!value || ((column == chain_column_ || column == draw_column_) && std::isnan(*value))) {
       text_.fail(fmt::format("column {} has {}, which is not a number", excerpt(csv_.names()[column]),
@@ -131,7 +131,8 @@ class DrawsTable {
   }
 
   std::vector<std::size_t> rows_by_chain() const {
-    // Numbered chains go by their numbers, since superchains are consecutive, and others as they come.
+    // Numbered chains are sorted, since a superchain is a run of consecutive ones. Named ones keep their
+    // order.
     std::vector<double> rank(chain_names_.size());
     std::vector<std::size_t> length(chain_names_.size());
     for (const auto& [name, id] : chain_names_) {
@@ -160,7 +161,7 @@ class DrawsTable {
     return rows;
   }
 
-  // From a comment such as "#     thin = 1 (Default)".
+  // Finds a setting in a comment such as "#     thin = 1 (Default)".
   std::optional<std::string_view> setting(std::string_view key) const {
     for (const CsvRecord& record : csv_.comments()) {
       const std::string_view comment = record.text;
@@ -209,7 +210,7 @@ class DrawsTable {
   std::optional<std::size_t> draw_column_;
   std::vector<std::size_t> variable_columns_;
   std::set<std::string> variable_names_;
-  std::map<std::string, double> chain_names_;  // with the number that stands for each in `cells_`
+  std::map<std::string, double> chain_names_;  // each with its code in `cells_`
   std::vector<double> cells_;                  // [row][column]
   std::vector<std::size_t> lines_;
 };

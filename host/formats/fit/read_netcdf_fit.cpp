@@ -65,7 +65,7 @@ void read_attributes(hid_t file, Fit& fit) {
   fit.seed = static_cast<std::uint32_t>(count("seed"));
   run.walkers = stored_walkers(file, run.chains);
   run.is_complete = hdf5::number_attribute(file, "complete") != 0;
-  // ArviZ keeps the attributes when it saves some of the draws, but they then speak of another sample.
+  // ArviZ keeps the attributes when it saves only some of the draws, and the verdict then no longer applies.
   if (count("warpfrog_format") == 0 || count("chains") != run.chains || count("draws") != run.draws) return;
   run.warmup = count("warmup");
   run.superchains = count("superchains");

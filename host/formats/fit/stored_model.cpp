@@ -39,7 +39,7 @@ DrawTable read_points(const std::filesystem::path& path, hid_t file) {
   return DrawTable::join_columns({reals, integers}, reals.chains(), reals.draws());
 }
 
-// The model runs from the points, so a cut of the posterior alone would go unheeded.
+// Commands run the model from the unconstrained draws, so they would ignore a cut of the posterior alone.
 void require_same_draws(hid_t file, const DrawTable& points) {
   for_each_variable(file, "posterior", [&](const StoredVariable& stored) {
     if (stored.chains == 0 || (stored.chains == points.chains() && stored.draws == points.draws())) return;
@@ -86,8 +86,7 @@ StoredModel read_stored_model(const std::filesystem::path& path) {
     if (is_of_function(file)) {
       throw UserError(
           "its model is a C++ function, which a file cannot hold, so nothing here can run it. Draw "
-          "predictions "
-          "in that function, with `generate`");
+          "predictions in that function, with `generate`");
     }
     if (!text) throw UserError("it holds no program, so it is not a fit that `warpfrog sample` wrote");
     model.seed = static_cast<std::uint32_t>(hdf5::number_attribute(file, "seed").value_or(0));

@@ -12,16 +12,16 @@ namespace warpfrog {
 
 inline constexpr const char* unconstrained_group = "unconstrained_posterior";
 inline constexpr const char* unconstrained_name = "position";
-inline constexpr const char* state_attribute = "sampler_state";  // of that variable
+inline constexpr const char* state_attribute = "sampler_state";  // an attribute of `position`
 
 struct StoredModel {
   Program program;
-  // With the labels of the parameters too.
+  // Its labels include those of the parameters.
   LabelledData data;
   std::uint32_t seed = 0;
   bool converged = false;
-  DrawTable points;         // unconstrained, and read from the file when they are needed
-  std::size_t walkers = 0;  // as in DrawsView
+  DrawTable points;         // the unconstrained draws, read from the file on demand
+  std::size_t walkers = 0;  // chains in each ensemble, or 0 if they are independent
 };
 
 // Throws UserError for any other file than a fit of warpfrog's.

@@ -19,7 +19,7 @@ namespace {
 
 struct Column {
   std::string name;
-  // Of the row, which is chain * draws + draw, and of the fit's values there.
+  // Computes the cell from its row, which is chain * draws + draw, and the fit's values in that row.
   std::function<double(std::size_t, const double*)> at;
 };
 
@@ -130,8 +130,8 @@ void for_each_element(const SampleResult& run, bool first_index_fastest, Visit v
   }
 }
 
-// The readers fail without some settings that have no counterpart here, such as `init`. A fit keeps no
-// metric, but without a line for it brms cannot read more than four chains.
+// Readers of CmdStan's files require some settings that warpfrog lacks, such as `init`. A line for the metric
+// is written too, because brms cannot read more than four chains without it.
 Comments cmdstan_comments(const Fit& fit, std::size_t chain, std::string model_name) {
   const SampleResult& run = fit.run;
   const auto is_odd = [](unsigned char c) { return !std::isalnum(c); };

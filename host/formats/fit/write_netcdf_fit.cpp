@@ -60,7 +60,8 @@ void write_attributes(hid_t file, const Fit& fit, const Model& model, const Samp
   if (spelt(warnings) != warnings) hdf5::set_attribute(file, "marked_warnings", warnings);
 }
 
-// As an attribute it has no dimension, which ArviZ would have to align between fits.
+// The sampler's state is an attribute, since a variable would need a dimension that ArviZ aligns between
+// fits.
 void write_state(hid_t file, const std::string& state) {
   if (state.empty()) return;
   hdf5::set_bytes_attribute(hdf5::open(hdf5::open(file, unconstrained_group), unconstrained_name),
@@ -128,7 +129,7 @@ class FitWriter {
     }
   }
 
-  // Labels take a byte each, or they would be most of the file.
+  // Integer parameters take a byte each where they fit, since a mixture's labels would be most of the file.
   void write_positions(const Model& model) {
     NetcdfGroup group(file_, unconstrained_group, next_dimension_id_);
     const auto chain_and_draw = group.add_chain_and_draw(run_.chains, run_.draws);

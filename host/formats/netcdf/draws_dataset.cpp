@@ -6,9 +6,9 @@
 namespace warpfrog {
 namespace {
 
-constexpr std::size_t buffer_size = 1 << 16;  // stays in the cache while it is turned over
+constexpr std::size_t buffer_size = 1 << 16;  // numbers, which stay in the cache while they are transposed
 
-// A part that HDF5 can select in one go.
+// A box of a dataset, which HDF5 can select as one hyperslab.
 struct Slab {
   std::vector<hsize_t> start;
   std::vector<hsize_t> shape;
@@ -34,7 +34,8 @@ struct Slab {
   }
 };
 
-// Calls `visit(slab, the same as a box, its offset from the corner of `box` at `strides`)`.
+// Cuts `box` into slabs, and calls `visit(slab, run, offset)` for each. `run` is the slab as a DrawBox, and
+// `offset` is where it starts in an array that holds `box` with these strides.
 template <class Visit>
 void for_each_slab(hid_t dataset, const DrawBox& box, const DrawStrides& strides, Visit visit) {
   const std::vector<hsize_t> shape = hdf5::shape_of(dataset);

@@ -12,10 +12,10 @@ namespace warpfrog {
 void read_elements(hid_t dataset, std::size_t first, std::size_t count, double* block);
 void write_elements(hid_t dataset, std::size_t first, std::size_t count, const double* block);
 
-// A part of the array, whose corner goes to `out[0]`.
+// Reads a box of the array. Its first number goes to `out[0]`.
 void read_draws(hid_t dataset, const DrawBox& box, double* out, const DrawStrides& strides);
 
-// All of it.
+// Writes the whole array.
 void write_table(hid_t dataset, const DrawTable& table);
 
 }  // namespace warpfrog

@@ -26,11 +26,11 @@ class NetcdfGroup {
   // Keeps a variable's name from being given to anything else.
   void reserve(const std::string& name) { reserved_.insert(name); }
 
-  // Its coordinates are `labels`, or else count from `origin`.
+  // The dimension's coordinates are `labels`, or else count from `origin`.
   const Dimension* add_dimension(const std::string& name, std::size_t size, int origin,
                                  std::span<const std::string> labels = {});
 
-  // `chain` and `draw`, counted from 0. They keep these names, which ArviZ depends on.
+  // Adds `chain` and `draw`, counted from 0. They are never renamed, since ArviZ depends on these names.
   Dimensions add_chain_and_draw(std::size_t chains, std::size_t draws);
 
   // Adds NAME_dim_0 and so on after `dimensions`, with labels or Stan's indexes for coordinates.

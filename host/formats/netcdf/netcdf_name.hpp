@@ -4,7 +4,7 @@
 
 namespace warpfrog {
 
-// For a NetCDF file that is to be written. Throws UserError if its extension promises another format.
+// Throws UserError if the name for a new NetCDF file has the extension of another format.
 void require_netcdf_name(const std::filesystem::path& output);
 
 }  // namespace warpfrog

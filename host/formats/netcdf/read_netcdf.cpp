@@ -30,7 +30,7 @@ std::string path_of(hid_t object) {
   return path;
 }
 
-// It opens the dataset for each read, since an open one may keep 128 MB of chunks.
+// Opens the dataset anew for each read, since an open dataset may keep 128 MB of chunks in its cache.
 class StoredDraws final : public DrawSource {
  public:
   StoredDraws(std::filesystem::path path, hid_t dataset)
@@ -49,7 +49,8 @@ class StoredDraws final : public DrawSource {
   std::string name_;
 };
 
-// Such as years, or the indexes of a selection. None where they only count, from 0 or from 1, or repeat.
+// Makes labels from integer coordinates, such as years or the indexes that are left after a selection.
+// Coordinates that merely count from 0 or 1, or that repeat, give no labels.
 std::vector<std::string> whole_number_labels(hid_t scale, const std::string& name) {
   const std::vector<hsize_t> shape = hdf5::shape_of(scale);
   if (H5Tget_class(hdf5::Handle(H5Dget_type(scale))) != H5T_INTEGER || shape.size() != 1 || shape[0] == 0)
@@ -145,7 +146,7 @@ bool is_numeric(const StoredVariable& stored) {
   return kind == H5T_INTEGER || kind == H5T_FLOAT;
 }
 
-// Some of an ensemble's walkers depend on each other as all of them do.
+// If chains were cut from the fit, its ensembles are unknown, and all that remain count as one.
 std::size_t stored_walkers(hid_t file, std::size_t chains) {
   const double walkers = hdf5::number_attribute(file, "walkers").value_or(0);
   if (!(walkers > 0)) return 0;

@@ -21,7 +21,7 @@ struct StoredVariable {
   std::size_t draws = 0;
 };
 
-// Empty for a coordinate, and for what is not there or not an array.
+// The result is empty if the name is absent, or is that of a coordinate or a group.
 std::optional<StoredVariable> open_variable(hid_t group, const std::string& name);
 std::optional<StoredVariable> open_variable(hid_t file, const std::string& group, const std::string& name);
 
@@ -34,13 +34,13 @@ bool is_numeric(const StoredVariable& stored);
 // How many of `chains` form an ensemble, or 0 if they are independent.
 std::size_t stored_walkers(hid_t file, std::size_t chains);
 
-// Whether it is the fit of a C++ function, which stands in no file.
+// Whether the model is a C++ function, so that the fit holds no program.
 bool is_of_function(hid_t file);
 
 // Runs `read`, and turns its failures into a UserError that names the file.
 void blame_file(const std::filesystem::path& path, const std::function<void()>& read);
 
-// Refuses a fit in a newer format.
+// Refuses a fit that is damaged, or in a newer format.
 hdf5::Handle open_netcdf(const std::filesystem::path& path);
 
 }  // namespace warpfrog

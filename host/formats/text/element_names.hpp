@@ -9,7 +9,8 @@
 
 namespace warpfrog {
 
-// For each dimension, a label for each of its indexes or none at all. Missing dimensions have none.
+// The labels of each dimension's indexes. A dimension without labels has an empty list, or none if it is
+// last.
 using Labels = std::vector<std::vector<std::string>>;
 
 using LabelsByName = std::map<std::string, Labels, std::less<>>;
@@ -17,13 +18,13 @@ using LabelsByName = std::map<std::string, Labels, std::less<>>;
 // For each data variable that was a column of text, what its codes from 1 stand for.
 using LevelsByName = std::map<std::string, std::vector<std::string>>;
 
-// None for a name that is not there.
+// Returns no labels for a name that is absent.
 const Labels& labels_of(const LabelsByName& labels, std::string_view name);
 
 // Indexes start at 1. Where one has a label, that stands in its place.
 std::string element_name(std::string name, std::span<const int> indexes, const Labels& labels = {});
 
-// "beta" from "beta[2]".
+// Returns "beta" for "beta[2]".
 inline std::string_view variable_of(std::string_view element) { return element.substr(0, element.find('[')); }
 
 // The indexes of the element at `offset`, with the last one running fastest.

@@ -62,7 +62,7 @@ void TextFile::refill() {
   }
 }
 
-// What has been read is copied at least once more, as its array grows or is handed on.
+// The numbers read so far will be copied at least once, so as much memory again must still be free.
 void TextFile::check_memory() {
   const AvailableMemory memory = available_memory();
   if (!resident_) resident_ = memory.resident;
@@ -90,7 +90,7 @@ std::optional<double> parse_number(std::string_view text) {
   const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
   if (text.empty() || end != text.data() + text.size()) return std::nullopt;
   if (error == std::errc()) return value;
-  // Out of range: too small rounds to zero, as in any arithmetic, but too large is not a number that we hold.
+  // The number is out of range. One that is too small rounds to zero, and one that is too large is refused.
   value = std::strtod(std::string(text).c_str(), nullptr);
   return std::isinf(value) ? std::nullopt : std::optional(value);
 }

@@ -1,4 +1,4 @@
-// What every reader of text needs: characters with their line number, and numbers.
+// Reads text files with line numbers, parses numbers, and quotes text for messages.
 #pragma once
 
 #include <cstdio>
@@ -34,10 +34,10 @@ class TextFile {
     return c;
   }
 
-  // A UserError that names the file and the line, by default the present one.
+  // Throws a UserError that names the file and the line, by default the current one.
   [[noreturn]] void fail(std::string_view cause, std::size_t line = 0) const;
 
-  // What comes next, for a message.
+  // Describes the text that comes next, for a message.
   std::string upcoming() const;
 
  private:
@@ -54,7 +54,7 @@ class TextFile {
   std::size_t position_ = 0;
   std::size_t line_ = 1;
   std::size_t blocks_ = 0;
-  std::optional<double> resident_;  // at the first check
+  std::optional<double> resident_;  // the process's memory when it was first checked
 };
 
 // A decimal number, or `inf`, `infinity` or `nan` in any case, with an optional sign.
@@ -63,17 +63,18 @@ std::optional<double> parse_number(std::string_view text);
 // TRUE and FALSE, in any case, as 1 and 0.
 std::optional<double> parse_logical(std::string_view text);
 
-// In quotes and cut to a length that suits a message.
+// Quotes the text, and cuts it to a length that suits a message.
 std::string excerpt(std::string_view text, std::size_t longest = 40);
 
-// The first few, each as an excerpt.
+// Lists the first few texts as excerpts, and counts the rest.
 std::string listed(const std::vector<std::string>& texts);
 
 std::string_view trimmed(std::string_view text);
 std::string lower_case(std::string_view text);
 bool is_utf8(std::string_view text);
 
-// For UTF-8 text. Unicode's composed form, and one that also ignores case and the width of letters.
+// `composed` gives Unicode's NFC form of UTF-8 text. `folded` also removes differences of case and of the
+// width of letters, and returns text that is not UTF-8 unchanged.
 std::string composed(const std::string& text);
 std::string folded(const std::string& text);
 

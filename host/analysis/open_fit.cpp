@@ -11,7 +11,6 @@
 #include "models/graph/evaluate.hpp"
 #include "models/library/checks.hpp"
 #include "models/stan/checked.hpp"
-#include "models/stan/observed/data_flow.hpp"
 #include "models/stan/run/interpreter.hpp"
 
 namespace warpfrog {
@@ -46,8 +45,8 @@ class ParameterTracer final : public stan::DensityListener {
              const stan::Expression& call) override {
     return run.apply(callee, arguments, call);
   }
-  Real truncated(stan::Interpreter&, const stan::Statement&, std::span<const Value>,
-                 const stan::Bounds&) override {
+  void truncated(stan::Interpreter&, const stan::Statement&, std::span<const Value>, const stan::Bounds&,
+                 const std::function<void(Real)>&) override {
     throw Done();
   }
   void constant(Value&) override {}
@@ -96,20 +95,6 @@ std::vector<std::string> observed_names(DrawnModel& fitted) {
   }
 }
 
-// Those of whole columns: a summary of one row says nothing of a new row.
-stan::ColumnSummaries column_summaries(const stan::Provenance& fitted,
-                                       const std::vector<std::string>& observed) {
-  const auto is_column = [&](const stan::ColumnSummary& summary) {
-    return std::ranges::any_of(fitted.sources(), [&](const stan::Provenance::Source& source) {
-      return std::ranges::count(observed, source.name) > 0 && !source.dims.empty() &&
-             source.dims[0] == summary.length;
-    });
-  };
-  stan::ColumnSummaries summaries = fitted.summaries();
-  std::erase_if(summaries, [&](const auto& entry) { return !std::ranges::all_of(entry.second, is_column); });
-  return summaries;
-}
-
 // Gives whether anything of the fit's was replaced.
 bool inherit_data(const Data& fitted, const std::vector<std::string>& outcomes, Data& data,
                   const Notify& notify) {
@@ -125,18 +110,6 @@ bool inherit_data(const Data& fitted, const std::vector<std::string>& outcomes, 
   return is_new;
 }
 
-void note_summaries(const stan::TaggedModel& tagged, const Notify& notify) {
-  const Program& program = tagged.model.program();
-  const auto note = [&](stan::Place place, std::string_view what) {
-    const SourceLine line = stan::line_at(program, place);
-    notify(fmt::format("a summary of the data {}, on line {}: {}", what, line.number, printable(line.text)));
-  };
-  for (const stan::Place place : tagged.provenance.kept_summaries()) note(place, "keeps its fitted value");
-  for (const stan::Place place : stan::summaries_in_density(program.checked().tree))
-    note(place,
-         "is computed from the new data, since only those in transformed data keep their fitted values");
-}
-
 std::shared_ptr<DrawnModel> change_model(DrawnModel& fitted, StoredModel& stored,
                                          const PointwiseOptions& options, const ModelFiles& changes,
                                          const Notify& notify) {
@@ -150,17 +123,8 @@ std::shared_ptr<DrawnModel> change_model(DrawnModel& fitted, StoredModel& stored
   LabelledData data = load_data(sources, program, notify);
   use_fitted_levels(data, stored.data, program, notify);
   const bool is_new = inherit_data(stored.data.values, new_data.optional, data.values, notify);
-  if (is_new) new_data.fitted = column_summaries(fitted.tagged().provenance, new_data.optional);
-  if (!new_data.fitted.empty() && !changes.program.empty()) {
-    // The calls are known by their places, so the new program has to meet the fitted data first.
-    Data both = stored.data.values;
-    both.insert(data.values.begin(), data.values.end());
-    new_data.fitted =
-        column_summaries(stan::TaggedModel(program, both, stored.seed).provenance, new_data.optional);
-  }
   auto tagged = std::make_unique<const stan::TaggedModel>(program, data.values, stored.seed, new_data);
   require_same_parameters(fitted.model(), tagged->model, stored.points.row(0));
-  if (is_new) note_summaries(*tagged, notify);
   const bool lacks_data =
       std::ranges::any_of(tagged->provenance.sources(), &stan::Provenance::Source::is_missing);
   auto changed = std::make_shared<DrawnModel>(

@@ -13,6 +13,8 @@ struct Support {
   // As in a simplex or a covariance matrix, whose elements cannot vary one by one.
   bool is_tied = false;
   std::vector<double> lower = {}, upper = {};
+  // How many unconstrained numbers it has.
+  int free_size = 0;
 };
 
 }  // namespace warpfrog

@@ -24,7 +24,7 @@ class Model::Definition {
   // Null for a function.
   virtual const Program* program() const = 0;
 
-  // Gives the log density if nothing is being traced. Only a program tells a listener anything.
+  // Gives the log density if nothing is being traced.
   virtual double run_log_density(std::span<const Real> point, stan::DensityListener* listener) const = 0;
   // Sets the parameters with no Jacobian, and then goes on to the log density or stops.
   virtual void run_declared(const MakeParameter& make, bool with_density) const = 0;
@@ -37,6 +37,8 @@ class Model::Definition {
 
   // The inputs of the current graph, in which the integers come last.
   std::vector<Real> traced_point() const;
+  // The same for known numbers.
+  std::vector<Real> known_point(std::span<const double> point) const;
 
   std::vector<Variable> data_variables, output_variables;
   int dimension = 0;

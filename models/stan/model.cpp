@@ -50,10 +50,12 @@ Support support_of(const Constraint& constraint, const Value& shape, const std::
   const bool is_integer = shape.kind() == Kind::integer;
   const double most = is_integer ? std::numeric_limits<int>::max() : HUGE_VAL;
   const Form form = constraint.form;
-  return {name, is_integer,
+  return {name,
+          is_integer,
           form != Form::elementwise && form != Form::ordered && form != Form::positive_ordered,
           known_bounds(constraint.lower, form == Form::positive_ordered ? 0 : -most, shape.size()),
-          known_bounds(constraint.upper, most, shape.size())};
+          known_bounds(constraint.upper, most, shape.size()),
+          unconstrained_size(form, shape.kind(), shape.dims())};
 }
 
 // Definitions take parameters as they are declared, but the integers of a point come last.
@@ -121,6 +123,10 @@ std::vector<Real> Model::Definition::traced_point() const {
   return as_declared<Real>(*this, graph_inputs(dimension));
 }
 
+std::vector<Real> Model::Definition::known_point(std::span<const double> point) const {
+  return as_declared<Real>(*this, as_data(point));
+}
+
 Model::Model(std::shared_ptr<const Definition> definition) : definition_(std::move(definition)) {}
 
 bool Model::has_program() const { return definition_->program() != nullptr; }
@@ -185,7 +191,7 @@ void Model::interpret_outputs(std::span<const double> point, std::uint32_t seed,
                               std::span<double> outputs) const {
   auto next = outputs.begin();
   try {
-    run_outputs(*definition_, as_declared<Real>(*definition_, as_data(point)),
+    run_outputs(*definition_, definition_->known_point(point),
                 {Real::data(seed), Real::data(static_cast<double>(stream))},
                 [&](Real element) { *next++ = element.value(); });
   } catch (const FatalError&) {
@@ -209,7 +215,7 @@ void Model::interpret_parameters(std::span<const double> point, std::span<double
   if (count == 0) return;
   struct Done {};
   try {
-    run_outputs(*definition_, as_declared<Real>(*definition_, as_data(point)), {Real::data(0), Real::data(1)},
+    run_outputs(*definition_, definition_->known_point(point), {Real::data(0), Real::data(1)},
                 [&](Real element) {
                   outputs[done] = element.value();
                   if (++done == count) throw Done();
@@ -219,7 +225,7 @@ void Model::interpret_parameters(std::span<const double> point, std::span<double
 }
 
 double Model::interpret_log_density(std::span<const double> point) const {
-  return definition_->run_log_density(as_declared<Real>(*definition_, as_data(point)), nullptr);
+  return definition_->run_log_density(definition_->known_point(point), nullptr);
 }
 
 void Model::unconstrain(const Data& values, std::span<double> point) const {

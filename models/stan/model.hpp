@@ -46,6 +46,8 @@ class Program {
   std::vector<Declaration> declarations() const;
 
   struct Checked;
+  Program() = default;
+  explicit Program(std::shared_ptr<const Checked> checked) : checked_(std::move(checked)) {}
   const Checked& checked() const { return *checked_; }
 
  private:
@@ -69,6 +71,7 @@ class Model {
 
   class Definition;
   explicit Model(std::shared_ptr<const Definition> definition);
+  const Definition& definition() const { return *definition_; }
 
   // A C++ function has none, and then `program` throws UserError.
   bool has_program() const;
@@ -92,7 +95,7 @@ class Model {
   // every constant. Vectorised statements of `min_array_rows` or more become array nodes.
   Graph trace_log_density(int min_array_rows = 10000) const;
 
-  // The same, into the current graph.
+  // The same, into the current graph, for a listener that gives the terms their roles.
   void trace_log_density(stan::DensityListener& listener) const;
 
   // A model with the same variables, whose traced log density is this one.

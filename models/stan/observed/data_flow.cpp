@@ -10,8 +10,6 @@ using Form = Statement::Form;
 // A flag for each slot of the frame.
 using Slots = std::vector<bool>;
 
-constexpr std::string_view summary_functions[] = {"mean", "sd", "variance", "min", "max"};
-
 std::vector<const Statement*> data_declarations(const Tree& tree) {
   std::vector<const Statement*> declarations;
   for (const Section section : {Section::data, Section::transformed_data}) {
@@ -31,18 +29,6 @@ Slots data_slots(const Tree& tree) {
 void mark_variables(const Expression& expression, Slots& slots) {
   if (expression.op == Op::variable) slots[expression.slot] = true;
   for (const Expression& operand : expression.operands) mark_variables(operand, slots);
-}
-
-void find_summaries(const Expression& expression, const Slots& data, std::set<Place>& places) {
-  if (is_summary(expression) && expression.operands[0].op == Op::variable &&
-      data[expression.operands[0].slot])
-    places.insert(expression.place);
-  for (const Expression& operand : expression.operands) find_summaries(operand, data, places);
-}
-
-void find_summaries(const Statement& statement, const Slots& data, std::set<Place>& places) {
-  for (const Expression& expression : statement.expressions) find_summaries(expression, data, places);
-  for (const Statement& inner : statement.body) find_summaries(inner, data, places);
 }
 
 // Follows the data in `sources`. Ignores the order of statements, so it errs towards finding it.
@@ -105,20 +91,6 @@ std::set<const Statement*> increments_about(const Tree& tree, const std::vector<
     if (!item->type->sizes.empty()) mark_variables(item->type->sizes[0], sources);
   }
   return DataFlow(tree, std::move(sources)).dependent;
-}
-
-bool is_summary(const Expression& call) {
-  return call.callee.builtin != nullptr && call.operands.size() == 1 &&
-         std::ranges::count(summary_functions, call.name) > 0;
-}
-
-std::set<Place> summaries_in_density(const Tree& tree) {
-  const Slots data = data_slots(tree);
-  std::set<Place> places;
-  for (const Section section : {Section::transformed_parameters, Section::model}) {
-    for (const Statement& item : tree[section]) find_summaries(item, data, places);
-  }
-  return places;
 }
 
 }  // namespace warpfrog::stan

@@ -16,10 +16,4 @@ std::set<const Statement*> plain_increments(const Tree& tree);
 // The increments that depend on these variables of the data, or on their lengths.
 std::set<const Statement*> increments_about(const Tree& tree, const std::vector<std::string>& names);
 
-// Whether it is `mean`, `sd` or the like, of one argument.
-bool is_summary(const Expression& call);
-
-// The places where the log density takes such a summary of a whole variable of the data.
-std::set<Place> summaries_in_density(const Tree& tree);
-
 }  // namespace warpfrog::stan

@@ -208,8 +208,8 @@ Value LabelledTrace::call(Interpreter& run, Callee callee, std::span<const Value
   return may_combine ? mark_combination(call, arguments, result.scalar()) : result;
 }
 
-Real LabelledTrace::truncated(Interpreter& run, const Statement& statement, std::span<const Value> arguments,
-                              const Bounds& bounds) {
+void LabelledTrace::truncated(Interpreter& run, const Statement& statement, std::span<const Value> arguments,
+                              const Bounds& bounds, const std::function<void(Real)>& add) {
   const auto compute = [&](std::vector<Value>& row) {
     const Override muted(muted_, true);
     Real total = 0;
@@ -217,9 +217,9 @@ Real LabelledTrace::truncated(Interpreter& run, const Statement& statement, std:
     return total;
   };
   const DensityCall* density = density_call(statement.expressions[0]);
-  if (!muted_ && density != nullptr) return mark_rows(*density, arguments, bounds, compute);
+  if (!muted_ && density != nullptr) return add(mark_rows(*density, arguments, bounds, compute));
   std::vector<Value> whole(arguments.begin(), arguments.end());
-  return compute(whole);
+  add(compute(whole));
 }
 
 Real LabelledTrace::mark_rows(const DensityCall& density, std::span<const Value> arguments,

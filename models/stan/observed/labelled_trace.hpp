@@ -109,8 +109,8 @@ class LabelledTrace final : private DensityListener {
                  std::span<const Real> free) override;
   Value call(Interpreter& run, Callee callee, std::span<const Value> arguments,
              const Expression& call) override;
-  Real truncated(Interpreter& run, const Statement& statement, std::span<const Value> arguments,
-                 const Bounds& bounds) override;
+  void truncated(Interpreter& run, const Statement& statement, std::span<const Value> arguments,
+                 const Bounds& bounds, const std::function<void(Real)>& add) override;
   void term(const Statement* statement) override;
 
   using RowFunction = std::function<Real(std::vector<Value>&)>;

@@ -6,7 +6,6 @@
 #include <cmath>
 
 #include "models/stan/checked.hpp"
-#include "models/stan/observed/data_flow.hpp"
 #include "models/stan/run/containers.hpp"
 
 namespace warpfrog::stan {
@@ -80,17 +79,6 @@ void Provenance::settle(const std::string& name, Value& value) {
       x = Real::datum(x.value(), static_cast<int>(values_.size()));
     values_.push_back(x.value());
   }
-}
-
-Value Provenance::called(const Expression& call, std::span<const Value> arguments, Value result) {
-  if (!is_summary(call) || result.kind() != Kind::real) return result;
-  std::vector<ColumnSummary>& runs = summaries_[call.place];
-  runs.push_back({result.scalar().value(), arguments[0].size()});
-  const auto fitted = new_data_.fitted.find(call.place);
-  if (fitted == new_data_.fitted.end() || runs.size() > fitted->second.size()) return result;
-  const double kept = fitted->second[runs.size() - 1].value;
-  if (kept != runs.back().value && std::ranges::count(kept_, call.place) == 0) kept_.push_back(call.place);
-  return Real::data(kept);
 }
 
 SourceLine line_at(const Program& program, Place place) {

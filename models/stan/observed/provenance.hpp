@@ -1,7 +1,6 @@
 // Gives every number of a model's data an origin, by which it is known again wherever it is copied.
 #pragma once
 
-#include <map>
 #include <string>
 #include <vector>
 
@@ -11,20 +10,9 @@
 
 namespace warpfrog::stan {
 
-// What `mean`, `sd` and the like gave in transformed data. A predictor that was centred or scaled by them
-// must be treated the same way in new data.
-struct ColumnSummary {
-  double value;
-  int length;
-};
-// By the place of the call, in the order of its runs.
-using ColumnSummaries = std::map<Place, std::vector<ColumnSummary>>;
-
 struct NewData {
   // Variables that the data may lack, since they are to be drawn.
   std::vector<std::string> optional = {};
-  // These calls give what they gave for the fitted data.
-  ColumnSummaries fitted = {};
 };
 
 // Origins count through the variables as they are declared, with the last index running fastest.
@@ -47,13 +35,8 @@ class Provenance final : public DataListener {
   // Of these numbers together. The values of a missing variable are NaN.
   Observation observation(std::span<const int> origins) const;
 
-  const ColumnSummaries& summaries() const { return summaries_; }
-  // The calls whose fitted result took the place of another.
-  const std::vector<Place>& kept_summaries() const { return kept_; }
-
   std::optional<Value> stand_in(const std::string& name, Kind kind, const std::vector<int>& dims) override;
   void settle(const std::string& name, Value& value) override;
-  Value called(const Expression& call, std::span<const Value> arguments, Value result) override;
 
  private:
   std::string element_name(int origin) const;
@@ -62,8 +45,6 @@ class Provenance final : public DataListener {
   std::vector<std::string> missing_;
   std::vector<Source> sources_;
   std::vector<double> values_;
-  ColumnSummaries summaries_;
-  std::vector<Place> kept_;
 };
 
 // A model whose data has origins.

@@ -24,8 +24,6 @@ Value Interpreter::call(const Expression& call) {
 
 Value Interpreter::invoke(Callee callee, std::span<const Value> arguments, const Expression& call) {
   if (listener_ != nullptr && !iterating_) return listener_->call(*this, callee, arguments, call);
-  if (data_listener_ != nullptr)
-    return data_listener_->called(call, arguments, apply(callee, arguments, call));
   return apply(callee, arguments, call);
 }
 
@@ -49,8 +47,6 @@ Value Interpreter::invoke(const Function& function, std::span<const Value> argum
   for (std::size_t i = 0; i < arguments.size(); ++i) {
     journal_.declare(slots[i], arguments[i].promoted(function.parameters[i].type));
   }
-  watch();
-  const Watchdog::Activity activity(watchdog_, function, call.place);
   const Override context(context_, enter(function, call));
   const Override frame(frame_, slots.data());
   const Override exits(exits_, {});

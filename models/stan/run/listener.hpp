@@ -1,6 +1,7 @@
 // Watches a run of a program, and may change it. Ordinary runs have none.
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <span>
 #include <string>
@@ -11,6 +12,7 @@
 namespace warpfrog::stan {
 
 class Interpreter;
+struct Stated;
 
 struct Bounds {
   std::optional<Real> lower, upper;
@@ -25,8 +27,6 @@ class DataListener {
   virtual std::optional<Value> stand_in(const std::string& name, Kind kind, const std::vector<int>& dims) = 0;
   // A variable of data or transformed data is complete.
   virtual void settle(const std::string& name, Value& value) = 0;
-  // Gives the result that counts, of a call in transformed data.
-  virtual Value called(const Expression& call, std::span<const Value> arguments, Value result) = 0;
 };
 
 // Hears of the log density, while it is traced.
@@ -41,10 +41,12 @@ class DensityListener {
   // These two stand in for the interpreter's `apply` and `add_truncated`.
   virtual Value call(Interpreter& run, Callee callee, std::span<const Value> arguments,
                      const Expression& call) = 0;
-  virtual Real truncated(Interpreter& run, const Statement& statement, std::span<const Value> arguments,
-                         const Bounds& bounds) = 0;
+  virtual void truncated(Interpreter& run, const Statement& statement, std::span<const Value> arguments,
+                         const Bounds& bounds, const std::function<void(Real)>& add) = 0;
   // The graph has a new term. It has no statement if it comes from a constraint.
   virtual void term(const Statement* statement) = 0;
+  // A C++ function has no statements. It hands over its distributions and terms, for the listener to add.
+  virtual void state(const Stated&) {}
 };
 
 }  // namespace warpfrog::stan

@@ -18,7 +18,7 @@ void Interpreter::truncated(const Statement& statement) {
   evaluate_operands(density, arguments);
   const auto add = [&](Real term) { add_term(term, &statement); };
   if (listener_ != nullptr && !iterating_)
-    return add(listener_->truncated(*this, statement, arguments, bounds));
+    return listener_->truncated(*this, statement, arguments, bounds, add);
   add_truncated(statement, arguments, bounds, add);
 }
 

@@ -46,3 +46,7 @@ if(WARPFROG_TESTS)
   add_subdirectory(tests)
   add_subdirectory(bench)
 endif()
+
+if(WARPFROG_UNITY)
+  unite_folders(${PROJECT_SOURCE_DIR})
+endif()

@@ -14,7 +14,7 @@
 namespace warpfrog {
 namespace {
 
-constexpr std::size_t deepest_nesting = 64;
+constexpr std::size_t deepest_value = 64;
 
 // RapidJSON dictates the names of the members of this class and of Handler.
 struct Stream {
@@ -144,8 +144,7 @@ class Handler : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, Handler> 
   }
 
   bool descend() {
-    if (++depth_ > deepest_nesting)
-      text_.fail(fmt::format("values are nested over {} deep", deepest_nesting));
+    if (++depth_ > deepest_value) text_.fail(fmt::format("values are nested over {} deep", deepest_value));
     return true;
   }
 

@@ -1,5 +1,4 @@
-// Evaluates a graph node by node. It is the reference that compiled kernels are tested against. The
-// graph may hold no array nodes.
+// Evaluates a graph node by node. It is the reference that compiled kernels are tested against.
 #pragma once
 
 #include <span>
@@ -16,6 +15,6 @@ struct Evaluation {
   std::vector<double> outputs;
 };
 
-Evaluation evaluate(const Graph& graph, std::span<const double> inputs);
+Evaluation evaluate(const Graph& graph, std::span<const double> inputs, bool with_gradient = true);
 
 }  // namespace warpfrog

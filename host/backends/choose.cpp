@@ -6,21 +6,23 @@
 
 #include <algorithm>
 #include <cmath>
-#include <cstdlib>
 #include <limits>
 #include <stdexcept>
 
 #include "host/backends/cuda/device_backend.hpp"
 #include "host/backends/cuda/driver.hpp"
+#include "host/backends/forced_regime.hpp"
+#include "host/backends/kernel_check.hpp"
 #include "host/backends/many_cards.hpp"
 #include "host/backends/spread.hpp"
+#include "host/support/option_text.hpp"
 #include "host/toolchain/toolchain.hpp"
 #include "models/codegen/sweep.hpp"
 
 namespace warpfrog {
 namespace {
 
-// It counts this machine's cores, so that neither threads nor ranks change the draws.
+// The default follows this machine's cores, so that neither threads nor ranks change the draws.
 int default_cpu_chains(const Roster* ranks) {
   const int cores = ranks ? ranks->resources[0].machine_cores : tbb::info::default_concurrency();
   return std::clamp(native_lanes() * cores, 8, 64);
@@ -42,27 +44,11 @@ double time_on_cpu(const BackendRecipe& recipe, int chains, RunLength length, co
   return cpu_seconds(ModelCost::of(recipe.kernel), cpu, chains, length);
 }
 
-std::optional<int> forced_team_size() {
-  const char* text = std::getenv("WARPFROG_TEAM_SIZE");
-  if (!text || !*text) return {};
-  for (const int size : team_sizes) {
-    if (std::to_string(size) == text) return size;
-  }
-  throw UserError(fmt::format("WARPFROG_TEAM_SIZE is '{}', but must be 1, 32, 64, 128 or 256", text));
-}
-
-std::optional<bool> forced_batching() {
-  const char* text = std::getenv("WARPFROG_BATCHED");
-  if (!text || !*text) return {};
-  if (text == std::string_view("0") || text == std::string_view("1")) return *text == '1';
-  throw UserError(fmt::format("WARPFROG_BATCHED is '{}', but must be 0 or 1", text));
-}
-
 GpuPlan plan_on(const Gpu& gpu, const ModelCost& model, RunLength length, std::optional<int> chains) {
-  const std::optional<bool> is_batched = forced_batching();
-  const GpuPlan plan = plan_for(model, gpu.card(), length, chains, forced_team_size(), is_batched);
+  const auto [team_size, is_batched] = ForcedRegime::current();
+  const GpuPlan plan = plan_for(model, gpu.card(), length, chains, team_size, is_batched);
   if (!plan.is_batched || is_batched || gpu.can_multiply()) return plan;
-  return plan_for(model, gpu.card(), length, chains, forced_team_size(), false);
+  return plan_for(model, gpu.card(), length, chains, team_size, false);
 }
 
 struct Gpus {
@@ -71,7 +57,7 @@ struct Gpus {
   std::shared_ptr<Gpu> first;
 };
 
-// Those that were named, or else all that are like the first.
+// The GPUs that were named, or else all that are like the first.
 Gpus find_gpus(const DeviceChoice& choice) {
   std::vector<int> ordinals = choice.candidates();
   if (choice.gpus.empty()) {
@@ -81,108 +67,159 @@ Gpus find_gpus(const DeviceChoice& choice) {
   return {choice, ordinals, open_gpu(choice.kind, ordinals[0])};
 }
 
-std::optional<Gpus> gpus_if_usable() {
-  try {
-    return find_gpus({DeviceKind::cuda});
-  } catch (const NoGpu&) {
-    return {};
-  }
+CheckedDensity to_check(const Graph& graph) { return {graph}; }
+CheckedDensity to_check(const IntegerPlan& plan) { return {plan.log_density, plan.groups}; }
+
+// All that decides the code of a GPU's kernel. The slots decide which of them are in shared memory.
+std::string identity_of(const BackendRecipe& recipe) {
+  const Kernel& kernel = recipe.kernel;
+  return fmt::format("{} {} {} {} {} {}", recipe.sampler.type, recipe.plan.team_size,
+                     recipe.plan.shared_bytes, kernel.value_slots, kernel.adjoint_slots, kernel.source);
 }
 
-// `auto` chose GPUs, which then could not take the model.
-struct GpusFailed : std::runtime_error {
-  GpusFailed(const std::runtime_error& cause, bool are_several)
-      : std::runtime_error(cause), are_several(are_several) {}
-  bool are_several;
-};
+// Places one density, which is a Graph or an IntegerPlan.
+template <class Traced>
+class Placer {
+ public:
+  Placer(const Traced& log_density, const SamplerKind& sampler, std::optional<int> chains, RunLength length,
+         Precision precision)
+      : log_density_(log_density),
+        chains_(chains),
+        length_(length),
+        precision_(precision),
+        ranks_(is_run() ? joined_ranks() : nullptr),
+        recipe_{.kernel = emit_log_density(log_density, Sharing::solo, sampler.uses_gradient),
+                .sampler = sampler,
+                .device = {DeviceKind::cpu},
+                .hardware = describe_hardware(nullptr),
+                .most_threads = thread_limit()} {}
 
-template <class Density>
-Placement try_to_place(const Density& log_density, const SamplerKind& sampler, const DeviceChoice& choice,
-                       std::optional<int> chains, RunLength length, Precision precision) {
-  const bool is_automatic = choice.kind == DeviceKind::automatic;
-  const bool is_run = length.transitions > 0;
-  const Roster* ranks = is_run ? joined_ranks() : nullptr;
-  std::optional<Gpus> gpus;
-  if (!is_automatic && choice.kind != DeviceKind::cpu) gpus = find_gpus(choice);
-
-  const auto emit = [&](Sharing sharing, Precision of_loops) {
-    return emit_log_density(log_density, sharing, sampler.uses_gradient, of_loops);
-  };
-  BackendRecipe recipe{.kernel = emit(Sharing::solo, Precision::full),
-                       .sampler = sampler,
-                       .device = {DeviceKind::cpu},
-                       .hardware = describe_hardware(nullptr),
-                       .most_threads = thread_limit()};
-  const int cpu_chains = chains.value_or(default_cpu_chains(ranks));
-  const double cpu_time = time_on_cpu(recipe, cpu_chains, length, ranks);
-  if (is_automatic && cpu_time > gpu_start_seconds) gpus = gpus_if_usable();
-
-  if (gpus) {
-    // Without a run to plan for, take the kernel that an ordinary run would.
-    GpuRun run{precision == Precision::full ? ModelCost::of(recipe.kernel)
-                                            : ModelCost::of(emit(Sharing::solo, precision)),
-               gpus->first->card(), is_run ? length : RunLength()};
-    run.plan = plan_on(*gpus->first, run.model, run.length, chains);
-    const int all = static_cast<int>(ranks ? ranks->resources.size() : is_run ? gpus->ordinals.size() : 1);
-    const int cards = ranks || !choice.gpus.empty() ? all : run.cards_that_pay(all);
-    if (!is_automatic || gpu_start_seconds + run.seconds_on(cards) < cpu_time) {
-      const Sharing sharing = sharing_for(run.plan);
-      const bool is_single = run.model.single_work > 0;
-      if (sharing != Sharing::solo || is_single) recipe.kernel = emit(sharing, precision);
-      recipe.device = gpus->choice;
-      recipe.hardware = describe_hardware(gpus->first.get());
-      recipe.plan = run.plan;
-      Placement placement;
-      try {
-        placement = ranks ? spread_over_ranks(std::move(recipe), run.plan.chains, gpus->first, *ranks)
-                          : spread_over_gpus(std::move(recipe), run.plan.chains, gpus->first,
-                                             std::span(gpus->ordinals).first(cards));
-      } catch (const std::runtime_error& error) {
-        if (!is_automatic || ranks || std::isinf(cpu_time)) throw;
-        throw GpusFailed(error, cards > 1);
-      }
-      placement.is_single = is_single;
-      if (placement.advice.empty()) placement.advice = run.advice(all, !chains);
-      return placement;
-    }
+  Placement place(const DeviceChoice& choice) && {
+    if (choice.kind == DeviceKind::automatic) return automatically();
+    if (choice.kind == DeviceKind::cpu) return on_cpu();
+    const Gpus gpus = find_gpus(choice);
+    const GpuRun run = plan_run(gpus);
+    return on_gpus(gpus, run, count_cards(gpus, run));
   }
-  if (ranks) return spread_over_ranks(std::move(recipe), cpu_chains, nullptr, *ranks);
-  return {make_backend(std::move(recipe), nullptr), "cpu", cpu_chains};
-}
 
-template <class Density>
-Placement choose(const Density& log_density, const SamplerKind& sampler, std::string_view device,
-                 std::optional<int> chains, RunLength length, Precision precision) {
-  const auto on = [&](std::string_view name) {
-    return try_to_place(log_density, sampler, DeviceChoice::parse(name), chains, length, precision);
-  };
-  try {
-    return on(device);
-  } catch (const GpusFailed& failure) {
-    const auto instead = [&](std::string_view name) {
-      Placement placement = on(name);
-      placement.advice = fmt::format("using {} alone, since {}", name, failure.what());
-      return placement;
+ private:
+  bool is_run() const { return length_.transitions > 0; }
+  int cpu_chains() const { return chains_.value_or(default_cpu_chains(ranks_)); }
+
+  Kernel emit(Sharing sharing) const {
+    return emit_log_density(log_density_, sharing, recipe_.sampler.uses_gradient, precision_);
+  }
+
+  Placement automatically() {
+    const double cpu_time = time_on_cpu(recipe_, cpu_chains(), length_, ranks_);
+    const auto faster_than_gpu = [&](const std::string& comparison) {
+      return on_cpu(
+          fmt::format("it should {}. {} overrides this", comparison, option_with("device", "cuda")));
     };
-    if (!failure.are_several) return instead("cpu");
+    if (cpu_time <= gpu_start_seconds)
+      return is_run() && has_cuda_driver() ? faster_than_gpu("finish before a GPU could start") : on_cpu();
+    std::optional<Gpus> gpus;
     try {
-      return instead("cuda:0");
-    } catch (const std::runtime_error&) {
-      return instead("cpu");
+      gpus = find_gpus({DeviceKind::cuda});
+    } catch (const NoGpu& error) {
+      return error.is_absent ? on_cpu() : on_cpu(fmt::format("there is {}", error.what()));
+    }
+    const GpuRun run = plan_run(*gpus);
+    const int cards = count_cards(*gpus, run);
+    if (const double gpu_time = gpu_start_seconds + run.seconds_on(cards); cpu_time <= gpu_time) {
+      return faster_than_gpu(
+          fmt::format("take about {:.0f} s, and the {} about {:.0f} s", cpu_time, run.card.name, gpu_time));
+    }
+    return on_gpus_or_fewer(*gpus, run, cards);
+  }
+
+  Placement on_gpus_or_fewer(const Gpus& gpus, const GpuRun& run, int cards) {
+    try {
+      return on_gpus(gpus, run, cards);
+    } catch (const WrongKernel& error) {
+      return on_cpu(error.what());
+    } catch (const UserError&) {
+      throw;
+    } catch (const std::runtime_error& error) {
+      // Other ranks may still be at work on what failed.
+      if (ranks_) throw;
+      if (cards == 1) return on_cpu(error.what());
+      Placement placement = on_gpus_or_fewer(gpus, run, 1);
+      if (placement.device != "cpu")
+        placement.advice = fmt::format("using cuda:0 alone, since {}", error.what());
+      return placement;
     }
   }
-}
+
+  // `reason` says why a GPU was passed over, if one was.
+  Placement on_cpu(const std::string& reason = {}) {
+    if (const std::string missing = why_no_host_compiler(); !missing.empty() && !reason.empty())
+      throw std::runtime_error(fmt::format("{}.\nThe CPU cannot take the GPU's place: {}", reason, missing));
+    Placement placement = ranks_ ? spread_over_ranks(std::move(recipe_), cpu_chains(), nullptr, *ranks_)
+                                 : Placement{make_backend(std::move(recipe_), nullptr), "cpu", cpu_chains()};
+    if (reason.empty()) return placement;
+    placement.advice = fmt::format("using the CPU, since {}{}{}", reason,
+                                   placement.advice.empty() ? "" : ". Also, ", placement.advice);
+    return placement;
+  }
+
+  // Without a run to plan for, it takes the kernel that an ordinary run would.
+  GpuRun plan_run(const Gpus& gpus) const {
+    GpuRun run{
+        precision_ == Precision::full ? ModelCost::of(recipe_.kernel) : ModelCost::of(emit(Sharing::solo)),
+        gpus.first->card(), is_run() ? length_ : RunLength()};
+    run.plan = plan_on(*gpus.first, run.model, run.length, chains_);
+    return run;
+  }
+
+  int available_cards(const Gpus& gpus) const {
+    return static_cast<int>(ranks_ ? ranks_->resources.size() : is_run() ? gpus.ordinals.size() : 1);
+  }
+
+  int count_cards(const Gpus& gpus, const GpuRun& run) const {
+    const int all = available_cards(gpus);
+    return ranks_ || !gpus.choice.gpus.empty() ? all : run.cards_that_pay(all);
+  }
+
+  Placement on_gpus(const Gpus& gpus, const GpuRun& run, int cards) const {
+    const Sharing sharing = sharing_for(run.plan);
+    const bool is_single = run.model.single_work > 0;
+    BackendRecipe recipe{.kernel = sharing != Sharing::solo || is_single ? emit(sharing) : recipe_.kernel,
+                         .sampler = recipe_.sampler,
+                         .device = gpus.choice,
+                         .hardware = describe_hardware(gpus.first.get()),
+                         .plan = run.plan,
+                         .most_threads = recipe_.most_threads};
+    const std::string identity = identity_of(recipe);
+    Placement placement = ranks_ ? spread_over_ranks(std::move(recipe), run.plan.chains, gpus.first, *ranks_)
+                                 : spread_over_gpus(std::move(recipe), run.plan.chains, gpus.first,
+                                                    std::span(gpus.ordinals).first(cards));
+    CheckedDensity expected = to_check(log_density_);
+    expected.has_gradient = recipe_.sampler.uses_gradient;
+    expected.is_single = placement.is_single = is_single;
+    check_density(*gpus.first, identity, expected, *placement.backend);
+    if (placement.advice.empty()) placement.advice = run.advice(available_cards(gpus), !chains_);
+    return placement;
+  }
+
+  const Traced& log_density_;
+  std::optional<int> chains_;
+  RunLength length_;
+  Precision precision_;
+  const Roster* ranks_;
+  BackendRecipe recipe_;  // for the CPU
+};
 
 }  // namespace
 
 Placement choose_backend(const Graph& log_density, const SamplerKind& sampler, std::string_view device,
                          std::optional<int> chains, RunLength length, Precision precision) {
-  return choose(log_density, sampler, device, chains, length, precision);
+  return Placer(log_density, sampler, chains, length, precision).place(DeviceChoice::parse(device));
 }
 
 Placement choose_backend(const IntegerPlan& model, const SamplerKind& sampler, std::string_view device,
                          std::optional<int> chains, RunLength length, Precision precision) {
-  return choose(model, sampler, device, chains, length, precision);
+  return Placer(model, sampler, chains, length, precision).place(DeviceChoice::parse(device));
 }
 
 }  // namespace warpfrog

@@ -17,11 +17,12 @@ struct Placement {
   int chains = 0;
   bool is_single = false;   // in any part of the density
   std::size_t devices = 1;  // GPUs or ranks that share the chains
-  std::string advice;       // on how to use more of them, or empty
+  std::string advice;       // on how to use more of them, or why `auto` passed over a GPU. It may be empty
 };
 
 // `device` is what DeviceChoice reads. Asking for cuda where it cannot run is a std::runtime_error that says
-// why. Chooses the number of chains unless it is given. The CPU always computes in double precision.
+// why, and so is a kernel that fails its check (see kernel_check.hpp). Chooses the number of chains unless it
+// is given. The CPU always computes in double precision.
 //
 // A run of some length is spread over the ranks that this process leads, or else over its machine's GPUs.
 // Their number changes neither the chains nor the kernel, so it does not change the draws.

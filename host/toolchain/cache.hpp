@@ -24,6 +24,7 @@ struct Recipe {
 std::filesystem::path cache_folder();
 
 // What `compile` returns, which is called unless the cache has an intact entry of this user's for `recipe`.
+// An empty result is never found again.
 // Callers get the very bytes that were checked, so nothing that then happens to the entry can affect them.
 std::string cached(const Recipe& recipe, std::string_view extension,
                    const std::function<std::string()>& compile);

@@ -19,9 +19,9 @@ struct Limits {
   std::size_t kernel_bytes = 2 << 20;
   std::size_t call_depth = 1000;
   long while_rounds = 20'000'000;
-  // Processor time. A loop is hopeless while it shows no sign of ending within `loop_seconds`.
-  double loop_seconds = 3600;
-  double hopeless_seconds = 4;
+  // The interpreter's steps: one for each operation, and more for calls and large containers.
+  double blind_steps = 5e8;  // with no end in sight, which is a few seconds' work
+  double loop_steps = 1e13;  // of nested `for` loops, which is about a day's work
 };
 
 // Tests and fuzzers lower them, while no other thread runs a model.

@@ -4,7 +4,6 @@
 #include <pthread.h>
 
 #include <cstdlib>
-#include <ctime>
 #include <functional>
 #include <string>
 
@@ -15,7 +14,7 @@ namespace {
 
 class PastLimits : public ::testing::Test {
  protected:
-  void SetUp() override { limits().hopeless_seconds = 0.05; }
+  void SetUp() override { limits().blind_steps = 1e5; }
   void TearDown() override { limits() = {}; }
 };
 
@@ -63,53 +62,48 @@ TEST_F(PastLimits, LoopsAndCallsThatWillNotEnd) {
   expect_on_line_2(in_data("vector[10000] v = ones_vector(10000); while (v[1] > 0) v += 1;"),
                    "no end in sight");
   expect_on_line_2(in_data("real z = 1; for (i in 1:2000000000) for (j in 1:2000000000) z += 1;"),
-                   "would run for");
-  expect_on_line_2(in_data("real z = f(100);", "real f(int n) { return n < 2 ? n : f(n - 1) + f(n - 2); }"),
-                   "have gone on for");
+                   "would take");
+  expect_on_line_2(in_data("vector[10000] v = ones_vector(10000); real z = 1; while (z > 0) z += sum(v);"),
+                   "no end in sight");
+  expect_refusal(in_data("real z = f(100);", "real f(int n) { return n < 2 ? n : f(n - 1) + f(n - 2); }"),
+                 "this recursion has taken");
 }
 
 TEST_F(PastLimits, LongLoopsWithAnEndInSightRunOn) {
-  limits().hopeless_seconds = 0.01;
   const std::string count =
       "int count() { int n = 0; int i = 1;"
-      "while (i <= 500 + 500 && n >= 0) { for (j in 1:2000) n += 1; i += 1; } return n; }";
+      "while (i <= 500 + 500 && n >= 0) { for (j in 1:200) n += 1; i += 1; } return n; }";
   const Model model =
-      model_of(in_data("int n = count();", count) + "parameters { array[n %/% 1000000] real x; }");
+      model_of(in_data("int n = count();", count) + "parameters { array[n %/% 100000] real x; }");
   EXPECT_EQ(model.dimension(), 2);
 }
 
-// The watchdog goes by time, so these loops are sized to this machine.
-int rounds_in(double seconds) {
-  constexpr int rounds = 500'000;
-  const std::clock_t start = std::clock();
-  model_of(in_data("int n = 0; for (i in 1:" + std::to_string(rounds) + ") n += 1;"));
-  return static_cast<int>(rounds * seconds * CLOCKS_PER_SEC / static_cast<double>(std::clock() - start));
-}
-
 TEST_F(PastLimits, ALoopMayAdvanceSeldom) {
-  limits().hopeless_seconds = 0.4;
-  const std::string wait = std::to_string(rounds_in(0.06));
   const Model model = model_of(
-      in_data("int n = 0; int tries = 0; while (n < 20) { for (j in 1:100) tries += 1; n = tries %/% " +
-              wait + "; }") +
+      in_data(
+          "int n = 0; int tries = 0; while (n < 20) { for (j in 1:100) tries += 1; n = tries %/% 5000; }") +
       "parameters { vector[n] x; }");
   EXPECT_EQ(model.dimension(), 20);
 }
 
-TEST_F(PastLimits, OnlyAVeryLongRoundCondemnsALoop) {
-  limits().hopeless_seconds = 0.3;
-  limits().loop_seconds = 1000;
-  const auto uneven = [](int first) {
-    return in_data("int n = 0; for (g in 1:5000) for (i in 1:(g == 1 ? " + std::to_string(first) +
-                   " : 0)) n += 1;");
-  };
-  EXPECT_NO_THROW(model_of(uneven(rounds_in(0.35))));
-  expect_on_line_2(uneven(rounds_in(4)), "would run for");
+TEST_F(PastLimits, MeasuringOrCuttingAContainerIsOneStep) {
+  EXPECT_NO_THROW(
+      model_of(in_data("vector[50000] v = ones_vector(50000); real z = 0; int done = 0;"
+                       "while (!done) { z += sum(segment(v, 5, 2)) / rows(v); done = z > 0.01; }")));
 }
 
-TEST_F(PastLimits, TheLimitsOnTimeCanBeLifted) {
-  const std::string program = in_data("int n = 0; while (is_inf(1.0 / (n %/% " +
-                                      std::to_string(rounds_in(1)) + "))) for (j in 1:1000) n += 1;");
+TEST_F(PastLimits, OnlyAVeryLongRoundCondemnsALoop) {
+  limits().loop_steps = 1e9;
+  const auto uneven = [](const std::string& first) {
+    return in_data("int n = 0; for (g in 1:1000) for (i in 1:(g == 1 ? " + first + " : 0)) n += 1;");
+  };
+  EXPECT_NO_THROW(model_of(uneven("100000")));
+  expect_on_line_2(uneven("1000000"), "would take");
+}
+
+TEST_F(PastLimits, TheLimitsOnStepsCanBeLifted) {
+  const std::string program =
+      in_data("int n = 0; while (is_inf(1.0 / (n %/% 200000))) for (j in 1:1000) n += 1;");
   expect_on_line_2(program, "WARPFROG_TIME_LIMITS=0");
   setenv("WARPFROG_TIME_LIMITS", "0", 1);
   EXPECT_NO_THROW(model_of(program));

@@ -19,6 +19,11 @@ constexpr int max_unrolled_rounds = 128;
 // One that walks along a container is unrolled further, since an unknown index would cost every element.
 constexpr int max_walking_rounds = 1 << 14;
 constexpr std::size_t max_loop_state = 4096;
+// Every endless recursion passes this depth, and ordinary programs do no long work there.
+constexpr std::size_t deep_calls = 8;
+constexpr int steps_per_call = 10;  // for making its frame
+// By this round a loop's pace shows how large it will make the graph, well before that fills the memory.
+constexpr double telling_round = 1 << 20;
 
 [[noreturn]] void refuse_all_paths() { throw DomainError("every way through this branch is rejected"); }
 
@@ -90,6 +95,11 @@ bool Interpreter::return_value(const Statement& statement) {
 }
 
 void Interpreter::run_body(const Function& function) {
+  throw_if_stopped();
+  steps_ += steps_per_call;
+  if (calls_.size() <= deep_calls) deep_call_start_ = steps_;
+  if (steps_since(deep_call_start_) > limits().blind_steps)
+    limit_steps("this recursion has taken", limits().blind_steps);
   const Fork start = fork();
   attempt(start.condition, [&] {
     if (!execute(*function.body) || !function.result) return false;
@@ -182,18 +192,28 @@ Real Interpreter::short_circuit(const Expression& operation) {
   return is_and ? left && right : left || right;
 }
 
-// `advance` prepares a round, and gives false if there is none. `left` is for the watchdog.
-template <class Left, class Advance>
-bool Interpreter::loop(const Statement& loop, Left left, Advance advance) {
-  Watchdog::Activity activity(watchdog_, loop);
+// `advance` prepares a round, and gives false if there is none. `rounds` is 0 where it is not known.
+template <class Advance>
+bool Interpreter::loop(const Statement& loop, double rounds, Advance advance) {
+  const auto traced = [&] {
+    return graph_ ? static_cast<double>(graph_->terms().size()) + graph_->size() : 0;
+  };
+  const double traced_before = traced();
+  const std::int64_t first_step = steps_;
+  const Override repeats(repeats_, repeats_ * std::max(rounds, 1.0));
+  double done = 0;
   const Override outer_exits(exits_, {});
   const Fork start = fork();
   const int returns = returned_.count;
   bool reached_end = true;
   for (bool has_round = true; has_round && reached_end;) {
     throw_if_stopped();
-    activity.begin_round(left());
-    watch();
+    at(loop);
+    const double steps = steps_since(first_step);
+    if (rounds > 0 && steps > limits().blind_steps && steps * repeats_ > limits().loop_steps * done)
+      limit_steps("this loop, with those around it, would take", limits().loop_steps);
+    if (++done == telling_round && (traced() - traced_before) * rounds > 2.0 * limits().operations * done)
+      exceed_limit(fmt::format("this loop traces too many operations: the limit is {}", limits().operations));
     const Fork round = fork();
     const int exits = count_exits();
     reached_end = attempt(start.condition, [&] { return !(has_round = advance()) || execute(loop.body[0]); });
@@ -227,8 +247,7 @@ bool Interpreter::for_range(const Statement& statement) {
   auto next = static_cast<long>(from.value());
   const auto last = static_cast<long>(to.value());
   bool may_iterate = graph_ != nullptr && setting_.purpose == Purpose::density;
-  const auto left = [&] { return static_cast<double>(last - next); };
-  return loop(statement, left, [&] {
+  return loop(statement, to.value() - from.value() + 1, [&] {
     journal_.declare(counter, {Real::data(static_cast<double>(next)), Kind::integer});
     // Some paths have left, so the bound may be only a cap on a search or a series.
     if (may_iterate && last - next > max_unrolled_rounds && !identical(condition(), outer)) {
@@ -247,8 +266,7 @@ bool Interpreter::for_each(const Statement& statement) {
   const bool is_array = container.array_rank() > 0;
   const int count = is_array ? container.dims()[0] : container.size();
   int next = 0;
-  const auto left = [&] { return static_cast<double>(count - 1 - next); };
-  return loop(statement, left, [&] {
+  return loop(statement, count, [&] {
     if (next == count) return false;
     journal_.declare(frame_[statement.slot], is_array ? container.entry(next) : container[next]);
     ++next;
@@ -268,15 +286,21 @@ bool Interpreter::open_loop(const Statement& statement, const Test& test, bool m
   long rounds = 0;
   int uncertain_rounds = 0;
   const Expression* const comparison = first_conjunct(statement.expressions[0]);
-  double gap = NAN;
-  const auto left = [&] { return gap; };
-  return loop(statement, left, [&] {
+  // The end is in sight while the sides of that comparison keep coming closer than ever.
+  double least_gap = HUGE_VAL;
+  std::int64_t last_progress = steps_;
+  return loop(statement, 0, [&] {
     tested_ = {comparison, NAN};
     const Real goes_on = test();
-    gap = tested_.comparison == comparison ? tested_.gap : NAN;
+    if (tested_.comparison == comparison && tested_.gap < least_gap) {
+      least_gap = tested_.gap;
+      last_progress = steps_;
+    }
     at(statement);
     if (goes_on.is_known() && goes_on.value() == 0) return false;
     if (statement.is_endless) throw UserError("this loop never ends: nothing in it changes its condition");
+    if (steps_since(last_progress) > limits().blind_steps)
+      limit_steps("this loop has no end in sight after", limits().blind_steps);
     if (++rounds > limits().while_rounds)
       exceed_limit(fmt::format("this loop has run {} times", limits().while_rounds));
     if (goes_on.is_known() && identical(condition(), outer)) return true;

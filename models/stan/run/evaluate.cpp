@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <cmath>
 
 #include "models/library/functions/integers.hpp"
@@ -30,6 +31,14 @@ bool is_operator(Op op) { return op >= Op::negate; }
 
 bool gives_truth(Op op) {
   return op >= Op::less || op == Op::logical_not || op == Op::logical_and || op == Op::logical_or;
+}
+
+// Whether a call goes through all the elements of its arguments, and does not just measure or cut them.
+bool reads_every_element(const Expression& call) {
+  constexpr std::string_view others[] = {"size",  "num_elements", "rows",    "cols", "dims",
+                                         "head",  "tail",         "segment", "row",  "col",
+                                         "block", "sub_col",      "sub_row"};
+  return call.callee.function == nullptr && std::ranges::count(others, call.name) == 0;
 }
 
 }  // namespace
@@ -97,7 +106,10 @@ const Value& Interpreter::borrow(const Expression& expression, std::optional<Val
 }
 
 void Interpreter::evaluate_operands(const Expression& expression, std::vector<Value>& values) {
-  for (const Expression& operand : expression.operands) values.push_back(value(operand));
+  for (const Expression& operand : expression.operands) {
+    values.push_back(value(operand));
+    if (!values.back().is_scalar() && reads_every_element(expression)) count_elements(values.back());
+  }
   at(expression);
 }
 

@@ -30,7 +30,10 @@ bool Interpreter::perform(const Statement& statement) {
         if (!execute(item)) return false;
       }
       break;
-    case Form::declare: declare(statement); break;
+    case Form::declare:
+      declare(statement);
+      count_elements(frame_[statement.slot].value);
+      break;
     case Form::assign: assign(statement); break;
     case Form::increment:
     case Form::tilde: increment(statement); break;
@@ -86,6 +89,7 @@ void Interpreter::assign(const Statement& assignment) {
 }
 
 void Interpreter::assign(const Expression& target, Value value) {
+  count_elements(value);
   if (target.op == Op::tuple) {
     for (std::size_t m = 0; m < target.operands.size(); ++m) assign(target.operands[m], value.members()[m]);
     return;

@@ -4,9 +4,9 @@
 
 #include <algorithm>
 #include <cmath>
+#include <cstdlib>
 #include <new>
 
-#include "host/support/stop.hpp"
 #include "models/stan/run/containers.hpp"
 
 namespace warpfrog::stan {
@@ -85,15 +85,11 @@ void Interpreter::exceed_limit(const std::string& cause) const {
   throw Untraceable(cause + " under a condition on a parameter or a random number");
 }
 
-void Interpreter::review_effort() {
-  throw_if_stopped();
-  const std::size_t operations = graph_ != nullptr ? graph_->size() + graph_->terms().size() : 0;
-  const std::optional<Watchdog::Excess> excess = watchdog_.review(static_cast<double>(operations));
-  if (!excess) return;
-  place_ = excess->place;
-  operation_ = nullptr;
-  calls_.resize(std::min(calls_.size(), excess->calls));
-  exceed_limit(excess->cause);
+void Interpreter::limit_steps(std::string_view what, double limit) const {
+  const char* setting = std::getenv("WARPFROG_TIME_LIMITS");
+  if (setting != nullptr && setting == std::string_view("0")) return;
+  exceed_limit(
+      fmt::format("{} more than {:.0e} steps (WARPFROG_TIME_LIMITS=0 lifts this limit)", what, limit));
 }
 
 void Interpreter::add_term(Real term, const Statement* statement) {

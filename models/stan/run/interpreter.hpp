@@ -10,7 +10,6 @@
 #include "models/stan/run/journal.hpp"
 #include "models/stan/run/listener.hpp"
 #include "models/stan/run/scratch.hpp"
-#include "models/stan/run/watchdog.hpp"
 #include "models/stan/syntax/tree.hpp"
 
 namespace warpfrog::stan {
@@ -98,6 +97,7 @@ class Interpreter {
   void at(const Node& node, const Expression* operation) {
     place_ = node.place;
     operation_ = operation;
+    ++steps_;
     if (graph_ != nullptr) graph_->set_site(context_ + node.id);
   }
   void at(const Statement& statement) { at(statement, nullptr); }
@@ -105,11 +105,11 @@ class Interpreter {
   void with_places(const std::function<void()>& work);
   std::string describe(std::string_view cause) const;
   [[noreturn]] void exceed_limit(const std::string& cause) const;
-  // At each round and call.
-  void watch() {
-    if (watchdog_.is_due()) review_effort();
-  }
-  void review_effort();
+  // Refuses `what` for taking more than `limit` steps, unless the user has lifted these limits.
+  void limit_steps(std::string_view what, double limit) const;
+  // The interpreter goes through about four elements in the time of one scalar operation.
+  void count_elements(const Value& value) { steps_ += value.size() / 4; }
+  double steps_since(std::int64_t start) const { return static_cast<double>(steps_ - start); }
   Real condition() const { return graph_ != nullptr ? graph_->condition() : 1; }
   bool is_certain() const { return condition().is_known(); }
   void set_condition(Real condition) {
@@ -170,8 +170,8 @@ class Interpreter {
   bool branch(const Statement& branch);
   Value conditional(const Expression& conditional);
   Real short_circuit(const Expression& operation);
-  template <class Left, class Advance>
-  bool loop(const Statement& loop, Left left, Advance advance);
+  template <class Advance>
+  bool loop(const Statement& loop, double rounds, Advance advance);
   bool for_range(const Statement& loop);
   bool for_each(const Statement& loop);
   bool while_loop(const Statement& loop);
@@ -223,7 +223,9 @@ class Interpreter {
 
   Site context_ = 0;
   std::uintptr_t stack_base_;
-  Watchdog watchdog_;
+  std::int64_t steps_ = 0, deep_call_start_ = 0;
+  // The product of the lengths of the `for` loops that are under way.
+  double repeats_ = 1;
   // The comparison that the innermost `while` loop tests, and how far apart its sides last were.
   struct {
     const Expression* comparison = nullptr;

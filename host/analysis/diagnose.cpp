@@ -10,6 +10,7 @@
 
 #include "host/formats/text/text_file.hpp"
 #include "host/support/error.hpp"
+#include "host/support/option_text.hpp"
 #include "models/library/value.hpp"
 
 namespace warpfrog {
@@ -22,11 +23,13 @@ void check_options(const DiagnoseJob& job) {
                                                      "ranks",           "kde",          "energy"};
   for (const std::string& part : job.show) {
     if (std::ranges::count(parts, part) > 0) continue;
-    throw UserError(fmt::format(
-        "--show {} is not autocorrelation, ess-quantile, ess-growth, ranks, kde or energy", excerpt(part)));
+    throw UserError(
+        fmt::format("{} {} is not autocorrelation, ess-quantile, ess-growth, ranks, kde or energy",
+                    option_name("show"), excerpt(part)));
   }
-  if (job.bins < 2 || job.bins > 1000) throw UserError("--bins must be from 2 to 1000");
-  if (job.points < 2 || job.points > 10000) throw UserError("--points must be from 2 to 10000");
+  if (job.bins < 2 || job.bins > 1000) throw UserError(option_name("bins") + " must be from 2 to 1000");
+  if (job.points < 2 || job.points > 10000)
+    throw UserError(option_name("points") + " must be from 2 to 10000");
 }
 
 bool shows(const DiagnoseJob& job, std::string_view part) {
@@ -70,7 +73,7 @@ void for_each_element(const SampleResult& run, const std::vector<Element>& eleme
   });
 }
 
-// Leaves out those that are not finite, and then all but the worst.
+// Drops the elements that are not finite, and then keeps the `most_elements` with the least ESS.
 void narrow(std::vector<Element>& elements, const SampleResult& run, const DiagnoseJob& job,
             Diagnosis& diagnosis) {
   const std::size_t most = job.most_elements.value_or(elements.size());
@@ -114,7 +117,7 @@ Diagnosis diagnose(const DiagnoseJob& job) {
   if (shows(job, "energy") && !run.stats.energy.empty()) {
     diagnosis.e_bfmi = e_bfmi(DrawsView::dense(run.stats.energy.data(), 1, run.chains, run.draws));
   } else if (std::ranges::count(job.show, "energy") > 0) {
-    throw UserError("--show energy: these draws come with no energies");
+    throw UserError(option_with("show", "energy") + ": these draws come with no energies");
   }
   if (!job.show.empty() && std::ranges::count(job.show, "energy") == std::ssize(job.show)) return diagnosis;
 

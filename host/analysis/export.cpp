@@ -8,10 +8,12 @@
 #include "host/analysis/arviz_groups.hpp"
 #include "host/analysis/prior.hpp"
 #include "host/formats/fit/write_csv_fit.hpp"
+#include "host/formats/memory_fit.hpp"
 #include "host/formats/netcdf/netcdf_name.hpp"
 #include "host/formats/output_files.hpp"
 #include "host/formats/text/text_file.hpp"
 #include "host/support/error.hpp"
+#include "host/support/option_text.hpp"
 
 namespace warpfrog {
 namespace {
@@ -20,7 +22,8 @@ namespace fs = std::filesystem;
 
 Fit selected_fit(const ExportJob& job) {
   if (!job.groups.empty() || !job.options.observed.empty() || job.options.seed) {
-    throw UserError("--groups, --observed and --seed are for --format arviz");
+    throw UserError(fmt::format("{}, {} and {} are for {}", option_name("groups"), option_name("observed"),
+                                option_name("seed"), option_with("format", "arviz")));
   }
   Fit fit = read_fits(job.files);
   select_variables(fit, job.only);
@@ -30,14 +33,15 @@ Fit selected_fit(const ExportJob& job) {
 
 std::vector<fs::path> export_tidy(const ExportJob& job) {
   if (job.output.extension() == ".nc")
-    throw UserError("--format csv writes text, so --output cannot end in .nc");
+    throw UserError(option_with("format", "csv") + " writes text, so " + option_name("output") +
+                    " cannot end in .nc");
   const OutputFiles output("the draws", {job.output}, job.files);
   const Fit fit = selected_fit(job);
   output.write([&](std::size_t, const fs::path& path) { write_tidy_csv(path, fit, job.use_labels); });
   return {job.output};
 }
 
-// With as many digits for every chain, so that a wildcard lists the files in order.
+// Every chain gets as many digits, so that a wildcard lists the files in order.
 fs::path chain_file(fs::path output, std::size_t chain, std::size_t chains) {
   return output.replace_filename(
       fmt::format("{}_{:0{}}.csv", output.stem().string(), chain + 1, std::to_string(chains).size()));
@@ -58,10 +62,12 @@ void note_other_chains(const fs::path& output, std::size_t chains, const Notify&
 }
 
 std::vector<fs::path> export_cmdstan(const ExportJob& job, const Notify& notify) {
-  if (job.use_labels) throw UserError("--labels is for --format csv: CmdStan's columns have indexes");
+  if (job.use_labels)
+    throw UserError(option_name("labels") + " is for " + option_with("format", "csv") +
+                    ": CmdStan's columns have indexes");
   if (job.output.extension() != ".csv") {
-    throw UserError(
-        "for CmdStan's files --output must end in .csv, as draws.csv gives draws_1.csv and so on");
+    throw UserError("for CmdStan's files " + option_name("output") +
+                    " must end in .csv, as draws.csv gives draws_1.csv and so on");
   }
   const Fit fit = selected_fit(job);
   std::vector<fs::path> paths(fit.run.chains);
@@ -69,7 +75,7 @@ std::vector<fs::path> export_cmdstan(const ExportJob& job, const Notify& notify)
     paths[chain] = chain_file(job.output, chain, paths.size());
   }
   OutputFiles("the draws", paths, job.files).write([&](std::size_t chain, const fs::path& path) {
-    write_cmdstan_csv(path, fit, chain, job.files[0].stem());
+    write_cmdstan_csv(path, fit, chain, is_in_memory(job.files[0]) ? "fit" : job.files[0].stem());
   });
   note_other_chains(job.output, paths.size(), notify);
   return paths;
@@ -81,20 +87,22 @@ void check_arviz_job(const ExportJob& job) {
   for (const std::string& group : job.groups) {
     if (std::ranges::count(known, group) > 0) continue;
     throw UserError(
-        fmt::format("--groups {} is not log_likelihood, posterior_predictive, prior or prior_predictive",
-                    excerpt(group)));
+        fmt::format("{} {} is not log_likelihood, posterior_predictive, prior or prior_predictive",
+                    option_name("groups"), excerpt(group)));
   }
   if (!job.only.empty() || job.use_labels || job.selection.discard > 0 || job.selection.thin != 1) {
-    throw UserError("--only, --discard, --thin and --labels are for CSV: ArviZ gets the whole fit");
+    throw UserError(fmt::format("{}, {}, {} and {} are for CSV: ArviZ gets the whole fit",
+                                option_name("only"), option_name("discard"), option_name("thin"),
+                                option_name("labels")));
   }
   if (job.files.size() == 1 && holds_model(job.files[0])) return;
   read_fits(job.files);  // which has a better message for a file that is missing or damaged
-  throw UserError(
-      "--format arviz needs one fit from `warpfrog sample`, whose program gives the groups. That of a C++ "
-      "function has none, and ArviZ opens it as it is");
+  throw UserError(option_with("format", "arviz") +
+                  " needs one fit from `warpfrog sample`, whose program gives the groups. That of a C++ "
+                  "function has none, and ArviZ opens it as it is");
 }
 
-// All that may be refused comes before any writing.
+// Whatever may be refused is done before any writing.
 std::vector<fs::path> export_arviz(const ExportJob& job, const Notify& notify) {
   const OutputFiles output("the fit", {job.output}, job.files);
   require_netcdf_name(job.output);
@@ -114,8 +122,7 @@ std::vector<fs::path> export_arviz(const ExportJob& job, const Notify& notify) {
     }
   }
   output.write([&](std::size_t, const fs::path& path) {
-    fs::copy_file(fit, path);
-    fs::permissions(path, fs::perms::owner_write, fs::perm_options::add);
+    copy_fit(fit, path);
     ArvizGroups groups(path);
     if (log_likelihood) groups.add("log_likelihood", *log_likelihood);
     if (predictive) groups.add("posterior_predictive", *predictive);

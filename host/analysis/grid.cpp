@@ -13,6 +13,7 @@
 #include "host/backends/choose.hpp"
 #include "host/formats/output_files.hpp"
 #include "host/formats/text/text_file.hpp"
+#include "host/support/option_text.hpp"
 #include "models/library/value.hpp"
 
 namespace warpfrog {
@@ -23,7 +24,8 @@ constexpr int default_points[max_axes] = {1001, 201, 61};
 constexpr double max_points = 2e7;
 constexpr std::size_t chunk = 1 << 16;
 
-// Relative to the marginal's peak: a normal curve falls this low at 3.7 sd, with 0.01% of its mass beyond.
+// The height, relative to a marginal's peak, above which its end is taken to cut off mass. A normal curve
+// falls this low at 3.7 sd, with 0.01% of its mass beyond.
 constexpr double notable_edge = 1e-3;
 
 struct Range {
@@ -82,7 +84,7 @@ std::vector<double> numbers_between_colons(std::string_view text) {
 // The name of a variable stands for all its elements.
 void apply_range(const std::string& text, std::vector<Range>& ranges) {
   const auto refuse = [&](const std::string& cause) {
-    throw UserError(fmt::format("--range {}: {}", excerpt(text), cause));
+    throw UserError(fmt::format("{} {}: {}", option_name("range"), excerpt(text), cause));
   };
   const std::size_t equals = text.find('=');
   const std::string name(trimmed(std::string_view(text).substr(0, equals)));
@@ -113,14 +115,14 @@ void apply_range(const std::string& text, std::vector<Range>& ranges) {
 }
 
 std::vector<Range> choose_ranges(const Model& model, const GridOptions& options) {
-  if (options.points && *options.points < 2) throw UserError("--points must be at least 2");
+  if (options.points && *options.points < 2) throw UserError(option_name("points") + " must be at least 2");
   std::vector<Range> ranges = declared_ranges(model);
   for (const std::string& text : options.ranges) apply_range(text, ranges);
   double total = 1;
   for (Range& range : ranges) {
     if (!std::isfinite(range.high - range.low)) {
-      throw UserError(fmt::format(
-          "{0} has no fixed lower and upper bound, so its grid needs --range '{0}=LOW:HIGH'", range.name));
+      throw UserError(fmt::format("{} has no fixed lower and upper bound, so its grid needs {}", range.name,
+                                  option_with("range", "'" + range.name + "=LOW:HIGH'")));
     }
     if (range.low > range.high)
       throw UserError(fmt::format("the lower bound of {} is above its upper bound", range.name));
@@ -129,10 +131,9 @@ std::vector<Range> choose_ranges(const Model& model, const GridOptions& options)
     total *= range.points;
   }
   if (total > max_points) {
-    throw UserError(
-        fmt::format("the grid would have {:.3g} points, and the limit is {:.0f}. Use fewer --points, or a "
-                    "narrower --range",
-                    total, max_points));
+    throw UserError(fmt::format(
+        "the grid would have {:.3g} points, and the limit is {:.0f}. Use fewer {}, or a narrower {}", total,
+        max_points, option_name("points"), option_name("range")));
   }
   return ranges;
 }
@@ -205,10 +206,9 @@ void warn_of_range(Backend& backend, PosteriorGrid& grid, std::size_t k) {
   if (cuts_off(backend, grid, k, false) || cuts_off(backend, grid, k, true))
     warnings.push_back(fmt::format("The range of {} cuts off part of the posterior. Widen it.", axis.name));
   if (!axis.is_integer && axis.sd() < axis.values[1] - axis.values[0]) {
-    warnings.push_back(
-        fmt::format("The grid is too coarse for {}, whose sd is below the spacing. Use more --points, or a "
-                    "narrower --range.",
-                    axis.name));
+    warnings.push_back(fmt::format(
+        "The grid is too coarse for {}, whose sd is below the spacing. Use more {}, or a narrower {}.",
+        axis.name, option_name("points"), option_name("range")));
   }
 }
 
@@ -278,7 +278,7 @@ PosteriorGrid evaluate_grid(const Model& model, const GridOptions& options) {
 }
 
 PosteriorGrid run_grid(const GridJob& job, const Notify& notify) {
-  const Program program = Program::from_file(job.model.program, job.model.include_paths);
+  const Program program = job.model.load_program();
   std::vector<std::filesystem::path> inputs = job.model.data.files;
   inputs.push_back(job.model.program);
   std::optional<OutputFiles> output;

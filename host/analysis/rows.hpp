@@ -18,11 +18,13 @@ struct Row {
 // Throws UserError if `only` has a name that the fit lacks.
 std::vector<Row> select_rows(const Fit& fit, const std::vector<std::string>& only);
 
-// The text, with each element that it names by indexes named as its row is. Once only: labels may be numbers.
+// Replaces the indexes of each element in the text by its labels. Apply it only once, as labels may be
+// numbers.
 std::string with_labels(const std::string& text, const LabelsByName& labels);
 void label_warnings(Fit& fit);
 
-// About 1 where R-hat is 1.01 or the ESS is 400. Draws that are not finite come first, and constants last.
+// Ranks elements by how badly they mixed. It is about 1 where R-hat is 1.01 or the ESS is 400, infinite for
+// draws that are not finite, and 0 for a constant.
 double trouble(const Summary& summary);
 
 // The spread that decides how many digits to show.

@@ -16,8 +16,11 @@ set_target_properties(warpfrog_api PROPERTIES
 target_compile_features(warpfrog_api PUBLIC cxx_std_20)
 target_include_directories(warpfrog_api PUBLIC
   $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
-target_link_libraries(warpfrog_api PRIVATE warpfrog_cli warpfrog_shared_object)
+target_link_libraries(warpfrog_api PRIVATE warpfrog_services warpfrog_shared_object)
 target_precompile_headers(warpfrog_api REUSE_FROM product_headers)
+# RapidJSON 1.1.0 has an unused member that Clang 19 rejects once it parses it.
+set_source_files_properties(commands.cpp PROPERTIES
+  COMPILE_OPTIONS "$<$<CXX_COMPILER_ID:Clang>:-fdelayed-template-parsing;-Wno-delayed-template-parsing-in-cxx20>")
 # Worker threads outlive a run, so its code must never be unloaded.
 target_link_options(warpfrog_api PRIVATE LINKER:-z,nodelete,--no-undefined
   LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)

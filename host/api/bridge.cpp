@@ -80,6 +80,15 @@ Data as_data(const Values& values, const std::string& source) {
   return data;
 }
 
+std::string field_spelling(const std::string& id, const std::string& value) {
+  return fmt::format("`{}{}{}`", id == "set" ? "values" : id, value.empty() ? "" : " = ", value);
+}
+
+std::vector<std::string> spelt_as_fields(std::vector<std::string> messages) {
+  for (std::string& message : messages) message = spelt(message, field_spelling);
+  return messages;
+}
+
 void set_site(Name operation) {
   Graph* graph = Graph::current();
   if (graph == nullptr) return;
@@ -94,7 +103,7 @@ void throw_at(Name operation) {
     const Place place = operation.place;
     const std::string where = place.file != nullptr ? fmt::format("{}:{}: ", place.file, place.line) : "";
     const std::string message = fmt::format("{}{}: {}", where, operation.text, error.what());
-    if (current_call == nullptr) throw Error(message);
+    if (current_call == nullptr) throw Error(spelt(message, field_spelling));
     if (dynamic_cast<const DomainError*>(&error) != nullptr) throw DomainError(message);
     throw UserError(message);
   }

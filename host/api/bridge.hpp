@@ -57,7 +57,7 @@ struct Bridge {
   static Fit fit(std::shared_ptr<const Run> run) { return Fit(std::move(run)); }
 };
 
-// Of a known value, with the last index running fastest.
+// The numbers of a known value, with the last index running fastest.
 std::vector<double> numbers_of(const engine::Value& value);
 // `source` stands for them in messages.
 Data as_data(const Values& values, const std::string& source);
@@ -79,13 +79,18 @@ auto at(Name operation, Work work) {
   }
 }
 
-// For every public function that has no place.
+// How messages name an option here: `target_accept`, or `metric = dense`.
+std::string field_spelling(const std::string& id, const std::string& value);
+std::vector<std::string> spelt_as_fields(std::vector<std::string> messages);
+
+// Turns a UserError into an Error, for the public functions that do not know their place in the user's
+// source.
 template <class Work>
 auto translated(Work work) {
   try {
     return work();
   } catch (const UserError& error) {
-    throw Error(spelt(error.what()));
+    throw Error(spelt(error.what(), field_spelling));
   }
 }
 

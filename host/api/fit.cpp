@@ -6,8 +6,8 @@
 
 #include "host/analysis/diagnose.hpp"
 #include "host/api/state.hpp"
-#include "host/cli/tables.hpp"
 #include "host/formats/text/text_file.hpp"
+#include "host/services/tables.hpp"
 #include "models/stan/syntax/source.hpp"
 
 namespace warpfrog::api {
@@ -48,7 +48,8 @@ std::size_t find_element(const SampleResult& run, std::string_view name) {
 }  // namespace
 
 bool Fit::converged() const { return run_->fit.run.verdict.converged; }
-const std::vector<std::string>& Fit::warnings() const { return run_->fit.run.verdict.warnings; }
+const std::vector<std::string>& Fit::warnings() const { return run_->warnings; }
+const std::vector<std::string>& Fit::notes() const { return run_->notes; }
 std::size_t Fit::chains() const { return run_->fit.run.chains; }
 std::size_t Fit::draws_per_chain() const { return run_->fit.run.draws; }
 std::uint32_t Fit::seed() const { return run_->fit.seed; }
@@ -102,8 +103,8 @@ std::vector<double> Fit::sample_stat(std::string_view name) const {
 
 std::string Fit::table() const {
   return translated([&] {
-    return cli::summary_table(run_->fit, {}, std::nullopt, "Fit::summary gives all.") + '\n' +
-           cli::verdict_text(run_->fit.run);
+    return summary_table(run_->fit, {}, std::nullopt, "Fit::summary gives all.") + '\n' +
+           verdict_text(run_->fit.run, {.spelling = field_spelling});
   });
 }
 

@@ -2,10 +2,11 @@
 
 #include <algorithm>
 
+#include "host/analysis/compare.hpp"
 #include "host/analysis/drawn_model.hpp"
 #include "host/api/state.hpp"
-#include "host/cli/comparison_results.hpp"
 #include "host/inference/chains/integers.hpp"
+#include "host/services/tables.hpp"
 #include "models/graph/integers/label_sums.hpp"
 
 namespace warpfrog::api {
@@ -76,10 +77,7 @@ std::unique_ptr<Pointwise> Fit::Run::log_likelihood(const std::string& device) c
 }
 
 LooResult Fit::Run::cross_validate(const std::string& device) const {
-  std::error_code error;
-  if (!source && std::filesystem::last_write_time(file, error) != file_time)
-    throw UserError(fmt::format("{} has changed since this fit was loaded from it", file.string()));
-  if (!source) return engine::cross_validate({.files = {file}, .device = device});
+  if (!source) return engine::cross_validate({.files = {unchanged_file()}, .device = device});
   return cross_validate_draws({log_likelihood(device), nullptr, fit.run.walkers, !fit.run.verdict.converged},
                               device);
 }
@@ -99,8 +97,8 @@ Loo Fit::loo(const std::string& device) const {
           std::move(names),
           column_of(result.pointwise, &ObservationLoo::elpd_loo),
           column_of(result.pointwise, &ObservationLoo::pareto_k),
-          result.warnings,
-          cli::loo_table(result, false)};
+          spelt_as_fields(result.warnings),
+          spelt(loo_table(result, {.spelling = field_spelling}), field_spelling)};
 }
 
 Comparison compare(const std::vector<std::pair<std::string, Fit>>& fits, const CompareOptions& options) {
@@ -117,7 +115,8 @@ Comparison compare(const std::vector<std::pair<std::string, Fit>>& fits, const C
       return Bridge::run(fits[i].second).cross_validate(options.device);
     });
   });
-  Comparison comparison{{}, result.warnings, cli::comparison_table(result, job)};
+  Comparison comparison{
+      {}, spelt_as_fields(result.warnings), comparison_table(result, job, {.spelling = field_spelling})};
   for (const ComparedModel& model : result.models) {
     const engine::Estimate& elpd =
         options.criterion == "waic" ? model.totals.elpd_waic : model.totals.elpd_loo;

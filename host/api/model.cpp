@@ -16,10 +16,9 @@ std::shared_ptr<const Bridge::Source> load(const Program& program, const Inputs&
   LabelledData data = load_data(
       {.files = inputs.files, .columns = inputs.columns, .arrays = as_data(inputs.values, "the values")},
       program, [&](const std::string& note) { notes.push_back(note); });
-  auto source = std::make_shared<Bridge::Source>(
-      Bridge::Source{engine::Model(program, data.values, 0), nullptr, {}, std::move(notes), inputs.files});
+  auto source = std::make_shared<Bridge::Source>(Bridge::Source{
+      engine::Model(program, data.values, 0), nullptr, {}, spelt_as_fields(notes), inputs, file});
   source->loaded = std::move(data);
-  source->files.push_back(file);
   return source;
 }
 

@@ -25,8 +25,6 @@ MetricKind metric_of(const Options& options) {
 
 SampleOptions engine_options(const Options& options) {
   if (options.draws && options.ess) throw UserError("give `draws` or `ess`, and not both");
-  if (options.target_accept && options.step_size)
-    throw UserError("`step_size` fixes the step, so `target_accept` would have no effect");
   SampleOptions own;
   own.device = options.device;
   own.precision = options.precision;
@@ -51,6 +49,10 @@ SampleOptions engine_options(const Options& options) {
   if (options.memory) own.memory = static_cast<double>(*options.memory);
   own.scratch = options.scratch;
   own.stop = options.stop;
+  Request request;
+  request.add(sampling_options(own));
+  std::erase_if(request.options, [](const Option& option) { return option.id == "metric"; });
+  set_arguments(request, options.others);
   return own;
 }
 
@@ -75,10 +77,14 @@ bool stores_log_likelihood(const Bridge::Run& run, const SaveOptions& options) {
 void save_run(const Bridge::Run& run, const std::filesystem::path& file, const SaveOptions& options) {
   if (run.fit.run.draws == 0)
     throw UserError("the run was stopped before its first draw, so there is nothing to save");
-  const OutputFiles output("the fit", {file}, run.source->files);
+  std::vector<std::filesystem::path> inputs = run.source->inputs.files;
+  inputs.push_back(run.source->program_file);
+  const OutputFiles output("the fit", {file}, inputs);
   require_netcdf_name(file);
   const auto log_likelihood = stores_log_likelihood(run, options) ? run.log_likelihood("auto") : nullptr;
   output.write([&](std::size_t, const std::filesystem::path& path) {
+    make_room_in(path, static_cast<double>((run.fit.run.values.size() + run.fit.run.positions.size()) *
+                                           sizeof(double)));
     write_netcdf_fit(path, run.fit, *run.model, run.source->data(), run.options);
     if (!log_likelihood) return;
     ArvizGroups groups(path);
@@ -103,23 +109,42 @@ Fit sample(const Model& model, const Options& options) {
                 run->options.seed,
                 run->source->loaded.levels};
     label_warnings(run->fit);
+    run->warnings = spelt_as_fields(run->fit.run.verdict.warnings);
+    run->notes = spelt_as_fields(notes_on(run->options));
     run->first_density = run->density_of_first_draw();
     return Bridge::fit(run);
   });
 }
 
+Fit Fit::Run::load(const std::filesystem::path& path, std::shared_ptr<MemoryFit> memory) {
+  const auto run = std::make_shared<Run>(Run{summarize_files({.files = {path}})});
+  run->warnings = spelt_as_fields(run->fit.run.verdict.warnings);
+  run->file = memory ? path : std::filesystem::absolute(path);
+  run->file_time = std::filesystem::last_write_time(location_of(path));
+  run->memory = std::move(memory);
+  return Fit(run);
+}
+
+const std::filesystem::path& Fit::Run::unchanged_file() const {
+  std::error_code error;
+  if (std::filesystem::last_write_time(location_of(file), error) == file_time) return file;
+  throw UserError(fmt::format("{} has changed since this fit was loaded from it", file.string()));
+}
+
 Fit Fit::load(const std::filesystem::path& file) {
-  return Fit(translated([&] {
-    return std::make_shared<const Run>(Run{summarize_files({.files = {file}}),
-                                           std::filesystem::absolute(file),
-                                           std::filesystem::last_write_time(file)});
-  }));
+  return translated([&] { return Run::load(file, nullptr); });
 }
 
 void Fit::save(const std::filesystem::path& file, const SaveOptions& options) const {
-  if (!run_->source)
-    throw Error(fmt::format("this fit was loaded from {}: copy that file", run_->file.string()));
-  translated([&] { save_run(*run_, file, options); });
+  translated([&] {
+    if (run_->source) return save_run(*run_, file, options);
+    if (!run_->memory)
+      throw UserError(fmt::format("this fit was loaded from {}: copy that file", run_->file.string()));
+    require_netcdf_name(file);
+    OutputFiles("the fit", {file}, {}).write([&](std::size_t, const std::filesystem::path& path) {
+      copy_fit(run_->file, path);
+    });
+  });
 }
 
 }  // namespace warpfrog::api

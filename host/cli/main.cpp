@@ -6,11 +6,10 @@
 #include <system_error>
 
 #include "host/backends/ranks/ranks.hpp"
-#include "host/cli/commands.hpp"
+#include "host/cli/command_line.hpp"
 #include "host/cli/interrupt.hpp"
 #include "host/cli/progress_bar.hpp"
 #include "host/support/error.hpp"
-#include "host/support/option_text.hpp"
 #include "host/support/stop.hpp"
 
 namespace warpfrog::cli {
@@ -33,27 +32,25 @@ void note(const std::string& message) {
   tell("note", message);
 }
 
-Outcome run_with_progress(const Arguments& arguments) {
+Outcome run_with_progress(Request& request) {
   ProgressBar bar;
-  const bool saves_work =
-      std::holds_alternative<SampleJob>(arguments.job) || std::holds_alternative<ResumeJob>(arguments.job);
   const auto show = [&](const Progress& progress) {
-    if (saves_work)
+    if (request.fit_to_write)
       set_patience(progress.phase == Progress::Phase::compiling ? Patience::brief : Patience::full);
-    if (!progress.advice.empty()) note(progress.advice);
     bar.show(progress);
   };
-  return run_command(arguments, {note, show});
+  return request.run({note, show});
 }
 
-int run(const Arguments& arguments) {
-  const Outcome outcome = run_with_progress(arguments);
+int run(Request& request) {
+  const Outcome outcome = run_with_progress(request);
   if (!outcome.stop_advice.empty()) std::fputs((outcome.stop_advice + '\n').c_str(), stderr);
   set_patience(Patience::brief);
-  print(spelt(arguments.json ? outcome.json() : outcome.table()));
-  if (arguments.json || !outcome.table_has_warnings) {
+  print(outcome.json + outcome.table);
+  if (request.view.wants_json || !outcome.table_has_warnings) {
     for (const std::string& warning : outcome.warnings) tell("warning", warning);
   }
+  if (outcome.has_failed) return machine_fault;
   return status_of_signal().value_or(outcome.converged ? done : not_converged);
 }
 
@@ -64,10 +61,9 @@ Status fail(Status status, const std::exception& error) {
 
 std::filesystem::path fit_to_write(const std::vector<std::string>& words) {
   try {
-    const Arguments arguments = parse_arguments(words);
-    if (const auto* job = std::get_if<SampleJob>(&arguments.job)) return job->output;
-    if (const auto* job = std::get_if<ResumeJob>(&arguments.job))
-      return job->output.empty() ? job->fit : job->output;
+    const auto parsed = parse_command_line(words);
+    const auto* const request = std::get_if<0>(&parsed);
+    if (request && (*request)->fit_to_write) return (*request)->fit_to_write();
   } catch (const UserError&) {
     // Rank 0 will say what is wrong.
   }
@@ -78,7 +74,10 @@ int run_or_fail(const std::vector<std::string>& words) {
   try {
     const StopScope scope(stop_on_signals());
     if (const auto status = join_ranks({words, [&] { return fit_to_write(words); }, note})) return *status;
-    return run(parse_arguments(words));
+    const auto parsed = parse_command_line(words);
+    if (const auto* const request = std::get_if<0>(&parsed)) return run(**request);
+    print(std::get<std::string>(parsed));
+    return done;
   } catch (const Stopped&) {
     return status_of_signal().value_or(machine_fault);
   } catch (const UserError& error) {

@@ -1,19 +1,14 @@
 #include "host/cli/progress_bar.hpp"
 
-#include <fmt/core.h>
 #include <unistd.h>
 
-#include <algorithm>
-#include <array>
 #include <cstdio>
 #include <cstdlib>
 
-#include "host/formats/text/text_file.hpp"
+#include "host/services/request.hpp"
 
 namespace warpfrog::cli {
 namespace {
-
-constexpr std::array phase_names = {"compiling", "warm-up", "sampling", "summarising"};
 
 void replace_line(const std::string& text) {
   static const bool is_terminal = [] {
@@ -24,19 +19,6 @@ void replace_line(const std::string& text) {
 }
 
 }  // namespace
-
-std::string progress_line(const Progress& progress) {
-  constexpr std::size_t width = 24;
-  std::string line = fmt::format("{:9}", phase_names.at(static_cast<std::size_t>(progress.phase)));
-  if (progress.expected > 0) {
-    const std::string filled(std::min(width, width * progress.done / progress.expected), '#');
-    line += fmt::format("[{:.<{}}] {}/{}", filled, width, progress.done, progress.expected);
-  } else if (progress.done > 0) {
-    line += std::to_string(progress.done);
-  }
-  if (progress.done > 0) line += " in each of " + counted(progress.chains, "chain");
-  return line;
-}
 
 void clear_progress() { replace_line(""); }
 

@@ -2,7 +2,6 @@
 
 #include <chrono>
 #include <optional>
-#include <string>
 
 #include "host/inference/sample.hpp"
 
@@ -22,9 +21,6 @@ class ProgressBar {
   std::optional<Progress::Phase> phase_;
   std::chrono::steady_clock::time_point last_shown_;
 };
-
-// "sampling [####....] 50/100 in each of 16 chains".
-std::string progress_line(const Progress& progress);
 
 // Wipes the terminal's present line.
 void clear_progress();

@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <cerrno>
+#include <fstream>
 #include <map>
 #include <mutex>
 #include <system_error>
@@ -65,6 +66,14 @@ void make_room_in(const fs::path& path, double bytes, double limit) {
       dup3(file.number(), descriptor_of(path), O_CLOEXEC) < 0)
     throw std::system_error(errno, std::generic_category(),
                             "cannot keep a fit that outgrows memory as " + name);
+}
+
+void copy_fit(const fs::path& from, const fs::path& to) {
+  const fs::path target = location_of(to);
+  std::ofstream(target).close();  // which gives it the permissions of a new file
+  const fs::perms permissions = fs::status(is_in_memory(from) ? target : from).permissions();
+  fs::copy_file(location_of(from), target, fs::copy_options::overwrite_existing);
+  fs::permissions(target, permissions | fs::perms::owner_write);
 }
 
 }  // namespace warpfrog

@@ -2,14 +2,16 @@
 // as a path wherever this process reads or writes a fit.
 #pragma once
 
+#include <cmath>
 #include <filesystem>
+#include <memory>
 #include <string>
 
 #include "host/support/descriptor.hpp"
 
 namespace warpfrog {
 
-class MemoryFit {
+class MemoryFit : public std::enable_shared_from_this<MemoryFit> {
  public:
   // It is empty at first.
   explicit MemoryFit(const std::string& name);
@@ -30,6 +32,9 @@ std::filesystem::path location_of(const std::filesystem::path& path);
 
 // To be called before `bytes` are written to `path`. A MemoryFit that would take too much of the memory, or
 // of `limit`, goes to the disk, as draws do. It has no name there either.
-void make_room_in(const std::filesystem::path& path, double bytes, double limit = 1e300);
+void make_room_in(const std::filesystem::path& path, double bytes, double limit = HUGE_VAL);
+
+// Either fit may be in memory. A copy of a file on a disk is no easier to read than that file.
+void copy_fit(const std::filesystem::path& from, const std::filesystem::path& to);
 
 }  // namespace warpfrog

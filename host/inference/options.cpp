@@ -2,42 +2,84 @@
 
 #include <fmt/core.h>
 
-#include <cmath>
-#include <string_view>
+#include "host/backends/samplers.hpp"
 
 namespace warpfrog {
 namespace {
 
-void check_count(std::string_view option, std::optional<int> count, int least, int most) {
-  if (!count || (*count >= least && *count <= most)) return;
-  throw UserError(fmt::format("{} must be between {} and {}, but is {}", option, least, most, *count));
-}
+using Use = Option::Use;
 
-void check_number(std::string_view option, double number, bool holds, std::string_view expectation) {
-  if (holds && std::isfinite(number)) return;
-  throw UserError(fmt::format("{} must be {}, but is {}", option, expectation, number));
+bool is_positive(double x) { return x > 0; }
+
+std::string sampler_help(const std::string& by_default) {
+  std::vector<std::string> names;
+  for (const SamplerKind& kind : samplers()) names.emplace_back(kind.name);
+  return fmt::format("{} ({})", one_of(names).text, by_default);
 }
 
 }  // namespace
 
+std::vector<Option> sampling_options(SampleOptions& o) {
+  return {
+      device_option(o.device),
+      {"precision", &o.precision, "double|single", "Single is for GPUs with slow doubles (double)",
+       one_of({"double", "single"})},
+      {"sampler", &o.sampler, "NAME", sampler_help(o.sampler)},
+      {"chains", &o.chains, "N", "Chains (chosen for the device)", between(1, max_chains)},
+      {"warmup", &o.warmup, "N", "Warm-up iterations per chain (as many as needed)",
+       between(0, max_transitions)},
+      {"draws", &o.draws, "N", "Draws per chain (as many as " + option_name("ess") + " needs)",
+       between(1, max_transitions / std::max(o.thin.value_or(1), 1)), Use::optional, "ess"},
+      {"ess", &o.ess, "X", fmt::format("Bulk and tail ESS to reach ({})", o.ess),
+       Option::Rule{"above 0 and at most 1e9", [](double x) { return x > 0 && x <= 1e9; }}},
+      {"seed", &o.seed, "N", "The seed (random, and stored in the fit)"},
+      threads_option(o.threads),
+      memory_option(o.memory),
+      // `init` and `metric` may name files. The service reads those, and the settings store what they held.
+      {"init", &o.init_radius, "RADIUS|FILE",
+       fmt::format("Starts: uniform within a radius, or values for all chains or for each ({})",
+                   o.init_radius),
+       Option::Rule{"a file or a radius of at least 0", [](double x) { return x >= 0; }}, Use::unstored},
+      {"target_accept", &o.target_accept, "X", "The acceptance rate that warm-up aims at",
+       Option::Rule{"above 0 and below 1", [](double x) { return x > 0 && x < 1; }}},
+      {"max_depth", &o.max_depth, "N", fmt::format("The deepest NUTS tree ({})", default_max_depth),
+       between(1, 30)},
+      {"steps", &o.steps, "N", "Leapfrog steps of hmc (jittered around a quarter period)",
+       between(1, 1'000'000)},
+      {"step_size", &o.step_size, "X", "A fixed step size (adapted)", {"a positive number", is_positive}},
+      {"metric", Option::Input(), "KIND|FILE",
+       "auto, diag, dense, low-rank, or a file with inv_metric (auto)", Option::Rule(), Use::unstored},
+      {"thin", &o.thin, "N", "Keep one draw in N (1, or more for metropolis and slice)", between(1, 100'000)},
+      {"keep", Option::Names{&o.keep}, "NAME,...", "The variables to store (all)"},
+  };
+}
+
+Option device_option(std::string& device) {
+  return {"device", &device, "auto|cpu|cuda", "Where to compute (auto)"};
+}
+
+Option threads_option(std::optional<int>& threads) {
+  return {"threads", &threads, "N", "CPU threads (all cores)", between(1, 4096), Use::unstored};
+}
+
+Option memory_option(std::optional<double>& bytes) {
+  return {"memory",
+          Option::Bytes{&bytes},
+          "SIZE",
+          "The most memory to use, such as 2G (all that is allowed)",
+          Option::Rule{"a positive size", is_positive},
+          Use::unstored};
+}
+
 void check_options(const SampleOptions& options) {
-  if (options.precision != "double" && options.precision != "single") {
-    throw UserError(fmt::format("--precision must be double or single, but is `{}`", options.precision));
-  }
-  check_count("--chains", options.chains, 1, max_chains);
-  check_count("--warmup", options.warmup, 0, max_transitions);
-  check_count("--thin", options.thin, 1, 100'000);
-  check_count("--draws", options.draws, 1, max_transitions / options.thin.value_or(1));
-  check_count("--threads", options.threads, 1, 4096);
-  check_count("--max-depth", options.max_depth, 1, 30);
-  check_count("--steps", options.steps, 1, 1'000'000);
-  check_number("--ess", options.ess, options.ess > 0 && options.ess <= 1e9, "above 0 and at most 1e9");
-  check_number("--init", options.init_radius, options.init_radius >= 0, "a file or a radius of at least 0");
-  if (const auto accept = options.target_accept) {
-    check_number("--target-accept", *accept, *accept > 0 && *accept < 1, "above 0 and below 1");
-  }
-  if (const auto bytes = options.memory) check_number("--memory", *bytes, *bytes > 0, "a positive size");
-  if (const auto step = options.step_size) check_number("--step-size", *step, *step > 0, "a positive number");
+  SampleOptions copy = options;
+  for (const Option& option : sampling_options(copy)) option.check();
+}
+
+std::vector<std::string> notes_on(const SampleOptions& options) {
+  if (!options.target_accept || !options.step_size) return {};
+  return {fmt::format("{} has no effect, since {} fixes the step", option_name("target_accept"),
+                      option_name("step_size"))};
 }
 
 }  // namespace warpfrog

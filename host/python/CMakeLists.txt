@@ -8,7 +8,7 @@ set(package ${PROJECT_BINARY_DIR}/python/warpfrog)
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 # In a domain of its own, its exceptions are not taken for those of other nanobind modules, nor theirs for its.
 nanobind_add_module(warpfrog_python NOMINSIZE NB_SUPPRESS_WARNINGS NB_DOMAIN warpfrog ${sources})
-target_link_libraries(warpfrog_python PRIVATE warpfrog_cli warpfrog_shared_object)
+target_link_libraries(warpfrog_python PRIVATE warpfrog_services warpfrog_shared_object)
 set_target_properties(warpfrog_python PROPERTIES OUTPUT_NAME _core LIBRARY_OUTPUT_DIRECTORY ${package})
 set_source_files_properties(module.cpp PROPERTIES COMPILE_OPTIONS -O1)
 
@@ -17,6 +17,11 @@ file(GLOB files CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/warpfrog 
 foreach(file ${files})
   file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/warpfrog/${file} ${package}/${file} SYMBOLIC)
 endforeach()
+
+# Type checkers cannot ask the module for the commands' keywords, so the build writes them out.
+set(stub_inputs ${CMAKE_CURRENT_SOURCE_DIR}/write_stub.py ${CMAKE_CURRENT_SOURCE_DIR}/warpfrog/_commands.py)
+set_target_properties(warpfrog_python PROPERTIES LINK_DEPENDS "${stub_inputs}")
+add_custom_command(TARGET warpfrog_python POST_BUILD COMMAND ${Python_EXECUTABLE} ${stub_inputs} ${package})
 
 if(SKBUILD)
   include(wheel.cmake)

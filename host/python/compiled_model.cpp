@@ -8,6 +8,7 @@
 
 #include "host/analysis/evaluator.hpp"
 #include "host/inference/draws/outputs.hpp"
+#include "host/services/commands/commands.hpp"
 #include "models/stan/observed/attribution.hpp"
 
 namespace warpfrog::python {
@@ -29,26 +30,31 @@ void run_first_outputs(OutputKernel& kernel, std::size_t outputs, const double* 
 
 }  // namespace
 
+CompiledModel::CompiledModel() {
+  request.add(model_options(files_));
+  request.add({observed_option(observed_), {"seed", &seed_}, device_option(device_name_)});
+}
+
 void CompiledModel::prepare(Step step, const Notify& notify) {
   const std::lock_guard lock(preparing_);
   if (step == Step::density && !density_) {
     bind(notify);
   } else if (step == Step::parts && !parts_) {
-    const stan::TaggedModel tagged(model_->program(), data_, job_.seed);
-    parts_ = compile(stan::Attribution(tagged, job_.observed).density_parts());
+    const stan::TaggedModel tagged(model_->program(), data_, seed_);
+    parts_ = compile(stan::Attribution(tagged, observed_).density_parts());
   } else if (step == Step::outputs && !outputs_) {
     if (const std::optional<Graph> graph = model_->trace_outputs()) outputs_ = compile(*graph);
   }
 }
 
 void CompiledModel::bind(const Notify& notify) {
-  const Program program = Program::from_file(job_.model.program, job_.model.include_paths);
-  data_ = load_data(job_.model.data, program, notify).values;
-  job_.model.data = {};
-  model_.emplace(program, data_, job_.seed);
+  const Program program = files_.load_program();
+  data_ = load_data(files_.data, program, notify).values;
+  files_.data = {};
+  model_.emplace(program, data_, seed_);
   variables_ = model_->output_variables();
   std::erase_if(variables_, [](const Variable& v) { return v.role == Variable::Role::generated_quantity; });
-  density_.emplace(*model_, job_.device);
+  density_.emplace(*model_, device_name_);
 }
 
 std::size_t CompiledModel::fingerprint() const {

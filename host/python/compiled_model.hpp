@@ -8,8 +8,9 @@
 #include <string>
 #include <vector>
 
+#include "host/formats/model_files.hpp"
 #include "host/inference/density.hpp"
-#include "host/services/model_jobs.hpp"
+#include "host/services/request.hpp"
 
 namespace warpfrog::python {
 
@@ -17,10 +18,13 @@ namespace warpfrog::python {
 // called from several threads. Points are unconstrained, as [count][dimension].
 class CompiledModel : public std::enable_shared_from_this<CompiledModel> {
  public:
-  // The first binds the data, and comes before the others.
+  // `density` binds the data, and must come before the other steps.
   enum class Step { density, parts, outputs };
 
-  explicit CompiledModel(DensityJob job) : job_(std::move(job)) {}
+  CompiledModel();
+
+  // Its options say what the model is. It has no work of its own.
+  Request request;
 
   void prepare(Step step, const Notify& notify);
 
@@ -28,7 +32,7 @@ class CompiledModel : public std::enable_shared_from_this<CompiledModel> {
   // Parameters, then transformed parameters.
   const std::vector<Variable>& variables() const { return variables_; }
 
-  // Of the program and its data.
+  // A hash of the program and its data.
   std::size_t fingerprint() const;
 
   // `gradients` may be null.
@@ -48,7 +52,10 @@ class CompiledModel : public std::enable_shared_from_this<CompiledModel> {
   // A GPU's kernels serve one caller at a time.
   std::unique_lock<std::mutex> turn_at_device() const;
 
-  DensityJob job_;
+  ModelFiles files_;
+  std::vector<std::string> observed_;
+  std::string device_name_ = "auto";
+  std::uint32_t seed_ = 0;
   Data data_;
   std::optional<Model> model_;
   std::vector<Variable> variables_;

@@ -11,13 +11,13 @@
 #include <system_error>
 #include <utility>
 
-#include "host/cli/progress_bar.hpp"
 #include "host/support/stop.hpp"
 
 namespace warpfrog::python {
 namespace {
 
-// With the stack of a main thread or more. std::thread would give 2 MB under `ulimit -s unlimited`.
+// The thread gets at least the stack of a main thread. std::thread would give 2 MB under `ulimit -s
+// unlimited`.
 void start_thread(std::function<void()> body) {
   using Body = std::function<void()>;
   auto owned = std::make_unique<Body>(std::move(body));
@@ -45,7 +45,7 @@ struct Job::State {
   std::vector<std::string> notes;
   std::optional<Progress> progress;
   bool has_ended = false;
-  JobResult result;
+  Outcome result;
   std::exception_ptr failure;
 
   void run(const Work& work) {
@@ -55,7 +55,6 @@ struct Job::State {
     };
     const auto show = [this](const Progress& now) {
       const std::lock_guard lock(mutex);
-      if (!now.advice.empty()) notes.push_back(now.advice);
       progress = now;
     };
     try {
@@ -89,7 +88,7 @@ std::vector<std::string> Job::take_notes() {
 
 std::string Job::progress() const {
   const std::lock_guard lock(state_->mutex);
-  return state_->progress ? cli::progress_line(*state_->progress) : "";
+  return state_->progress ? progress_line(*state_->progress) : "";
 }
 
 bool Job::has_chains() const {
@@ -97,7 +96,7 @@ bool Job::has_chains() const {
   return state_->progress && state_->progress->phase != Progress::Phase::compiling;
 }
 
-JobResult Job::take_result() {
+Outcome Job::take_result() {
   if (state_->failure) std::rethrow_exception(state_->failure);
   return std::move(state_->result);
 }

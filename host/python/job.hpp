@@ -8,37 +8,29 @@
 #include <string>
 #include <vector>
 
-#include "host/cli/commands.hpp"
+#include "host/services/request.hpp"
 
 namespace warpfrog::python {
-
-struct JobResult {
-  std::string json;
-  std::string table;
-  std::vector<std::string> warnings;
-  bool converged = true;
-  std::string stop_advice;  // empty unless a run was stopped
-};
 
 class Job {
  public:
   // The work must own all that it uses, since it may outlive this.
-  using Work = std::function<JobResult(const cli::Listener&)>;
+  using Work = std::function<Outcome(const Listener&)>;
   explicit Job(Work work);
 
   // Whether the work has ended.
   bool wait(double seconds) const;
   void stop();
 
-  // Those since the last call.
+  // Gives the notes that have come since the last call.
   std::vector<std::string> take_notes();
-  // Empty where the work reports none.
+  // The line of progress, or nothing if the work has reported none.
   std::string progress() const;
   // Whether chains have begun, which a stop would save.
   bool has_chains() const;
 
-  // Once the work has ended. Throws what it threw.
-  JobResult take_result();
+  // To be called once the work has ended. Throws whatever the work threw.
+  Outcome take_result();
 
  private:
   struct State;

@@ -7,6 +7,7 @@
 #include <nanobind/stl/pair.h>
 #include <nanobind/stl/shared_ptr.h>
 #include <nanobind/stl/string.h>
+#include <nanobind/stl/tuple.h>
 #include <nanobind/stl/variant.h>
 #include <nanobind/stl/vector.h>
 
@@ -15,11 +16,11 @@
 #include <limits>
 #include <new>
 
-#include "host/python/command_job.hpp"
 #include "host/python/compiled_model.hpp"
+#include "host/python/job.hpp"
+#include "host/python/keywords.hpp"
 #include "host/python/netcdf_tree.hpp"
 #include "host/support/error.hpp"
-#include "host/support/option_text.hpp"
 
 namespace warpfrog::python {
 namespace {
@@ -33,8 +34,7 @@ using Rows = nb::ndarray<const double, nb::ndim<2>, nb::c_contig, nb::device::cp
 using Results = nb::ndarray<double, nb::c_contig, nb::device::cpu>;
 
 // Messages quote the user's files, which need not be UTF-8.
-nb::str decoded(const std::string& marked) {
-  const std::string text = spelt(marked);
+nb::str decoded(const std::string& text) {
   return nb::steal<nb::str>(PyUnicode_DecodeUTF8(text.data(), std::ssize(text), "replace"));
 }
 
@@ -47,47 +47,76 @@ nb::list decoded(const std::vector<std::string>& texts) {
 void translate(const std::exception_ptr& thrown, void*) {
   const auto raise = [](const char* kind, const std::exception& error) {
     PyErr_SetObject(nb::module_::import_("warpfrog._errors").attr(kind).ptr(),
-                    decoded(cli::cause_of(error)).ptr());
+                    decoded(cause_of(error, keyword_spelling)).ptr());
   };
   try {
     std::rethrow_exception(thrown);
   } catch (const UserError& error) {
     raise("UserError", error);
   } catch (const std::bad_alloc& error) {
-    PyErr_SetString(PyExc_MemoryError, cli::cause_of(error).c_str());
+    PyErr_SetString(PyExc_MemoryError, cause_of(error, keyword_spelling).c_str());
   } catch (const std::exception& error) {
     raise("MachineError", error);
   }
 }
 
-void bind_inputs(nb::module_& module) {
-  nb::class_<Inputs>(module, "Inputs")
-      .def(nb::init<>())
-      .def("add_array",
-           [](Inputs& inputs, const std::string& kind, const std::string& name, const Numbers& numbers,
-              const std::string& fault) {
-             Data& data = kind == "init" ? inputs.init : kind == "metric" ? inputs.metric : inputs.data;
-             DataVariable variable{{}, {numbers.data(), numbers.data() + numbers.size()}, kind, fault};
-             for (std::size_t d = 0; d < numbers.ndim(); ++d)
-               variable.dims.push_back(static_cast<int>(numbers.shape(d)));
-             add_variable(data, name, std::move(variable));
-           })
-      .def("add_table",
-           [](Inputs& inputs, const std::string& name, bool may_be_unused) {
-             inputs.tables.push_back({name, {}, may_be_unused});
-           })
-      .def("add_column", [](Inputs& inputs, const std::string& name, const Numbers& values,
-                            std::vector<std::string> texts, bool is_categorical) {
-        inputs.tables.back().columns.push_back(
-            {name, {values.data(), values.data() + values.size()}, std::move(texts), is_categorical});
-      });
+std::vector<double> values_of(const Numbers& numbers) {
+  return {numbers.data(), numbers.data() + numbers.size()};
 }
 
-// The words are bytes, as paths are. The inputs are used up.
-cli::Arguments parse(const std::vector<nb::bytes>& words, Inputs& inputs) {
-  std::vector<std::string> texts;
-  for (const nb::bytes& word : words) texts.emplace_back(word.c_str(), word.size());
-  return parse_with_inputs(texts, std::move(inputs));
+// Each array has a name, its numbers, and the reason why it has none, if so.
+void set_arrays(Request& request, const std::string& id,
+                const std::vector<std::tuple<std::string, Numbers, std::string>>& arrays) {
+  Data data;
+  for (const auto& [name, numbers, fault] : arrays)
+    add_variable(
+        data, name,
+        {{numbers.shape_ptr(), numbers.shape_ptr() + numbers.ndim()}, values_of(numbers), id, fault});
+  request.set(id, {std::move(data)});
+}
+
+void set_table(Request& request, const std::string& title, bool may_be_unused,
+               const std::vector<std::tuple<std::string, Numbers, std::vector<std::string>, bool>>& columns) {
+  Table table{title, {}, may_be_unused};
+  for (const auto& [name, numbers, texts, is_categorical] : columns)
+    table.columns.push_back({name, values_of(numbers), texts, is_categorical});
+  request.set("data", {std::move(table)});
+}
+
+// Bytes are a path or a word, and a str is the text of a program.
+Argument argument_of(nb::handle value) {
+  if (nb::isinstance<nb::bool_>(value)) return {nb::cast<bool>(value)};
+  if (nb::isinstance<nb::str>(value)) return {ProgramText{nb::cast<std::string>(value)}};
+  if (nb::isinstance<MemoryFit>(value)) return {nb::cast<MemoryFit&>(value).shared_from_this()};
+  if (nb::bytes word; nb::try_cast(value, word)) return {std::string(word.c_str(), word.size())};
+  return {nb::cast<double>(value)};
+}
+
+Job start(Request& request, bool wants_texts) {
+  request.view.wants_json = request.view.wants_table = wants_texts;
+  request.view.spelling = keyword_spelling;
+  return Job([kept = request.shared_from_this()](const Listener& listener) {
+    const auto turn = turn_at_hdf5();
+    return kept->run(listener);
+  });
+}
+
+// Requests, fits and models are made here and not by Python, so that a job's thread can let go of them
+// without the GIL.
+void bind_requests(nb::module_& module) {
+  nb::class_<MemoryFit>(module, "MemoryFit").def("__fspath__", [](const MemoryFit& fit) {
+    return fit.path().string();
+  });
+  nb::class_<Request>(module, "Request")
+      .def("set", [](Request& request, const std::string& id,
+                     nb::handle value) { request.set(id, argument_of(value)); })
+      .def("set_arrays", set_arrays)
+      .def("set_table", set_table)
+      .def("start", start);
+  module.def("make_fit", [](const std::string& name) { return std::make_shared<MemoryFit>(name); });
+  module.def("make_request", [](const std::string& command) { return std::make_shared<Request>(command); });
+  module.def("keywords_of", keywords_of);
+  module.def("spelt", [](const std::string& text) { return spelt(text, keyword_spelling); });
 }
 
 void bind_jobs(nb::module_& module) {
@@ -98,13 +127,11 @@ void bind_jobs(nb::module_& module) {
       .def("progress", &Job::progress)
       .def("has_chains", &Job::has_chains)
       .def("take_result", [](Job& job) {
-        const JobResult result = job.take_result();
+        const Outcome result = job.take_result();
         return nb::make_tuple(decoded(result.json), decoded(result.table), decoded(result.warnings),
-                              result.converged, decoded(result.stop_advice));
+                              result.converged, decoded(result.stop_advice), result.files,
+                              decoded(result.page));
       });
-  module.def("start_command", [](const std::vector<nb::bytes>& words, Inputs& inputs, bool wants_texts) {
-    return start_command(parse(words, inputs), wants_texts);
-  });
 }
 
 // Calls `work(first, count)` without the GIL, for as many rows at a time as keep Ctrl-C prompt.
@@ -159,6 +186,7 @@ nb::list describe_variables(const CompiledModel& model) {
 // The Python class checks the arrays' shapes.
 void bind_model(nb::module_& module) {
   nb::class_<CompiledModel>(module, "CompiledModel")
+      .def_ro("request", &CompiledModel::request)
       .def("dimension", [](const CompiledModel& model) { return model.model().dimension(); })
       .def("integers", [](const CompiledModel& model) { return model.model().integers(); })
       .def("fingerprint", &CompiledModel::fingerprint)
@@ -167,17 +195,12 @@ void bind_model(nb::module_& module) {
       .def("parts", by_output<&CompiledModel::parts>, "points"_a, "results"_a.noconvert())
       .def("constrain", by_output<&CompiledModel::constrain>, "points"_a, "results"_a.noconvert())
       .def("unconstrain", unconstrain, "values"_a, "points"_a.noconvert());
-  // Made here and not by Python, so that a job's thread can let go of it without the GIL.
-  module.def("make_model",
-             [](const std::vector<nb::bytes>& words, Inputs& inputs, std::vector<std::string> observed) {
-               DensityJob job = std::get<DensityJob>(parse(words, inputs).job);
-               job.observed = std::move(observed);
-               return std::make_shared<CompiledModel>(std::move(job));
-             });
+  module.def("make_model", [] { return std::make_shared<CompiledModel>(); });
   module.def("start_step", [](CompiledModel& model, int step) {
-    return Job([kept = model.shared_from_this(), step](const cli::Listener& listener) {
-      kept->prepare(static_cast<CompiledModel::Step>(step), listener.note);
-      return JobResult();
+    return Job([kept = model.shared_from_this(), step](const Listener& listener) {
+      kept->prepare(static_cast<CompiledModel::Step>(step),
+                    [&](const std::string& note) { listener.note(spelt(note, keyword_spelling)); });
+      return Outcome();
     });
   });
 }
@@ -213,11 +236,11 @@ nb::object values_of(const NetcdfArray& array) {
                                          nullptr, dtype_of(array.type)));
 }
 
-nb::tuple read_file(const std::filesystem::path& path, bool is_private) {
+nb::tuple read_file(const std::filesystem::path& path) {
   const NetcdfTree tree = [&] {
     const nb::gil_scoped_release released;
     const auto turn = turn_at_hdf5();
-    return read_tree(path, is_private);
+    return read_tree(path);
   }();
   nb::dict groups;
   for (const NetcdfTree::Group& group : tree.groups) {
@@ -230,7 +253,7 @@ nb::tuple read_file(const std::filesystem::path& path, bool is_private) {
   return nb::make_tuple(as_dict(tree.attributes), groups);
 }
 
-// It borrows the numbers.
+// The result borrows Python's numbers.
 NetcdfArray array_of(const nb::handle& name, const nb::tuple& given) {
   NetcdfArray array{nb::cast<std::string>(name), nb::cast<std::vector<std::string>>(given[0])};
   array.attributes = nb::cast<Attributes>(given[2]);
@@ -249,8 +272,10 @@ NetcdfArray array_of(const nb::handle& name, const nb::tuple& given) {
   return array;
 }
 
-void write_file(const std::filesystem::path& path, Attributes attributes, const nb::dict& groups) {
+void write_file(const std::filesystem::path& path, Attributes attributes, const nb::dict& groups,
+                double bytes) {
   NetcdfTree tree{std::move(attributes)};
+  make_room_in(path, bytes);
   for (const auto [group, arrays] : groups) {
     tree.groups.push_back({nb::cast<std::string>(group)});
     for (const auto [name, array] : nb::cast<nb::dict>(arrays))
@@ -270,7 +295,7 @@ NB_MODULE(_core, module) {
   nanobind::set_leak_warnings(false);
   nanobind::register_exception_translator(translate);
   module.attr("version") = WARPFROG_VERSION;
-  bind_inputs(module);
+  bind_requests(module);
   bind_jobs(module);
   bind_model(module);
   module.def("read_file", read_file);

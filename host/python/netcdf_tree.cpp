@@ -11,7 +11,9 @@
 #include <string_view>
 #include <system_error>
 
+#include "host/formats/memory_fit.hpp"
 #include "host/formats/netcdf/netcdf_group.hpp"
+#include "host/formats/netcdf/read_netcdf.hpp"
 #include "host/support/huge_pages.hpp"
 
 namespace warpfrog::python {
@@ -143,7 +145,7 @@ class TreeReader {
     if (may_map_ && bytes >= hdf5::aligned_from && H5Tequal(hdf5::Handle(H5Dget_type(dataset)), type) > 0) {
       const haddr_t offset = H5Dget_offset(dataset);
       if (offset != HADDR_UNDEF && offset % sizeof(double) == 0) {
-        if (!mapping_) mapping_ = map_file(path_);
+        if (!mapping_) mapping_ = map_file(location_of(path_));
         return {mapping_, mapping_.get() + offset};
       }
     }
@@ -179,9 +181,12 @@ void write_group(NetcdfGroup& group, const std::vector<NetcdfArray>& arrays) {
 
 }  // namespace
 
-NetcdfTree read_tree(const fs::path& path, bool is_private) {
+NetcdfTree read_tree(const fs::path& path) {
   const auto memory = static_cast<std::size_t>(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE));
-  return TreeReader(path, is_private || fs::file_size(path) > memory / 4).read();
+  NetcdfTree tree;
+  blame_file(path,
+             [&] { tree = TreeReader(path, is_in_memory(path) || fs::file_size(path) > memory / 4).read(); });
+  return tree;
 }
 
 void write_tree(const fs::path& path, const NetcdfTree& tree) {

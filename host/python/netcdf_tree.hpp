@@ -39,10 +39,10 @@ struct NetcdfTree {
   std::vector<Group> groups;
 };
 
-// Of a file that warpfrog wrote. Large arrays are mapped, copy-on-write, if the file `is_private`. One that
-// others can reach is mapped only if it is too large to read, since cutting it short would then end the
+// Reads a file that warpfrog wrote. Large arrays are mapped, copy-on-write, if the fit is in memory. A file
+// that others can reach is mapped only if it is too large to read, since cutting it short would then end the
 // process.
-NetcdfTree read_tree(const std::filesystem::path& path, bool is_private);
+NetcdfTree read_tree(const std::filesystem::path& path);
 
 // In a group, coordinates come before the variables that use them. They are texts, or consecutive int32.
 void write_tree(const std::filesystem::path& path, const NetcdfTree& tree);

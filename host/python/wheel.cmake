@@ -10,6 +10,7 @@ foreach(target warpfrog_python warpfrog)
 endforeach()
 
 install(TARGETS warpfrog_python DESTINATION warpfrog COMPONENT wheel)
+install(FILES ${package}/_commands.pyi DESTINATION warpfrog COMPONENT wheel)
 install(TARGETS warpfrog DESTINATION ${SKBUILD_SCRIPTS_DIR} COMPONENT wheel)
 # The plugin uses the MPI of the machine that it runs on, since that must match the launcher.
 if(TARGET warpfrog_mpi)

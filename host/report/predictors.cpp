@@ -9,6 +9,7 @@
 #include "host/formats/text/text_file.hpp"
 #include "host/report/shapes.hpp"
 #include "host/support/error.hpp"
+#include "host/support/option_text.hpp"
 
 namespace warpfrog::report {
 namespace {
@@ -120,8 +121,9 @@ std::vector<std::string> predictor_names(const LabelledData& data, const Outcome
 }
 
 void refuse_predictor(const std::string& name, const std::vector<std::string>& others) {
-  throw UserError(fmt::format("--predictor: the data has no {} with a value for each observation{}",
-                              excerpt(name), others.empty() ? "" : ". It has " + listed(others)));
+  throw UserError(fmt::format("{}: the data has no {} with a value for each observation{}",
+                              option_name("predictor"), excerpt(name),
+                              others.empty() ? "" : ". It has " + listed(others)));
 }
 
 std::vector<std::vector<std::size_t>> groups_along(const std::vector<double>& values, std::size_t most) {

@@ -8,7 +8,9 @@
 #include <optional>
 #include <system_error>
 
+#include "host/analysis/fit_names.hpp"
 #include "host/analysis/summarize_files.hpp"
+#include "host/formats/memory_fit.hpp"
 #include "host/formats/output_files.hpp"
 #include "host/formats/text/text_file.hpp"
 #include "host/report/sections/sections.hpp"
@@ -27,31 +29,34 @@ namespace fs = std::filesystem;
 constexpr std::size_t most_detailed_fits = 6;
 
 struct Input {
-  fs::path path;  // names it
+  fs::path path;  // names it, unless it has a label
+  std::string label;
   std::vector<fs::path> files;
 };
 
-// A pipe can be read only once, so it is taken for a chain unseen.
+// A pipe can be read only once, so it is assumed to hold one chain.
 bool is_one_chain(const fs::path& csv) {
   return !fs::is_regular_file(csv) || read_fits({csv}).run.chains == 1;
 }
 
 std::vector<Input> inputs_of(const ReportJob& job) {
   if (job.fits.empty()) throw UserError("there is no fit to report on");
-  if (job.join) return {{job.fits[0], with_folders_opened(job.fits)}};
+  std::vector<std::string> labels = job.labels;
+  labels.resize(job.fits.size());
+  if (job.join) return {{job.fits[0], labels[0], with_folders_opened(job.fits)}};
   const auto is_csv = [](const fs::path& path) { return !fs::is_directory(path) && !is_netcdf(path); };
   const bool are_chains =
       std::ranges::count_if(job.fits, is_csv) > 1 && is_one_chain(*std::ranges::find_if(job.fits, is_csv));
   std::vector<Input> inputs;
   std::optional<std::size_t> of_chains;
   for (const fs::path& path : job.fits) {
-    const bool is_chain = are_chains && is_csv(path);
+    const bool is_chain = are_chains && labels[&path - job.fits.data()].empty() && is_csv(path);
     if (is_chain && of_chains) {
       inputs[*of_chains].files.push_back(path);
       continue;
     }
     if (is_chain) of_chains = inputs.size();
-    inputs.push_back({path, with_folders_opened({path})});
+    inputs.push_back({path, labels[&path - job.fits.data()], with_folders_opened({path})});
   }
   return inputs;
 }
@@ -80,10 +85,12 @@ class Reporter {
   Reporter(const ReportJob& job, const std::vector<Input>& inputs)
       : job_(job),
         only_(rejoined(job.only)),
-        truth_(job.truth),
+        truth_(job.truth, job.true_values),
         comparison_{.ignore_names = job.ignore_names} {
     for (const Input& input : inputs) comparison_.fits.push_back(input.path);
-    names_ = model_names(comparison_.fits);
+    for (const Input& input : inputs) names_.push_back(input.label);
+    names_ = fit_names(comparison_.fits, names_);
+    if (!job.labels.empty()) comparison_.fits.assign(names_.begin(), names_.end());
     for (const Input& input : inputs) add_fit(input);
   }
 
@@ -197,14 +204,15 @@ class Reporter {
   void require_options_used(const Notify& notify) const {
     for (const std::string& name : only_) {
       if (std::ranges::count(found_, name) == 0)
-        throw UserError(fmt::format("--only: there is no variable {} among the draws", excerpt(name)));
+        throw UserError(
+            fmt::format("{}: there is no variable {} among the draws", option_name("only"), excerpt(name)));
     }
     truth_.require_used(notify);
     if (!has_likelihood_ && (!job_.names.observed.empty() || !job_.names.log_lik.empty()))
       throw UserError(likelihood_fault_.substr(likelihood_fault_.find(": ") + 2));
     if (job_.predictor.empty() || has_found_predictor_) return;
     if (other_predictors_) refuse_predictor(job_.predictor, *other_predictors_);
-    notify("--predictor is not used, because there are no predictions");
+    notify(option_name("predictor") + " is not used, because there are no predictions");
   }
 
   Section comparison_section() {
@@ -247,15 +255,15 @@ ReportResult write_report(const ReportJob& job, const Notify& notify) {
   // As in `report -o a.nc b.nc`, where the name of the page was forgotten.
   if (lower_case(job.output.extension().string()) == ".nc" ||
       lower_case(job.output.extension().string()) == ".csv")
-    throw UserError(
-        fmt::format("--output is {}, but the report is a page: end its name in .html", job.output.string()));
+    throw UserError(fmt::format("{} is {}, but the report is a page: end its name in .html",
+                                option_name("output"), job.output.string()));
   const OutputFiles output("the report", {job.output}, read);
   ReportResult result;
-  const std::string page = spelt(report::Reporter(job, inputs).page(result, notify));
-  result.bytes = page.size();
+  result.page = spelt(report::Reporter(job, inputs).page(result, notify));
+  if (is_in_memory(job.output)) return result;
   output.write([&](std::size_t, const std::filesystem::path& path) {
     std::ofstream file(path, std::ios::binary);
-    file << page;
+    file << result.page;
     file.close();
     if (!file)
       throw std::system_error(errno, std::generic_category(),

@@ -16,11 +16,13 @@ namespace warpfrog {
 struct ReportJob {
   // Each is a fit, and a folder stands for its CSV files. CSV files of one chain each are one fit together.
   std::vector<std::filesystem::path> fits;
-  bool join = false;  // all files are chains of one fit
-  std::filesystem::path output = "report.html";
-  std::vector<std::string> only;   // variables or elements; all if empty
-  std::vector<std::string> truth;  // each a JSON or R dump file, or NAME=VALUE
-  std::string predictor;           // a data variable, or a column such as "X[,2]"; chosen if empty
+  std::vector<std::string> labels;               // their names, where these are not empty
+  bool join = false;                             // all files are chains of one fit
+  std::filesystem::path output = "report.html";  // nothing is written to one in memory
+  std::vector<std::string> only;                 // variables or elements; all if empty
+  std::vector<std::string> truth;                // each a JSON or R dump file, or NAME=VALUE
+  Data true_values;                              // more of them, in memory
+  std::string predictor;  // a data variable, or a column such as "X[,2]"; chosen if empty
   double hdi_mass = SummaryOptions().hdi_mass;
   std::optional<std::uint32_t> seed;  // the fit's own if empty
   StoredNames names;
@@ -33,7 +35,7 @@ struct ReportedFit {
 };
 
 struct ReportResult {
-  std::size_t bytes = 0;
+  std::string page;
   std::vector<ReportedFit> fits;
   std::vector<std::string> plots;      // their ids in the page
   std::vector<std::string> omissions;  // what could not be computed, and why

@@ -7,6 +7,7 @@
 #include "host/analysis/rows.hpp"
 #include "host/formats/text/text_file.hpp"
 #include "host/support/error.hpp"
+#include "host/support/option_text.hpp"
 #include "models/library/checks.hpp"
 
 namespace warpfrog::report {
@@ -48,7 +49,7 @@ Columns columns_of_values(const Columns& all, const std::map<std::string, Column
 
 }  // namespace
 
-TrueValues::TrueValues(const std::vector<std::string>& sources) {
+TrueValues::TrueValues(const std::vector<std::string>& sources, Data values) : values_(std::move(values)) {
   for (const std::string& source : sources) {
     const std::size_t equals = source.rfind('=');
     std::error_code unreadable;
@@ -57,7 +58,7 @@ TrueValues::TrueValues(const std::vector<std::string>& sources) {
       continue;
     }
     const std::string name(trimmed(source.substr(0, equals)));
-    add_variable(values_, name, parse_value("--truth", name, source.substr(equals + 1)));
+    add_variable(values_, name, parse_value(option_name("truth"), name, source.substr(equals + 1)));
     typed_.insert(name);
   }
 }
@@ -69,7 +70,8 @@ void TrueValues::mark(Posterior& posterior) {
   std::vector<double> truths(posterior.fit.run.summary.size(), undefined);
   for (const auto& [name, value] : values_) {
     if (!columns.contains(name)) continue;
-    if (!value.fault.empty()) throw UserError(fmt::format("--truth: {} {}", excerpt(name), value.fault));
+    if (!value.fault.empty())
+      throw UserError(fmt::format("{}: {} {}", option_name("truth"), excerpt(name), value.fault));
     const Columns ordered = columns_of_values(columns.at(name), by_indexes, name, value);
     if (ordered.empty()) {
       faults_[name] = fmt::format("{} has {} in {}, and its true value has {}", excerpt(name),
@@ -87,12 +89,14 @@ void TrueValues::require_used(const Notify& notify) const {
   std::vector<std::string> unknown;
   for (const auto& [name, value] : values_) {
     if (used_.contains(name)) continue;
-    if (faults_.contains(name)) throw UserError("--truth: " + faults_.at(name));
+    if (faults_.contains(name)) throw UserError(option_name("truth") + ": " + faults_.at(name));
     if (typed_.contains(name) || used_.empty())
-      throw UserError(fmt::format("--truth: there is no variable {} among the draws", excerpt(name)));
+      throw UserError(
+          fmt::format("{}: there is no variable {} among the draws", option_name("truth"), excerpt(name)));
     unknown.push_back(name);
   }
-  if (!unknown.empty()) notify(fmt::format("--truth: the draws have no {}", listed(unknown)));
+  if (!unknown.empty())
+    notify(fmt::format("{}: the draws have no {}", option_name("truth"), listed(unknown)));
 }
 
 }  // namespace warpfrog::report

@@ -13,8 +13,9 @@ namespace warpfrog::report {
 
 class TrueValues {
  public:
-  // Each is a JSON or R dump file, or NAME=VALUE for a variable or an element.
-  explicit TrueValues(const std::vector<std::string>& sources);
+  // Each source is a JSON or R dump file, or NAME=VALUE for a variable or an element. `values` count as a
+  // file.
+  TrueValues(const std::vector<std::string>& sources, Data values);
 
   // Passes over a variable of another shape, which another fit may have.
   void mark(Posterior& posterior);

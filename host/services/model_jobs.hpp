@@ -1,5 +1,4 @@
-// The `sample`, `resume` and `density` commands as functions: from files to a model, and from its run to a
-// file.
+// `sample` and `resume` as functions: from a program and its data, or from a saved run, to a fit.
 #pragma once
 
 #include <filesystem>
@@ -16,19 +15,16 @@ namespace warpfrog {
 struct SampleJob {
   ModelFiles model;
   SampleOptions options;
-  std::string init;    // a radius or a file; this and the next override `options` unless they are empty
-  std::string metric;  // one of `metric_names`, or a file
+  std::string init;    // a radius or a file, which overrides `options` unless it is empty
+  std::string metric;  // one of `metric_names` or a file, which overrides `options` unless it is empty
   std::filesystem::path output;
   std::optional<double> checkpoint_every = {};  // in seconds
   bool restart = false;                         // discards the checkpoint of an earlier run
 };
 
-// In the working folder, and named after the program.
-std::filesystem::path default_output(const ModelFiles& model);
-
 // An output that cannot be written, or that is one of the inputs, is refused before any work is done. An
 // existing file is replaced only by a complete fit. A run that is stopped leaves a checkpoint, and returns a
-// fit that is not complete. See docs/checkpoints.md.
+// fit that is not complete. An output in memory has no checkpoint. See docs/checkpoints.md.
 Fit sample_to_file(const SampleJob& job, const Notify& notify, const ProgressCallback& progress = {});
 
 struct ResumeJob {
@@ -48,19 +44,7 @@ struct ResumeJob {
 // empty if there was nothing to do.
 Fit resume_to_file(const ResumeJob& job, const Notify& notify, const ProgressCallback& progress = {});
 
-// For a fit that is not complete: where things are, and what to type.
+// Tells the user of a stopped run where its draws and its checkpoint are, and how to go on.
 std::string stop_advice(const Fit& fit);
-
-struct DensityJob {
-  ModelFiles model;
-  std::filesystem::path points;
-  // In place of `points`: files of parameters by name, and the variables that are observed.
-  std::vector<std::filesystem::path> values;
-  std::vector<std::string> observed;
-  std::string device = "auto";
-  std::uint32_t seed = 0;
-};
-
-std::vector<PointDensity> density_at_points(const DensityJob& job, const Notify& notify);
 
 }  // namespace warpfrog

@@ -8,20 +8,22 @@
 
 #include "host/formats/checkpoint/stored_run.hpp"
 #include "host/formats/fit/settings.hpp"
+#include "host/formats/memory_fit.hpp"
 #include "host/formats/netcdf/netcdf_name.hpp"
 #include "host/formats/text/text_file.hpp"
 #include "host/services/model_jobs.hpp"
 #include "host/services/run_to_file.hpp"
+#include "host/support/option_text.hpp"
 
 namespace warpfrog {
 namespace {
 
 namespace fs = std::filesystem;
 
-// The fit that `path` is, or whose checkpoint or incomplete draws it is.
+// `path` may name a fit, its checkpoint, or the incomplete draws beside it. Gives the fit.
 fs::path fit_meant_by(const fs::path& path) {
   std::error_code error;
-  const bool exists = fs::exists(path, error);
+  const bool exists = fs::exists(location_of(path), error);
   if (exists && path.extension() == checkpoint_extension && !is_netcdf(path))
     return fs::path(path).replace_extension();
   if (has_checkpoint(path)) return path;
@@ -56,7 +58,7 @@ bool extends(const StoredRun& unfinished, const StoredRun& fit) {
          std::ranges::equal(a.data.values, b.data.values, are_same);
 }
 
-// And not one that the run was started to replace.
+// False if `fit` is of an earlier run, which this run was started to replace.
 bool is_own_fit(const StoredRun& run, const fs::path& fit) {
   try {
     return !run.checkpoint || (is_netcdf(fit) && extends(run, run_in_fit(fit)));
@@ -85,27 +87,27 @@ StoredRun run_meant_by(const ResumeJob& job, const fs::path& fit) {
   if (extends(unfinished, finished)) return unfinished;
   if (job.restart) return finished;
   throw UserError(fmt::format(
-      "{0} is finished, and {1} is of another run. --restart extends {0}, and `{2}` continues the other run",
-      fit.string(), checkpoint_path(fit).string(), resume_command(checkpoint_path(fit))));
+      "{0} is finished, and {1} is of another run. {3} extends {0}, and `{2}` continues the other run",
+      fit.string(), checkpoint_path(fit).string(), resume_command(checkpoint_path(fit)),
+      option_name("restart")));
 }
 
 void require_no_additions(const fs::path& fit, const Model& model) {
   const std::vector<std::string> added = additions_to_fit(fit, model);
   if (added.empty()) return;
-  throw UserError(fmt::format("{} also holds {}, which the extended fit would lack. Give another --output",
-                              fit.string(), listed(added)));
+  throw UserError(fmt::format("{} also holds {}, which the extended fit would lack. Give another {}",
+                              fit.string(), listed(added), option_name("output")));
 }
 
-// Returns whether that changes it.
+// Gives the run the job's number of draws or ESS, and returns whether that changes its goal.
 bool set_goal(const ResumeJob& job, StoredRun& run) {
   SampleOptions& options = run.inputs.options;
-  if (job.draws && job.ess) throw UserError("--draws excludes --ess");
+  if (job.draws && job.ess) throw UserError(option_name("draws") + " excludes " + option_name("ess"));
   const std::size_t draws = run.saved ? run.saved->state.draws : 0;
   if (job.draws && std::cmp_less(*job.draws, draws)) {
     throw UserError(
-        fmt::format("--draws is the total for each chain, and must be at least the {} that the run "
-                    "has, but is {}",
-                    draws, *job.draws));
+        fmt::format("{} is the total for each chain, and must be at least the {} that the run has, but is {}",
+                    option_name("draws"), draws, *job.draws));
   }
   const bool is_new =
       job.draws ? job.draws != options.draws : job.ess && (options.draws || job.ess != options.ess);
@@ -116,7 +118,7 @@ bool set_goal(const ResumeJob& job, StoredRun& run) {
   return true;
 }
 
-// What makes the draws from here on differ from those of an unbroken run.
+// Names the release, device or machine that the run began on, if that may give other draws than this one.
 std::string change_of_platform(const ResumeJob& job, const StoredRun& run) {
   const Platform present = Platform::present();
   const std::string& device = run.saved->state.shape.device;
@@ -134,7 +136,8 @@ void tell_of_past(const ResumeJob& job, const StoredRun& run, const fs::path& fi
   if (!run.saved) return notify(fmt::format("resuming {} from the start", source));
   const RunState& state = run.saved->state;
   if (state.sampling.is_finished && !run.saved->has_new_goal)
-    return notify(fmt::format("{} is complete already. A higher --draws or --ess extends it", source));
+    return notify(fmt::format("{} is complete already. A higher {} or {} extends it", source,
+                              option_name("draws"), option_name("ess")));
   notify(state.draws > 0
              ? fmt::format("resuming {} after {} of each chain", source, counted(state.draws, "draw"))
              : fmt::format("resuming {} after {} of warm-up", source, state.warmup.transitions));
@@ -154,10 +157,10 @@ Fit resume_to_file(const ResumeJob& job, const Notify& notify, const ProgressCal
   const fs::path output = job.output.empty() ? fit : job.output;
   RunToFile target(output, {checkpoint_path(fit)}, job.checkpoint_every);
   require_netcdf_name(job.output);
-  Checkpoint& checkpoint = target.checkpoint();
+  Checkpoint* const checkpoint = target.checkpoint();
   const bool is_in_place = fs::weakly_canonical(fs::absolute(checkpoint_path(output))) ==
                            fs::weakly_canonical(fs::absolute(checkpoint_path(fit)));
-  is_in_place ? checkpoint.claim_to_resume() : checkpoint.claim(job.restart, notify);
+  if (checkpoint) is_in_place ? checkpoint->claim_to_resume() : checkpoint->claim(job.restart, notify);
 
   StoredRun run = run_meant_by(job, fit);
   const bool replaces_own_fit = is_in_place && is_own_fit(run, fit);
@@ -178,15 +181,16 @@ Fit resume_to_file(const ResumeJob& job, const Notify& notify, const ProgressCal
   if (!model) return {.run = stopped_at_the_start()};
   const bool is_written = is_in_place && is_complete && !has_new_goal;
   if (replaces_own_fit && !is_written) require_no_additions(fit, *model);
-  if (run.checkpoint && is_in_place && !has_new_goal && !has_new_device) {
-    checkpoint.go_on(inputs, *run.checkpoint);
-  } else {
-    checkpoint.go_on_in_new_file(inputs, run.checkpoint ? run.checkpoint->seconds : 0);
+  if (checkpoint && run.checkpoint && is_in_place && !has_new_goal && !has_new_device) {
+    checkpoint->go_on(inputs, *run.checkpoint);
+  } else if (checkpoint) {
+    checkpoint->go_on_in_new_file(inputs, run.checkpoint ? run.checkpoint->seconds : 0);
   }
   return target.run(*model, *inputs, run.saved ? &*run.saved : nullptr, is_written, notify, progress);
 }
 
 std::string stop_advice(const Fit& fit) {
+  if (is_in_memory(fit.file)) return "Stopped. The draws so far are in the fit.";
   if (fit.checkpoint.empty()) return "Stopped before the chains had begun. No work is lost.";
   const fs::path output = fs::path(fit.checkpoint).replace_extension();
   const SampleResult& run = fit.run;

@@ -1,4 +1,5 @@
-// What `sample` and `resume` share: a run that ends in a fit, however it ends.
+// What `sample` and `resume` share: running the chains, and writing their fit whether they finish or are
+// stopped.
 #pragma once
 
 #include <filesystem>
@@ -13,7 +14,7 @@
 
 namespace warpfrog {
 
-// For the draws of a stopped run, where `fit` is taken: "model.incomplete.nc".
+// Where the draws of a stopped run go if `fit` exists already: "model.incomplete.nc".
 std::filesystem::path incomplete_path(const std::filesystem::path& fit);
 
 std::string new_run_id();
@@ -30,8 +31,8 @@ class RunToFile {
   // Gives the options the output's folder, and the stop of the present StopScope unless they have their own.
   void adapt(SampleOptions& options) const;
 
-  // The caller claims and begins it.
-  Checkpoint& checkpoint() { return checkpoint_; }
+  // The caller claims and begins it. It is null for an output in memory, which would not outlast a kill.
+  Checkpoint* checkpoint() { return checkpoint_.get(); }
 
   // `saved` may be null. With `is_written`, the run is finished and the output holds it already.
   Fit run(const Model& model, const RunInputs& inputs, const SavedRun* saved, bool is_written,
@@ -45,7 +46,7 @@ class RunToFile {
   std::filesystem::path output_;
   std::vector<std::filesystem::path> sources_;
   OutputFiles file_;
-  Checkpoint checkpoint_;
+  std::unique_ptr<Checkpoint> checkpoint_;
 };
 
 }  // namespace warpfrog

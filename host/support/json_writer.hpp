@@ -66,6 +66,13 @@ class JsonWriter {
     writer_.EndArray();
   }
 
+  // An array with an object for each value.
+  template <class Values, class WriteMembers>
+  void objects(std::string_view key, const Values& values, WriteMembers write_members) {
+    write(key);
+    array(values, [&](const auto& value) { object([&] { write_members(value); }); });
+  }
+
   template <class WriteMembers>
   void object(WriteMembers write_members) {
     writer_.StartObject();

@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <iosfwd>
 #include <stop_token>
+#include <variant>
 
 #include "warpfrog/model.hpp"
 
@@ -17,36 +18,7 @@ struct Progress {
   std::size_t expected = 0;  // an estimate that may grow, or 0
 };
 
-// The options of `warpfrog sample`. What is left empty is chosen for the model.
-struct Options {
-  std::string sampler = "nuts";  // or chees, hmc, metropolis, slice
-  std::string device = "auto";   // or cpu, cuda
-  std::optional<int> chains = {};
-  std::optional<int> warmup = {};
-  std::optional<int> draws = {};  // of each chain
-  std::optional<double> ess = {};
-  std::optional<std::uint32_t> seed = {};
-  std::optional<int> threads = {};
-  std::optional<double> init_radius = {};
-  Values init = {};  // for all chains, or with a first dimension for the chain
-  std::optional<double> target_accept = {};
-  std::optional<int> max_depth = {};
-  std::optional<int> steps = {};
-  std::optional<double> step_size = {};
-  std::string metric = "auto";  // or diag, dense, low-rank
-  std::optional<Value> inverse_metric = {};
-  std::optional<int> thin = {};
-  std::vector<std::string> keep = {};
-  std::string precision = "double";
-  std::optional<std::size_t> memory = {};  // in bytes
-  std::filesystem::path scratch = {};      // a folder for the draws that exceed it
-  // Called on the caller's thread. An exception from it ends the run.
-  std::function<void(const Progress&)> progress = {};
-  // Once any thread requests it, `sample` returns the draws so far, which have not converged.
-  std::stop_token stop = {};
-};
-
-// Of one element, such as "beta[2]". Its indexes count from 1, as in every table and file.
+// The summary of one element, such as "beta[2]". Its indexes count from 1, as in every table and file.
 struct Summary {
   std::string name;
   double mean, sd, q5, q50, q95, hdi_low, hdi_high;
@@ -93,6 +65,8 @@ class WARPFROG_EXPORT Fit {
   // Whether the numbers can be trusted. The warnings say why not.
   bool converged() const;
   const std::vector<std::string>& warnings() const;
+  // One for each option that had no effect.
+  const std::vector<std::string>& notes() const;
 
   std::size_t chains() const;
   std::size_t draws_per_chain() const;
@@ -126,8 +100,62 @@ class WARPFROG_EXPORT Fit {
   std::shared_ptr<const Run> run_;
 };
 
+// An option of a command, by its name with underscores. A string is what the command line would take, and a
+// repeated option is given again. `Values` serve for data, starts and true values. A Model brings its data.
+using Setting = std::variant<bool, int, std::uint32_t, double, std::string, Values, Model, Fit>;
+using Arguments = std::vector<std::pair<std::string, Setting>>;
+
+// The options of `warpfrog sample`. What is left empty is chosen for the model.
+struct Options {
+  std::string sampler = "nuts";  // or chees, hmc, metropolis, slice
+  std::string device = "auto";   // or cpu, cuda
+  std::optional<int> chains = {};
+  std::optional<int> warmup = {};
+  std::optional<int> draws = {};  // of each chain
+  std::optional<double> ess = {};
+  std::optional<std::uint32_t> seed = {};
+  std::optional<int> threads = {};
+  std::optional<double> init_radius = {};
+  Values init = {};  // for all chains, or with a first dimension for the chain
+  std::optional<double> target_accept = {};
+  std::optional<int> max_depth = {};
+  std::optional<int> steps = {};
+  std::optional<double> step_size = {};
+  std::string metric = "auto";  // or diag, dense, low-rank
+  std::optional<Value> inverse_metric = {};
+  std::optional<int> thin = {};
+  std::vector<std::string> keep = {};
+  std::string precision = "double";
+  std::optional<std::size_t> memory = {};  // in bytes
+  std::filesystem::path scratch = {};      // a folder for the draws that exceed it
+  // Called on the caller's thread. An exception from it ends the run.
+  std::function<void(const Progress&)> progress = {};
+  // Once any thread requests it, `sample` returns the draws so far, which have not converged.
+  std::stop_token stop = {};
+  // Any option of the command by its name, such as one that has no field here.
+  Arguments others = {};
+};
+
 // A run that does not converge is no error: ask the fit.
 WARPFROG_EXPORT Fit sample(const Model& model, const Options& options = {});
+
+// Extends a fit, or continues one that was stopped: resume(fit, {{"draws", 5000}}). The fit stays as it is.
+WARPFROG_EXPORT Fit resume(const Fit& fit, const Arguments& arguments = {});
+
+struct WARPFROG_EXPORT Result {
+  std::string json;  // what the command prints with --json
+  std::string table;
+  std::vector<std::string> warnings, notes;
+  bool converged = true;  // false if the command made draws that are not to be trusted
+
+  // The number, or the array of them, at a JSON pointer such as "/predictions/y[1]/mean".
+  double number(const std::string& pointer) const;
+  std::vector<double> numbers(const std::string& pointer) const;
+};
+
+// Runs any command: run("predict", {{"fit", fit}, {"interval", 0.95}}). Its positional argument is named
+// "fit" or "model". It writes the files that the command would.
+WARPFROG_EXPORT Result run(const std::string& command, const Arguments& arguments);
 
 struct CompareOptions {
   std::string criterion = "loo";     // or waic
@@ -154,6 +182,7 @@ WARPFROG_EXPORT Comparison compare(const std::vector<std::pair<std::string, Fit>
                                    const CompareOptions& options = {});
 
 WARPFROG_EXPORT std::ostream& operator<<(std::ostream& stream, const Fit& fit);
+WARPFROG_EXPORT std::ostream& operator<<(std::ostream& stream, const Result& result);
 WARPFROG_EXPORT std::ostream& operator<<(std::ostream& stream, const Loo& loo);
 WARPFROG_EXPORT std::ostream& operator<<(std::ostream& stream, const Comparison& comparison);
 

@@ -236,6 +236,40 @@ TEST(Fit, HeedsStartsProgressStopsAndThreads) {
   EXPECT_EQ(here, beside);
 }
 
+TEST(Options, AreThoseOfTheCommandAndAreNamedAsFields) {
+  const Model model = conjugate();
+  const wf::Fit fit =
+      wf::sample(model, {.device = "cpu", .draws = 50, .seed = 1, .target_accept = 0.9, .step_size = 0.5});
+  EXPECT_EQ(fit.notes().at(0), "`target_accept` has no effect, since `step_size` fixes the step");
+  expect_error("`max_depth` must be between 1 and 30", [&] { wf::sample(model, {.max_depth = 99}); });
+  EXPECT_EQ(wf::sample(model, {.device = "cpu", .draws = 9, .others = {{"chains", 3}}}).chains(), 3U);
+  expect_error("no option", [&] { wf::sample(model, {.others = {{"chain", 3}}}); });
+  expect_error("needs a Stan program", [&] { wf::run("prior", {{"model", model}}); });
+}
+
+TEST(Commands, AllRunOnModelsAndFitsInMemory) {
+  const Model coin = Model::from_text(
+      "data { int N; array[N] int y; } parameters { real<lower=0, upper=1> p; } model { y ~ bernoulli(p); }",
+      {.values = {{"y", std::vector{1, 1, 0}}}});
+  const wf::Fit fit = wf::sample(coin, {.device = "cpu", .draws = 200, .seed = 1});
+  const wf::Fit longer = wf::resume(fit, {{"draws", 300}});
+  EXPECT_EQ(longer.draws("p"), wf::sample(coin, {.device = "cpu", .draws = 300, .seed = 1}).draws("p"));
+  longer.save("longer.nc");
+  EXPECT_EQ(wf::run("summary", {{"fit", "longer.nc"}}).number("/summary/p/mean"), longer.summary("p").mean);
+  EXPECT_EQ(wf::run("loo", {{"fit", fit}}).numbers("/pointwise/pareto_k"), fit.loo().pareto_k);
+  EXPECT_NEAR(wf::run("grid", {{"model", coin}}).number("/summary/p/mean"), 0.6, 1e-3);
+  const wf::Result at_half = wf::run("density", {{"model", coin}, {"values", wf::Values{{"p", 0.5}}}});
+  EXPECT_NEAR(at_half.number("/points/0/log_likelihood"), 3 * std::log(0.5), 1e-12);
+  EXPECT_EQ(wf::run("predict", {{"fit", longer}, {"interval", 0.5}}).number("/interval"), 0.5);
+  EXPECT_EQ(wf::run("prior", {{"model", coin}, {"draws", 100}}).number("/draws"), 100);
+  for (const char* command : {"diagnose", "check", "report"})
+    EXPECT_FALSE(wf::run(command, {{"fit", fit}, {"threads", 1}}).table.empty());
+  wf::run("export", {{"fit", fit}, {"output", "coin.csv"}});
+  EXPECT_EQ(wf::Fit::load("coin.csv").draws("p"), fit.draws("p"));
+  expect_error("`output` is required", [&] { wf::run("export", {{"fit", fit}}); });
+  expect_error("no number at /nothing", [&] { at_half.number("/nothing"); });
+}
+
 TEST(Function, IsRefusedWithItsLineAndCause) {
   const auto product = [](Context& m) { m.add(m.parameter("v", wf::vector(2)) * Value{1, 2}); };
   expect_refusal(

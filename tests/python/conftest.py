@@ -1,4 +1,5 @@
 import json
+import re
 import subprocess
 import tempfile
 from pathlib import Path
@@ -9,6 +10,11 @@ import pytest
 import warpfrog
 
 ROOT = Path(__file__).resolve().parents[2]
+
+
+def as_keywords(text):
+    text = re.sub(r"--(metric|only) (dense|NAME)", r"\1='\2'", text).replace("--all", "all=True")
+    return re.sub(r"--([a-z][a-z-]*)", lambda option: option[1].replace("-", "_") + "=", text)
 
 
 @pytest.fixture(scope="session")
@@ -29,7 +35,7 @@ def folders(tmp_path, monkeypatch):
 
 @pytest.fixture(scope="session")
 def command():
-    """Gives the JSON of a command line, or its error message."""
+    """Gives the JSON of a command line, or its error message. Options in them are spelt as in Python."""
 
     def run(*words, table=False):
         flags = [] if table else ["--json"]
@@ -37,9 +43,11 @@ def command():
             [ROOT / "build/warpfrog", *map(str, words), *flags], capture_output=True, text=True
         )
         if done.returncode == 2:
-            return done.stderr.partition("error: ")[2].rstrip("\n")
+            return as_keywords(done.stderr.partition("error: ")[2].rstrip("\n"))
         assert done.returncode in (0, 3), done.stderr
-        return done.stdout if table else json.loads(done.stdout)
+        if "--help" in words:
+            return done.stdout
+        return as_keywords(done.stdout) if table else json.loads(as_keywords(done.stdout))
 
     return run
 

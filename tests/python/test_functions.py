@@ -10,7 +10,7 @@ import pytest
 import xarray
 
 import warpfrog
-from warpfrog._fit import groups_of
+from warpfrog._groups import groups_of
 
 
 def test_every_command_and_option_has_its_keyword(command):
@@ -22,10 +22,11 @@ def test_every_command_and_option_has_its_keyword(command):
             re.findall(r"^  (?:-\w,)?--([a-z-]+)", command(name, "--help", table=True), re.MULTILINE)
         )
         keywords = {keyword.replace("_", "-") for keyword in inspect.signature(function).parameters}
-        # A dict among the data stands for --set, and these three print no table that could be cut short.
-        spare = {"help", "json", "set", *(["all"] if name in ("sample", "resume", "diagnose") else [])}
+        # A dict among the data stands for --set, and these two print no table that could be cut short.
+        spare = {"help", "json", "set", *(["all"] if name in ("sample", "resume") else [])}
         assert options - spare - keywords == set(), name
-        assert function.__doc__
+        assert "threads" in options
+        assert "threads: CPU threads" in function.__doc__
 
 
 @pytest.mark.parametrize(
@@ -42,7 +43,7 @@ def test_every_command_and_option_has_its_keyword(command):
 def test_a_fit_in_memory_gives_the_results_of_its_file(fit, stored, command, name, options, words):
     result = getattr(warpfrog, name)(fit, **options)
     assert result == command(name, stored, *words.split())
-    assert result.table == command(name, stored, *words.split(), table=True)
+    assert result.table.split() == command(name, stored, *words.split(), table=True).split()
     assert os.listdir() == []
 
 

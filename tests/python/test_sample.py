@@ -13,7 +13,7 @@ import xarray
 
 import warpfrog
 from warpfrog._data_tree import DataTreeFit
-from warpfrog._fit import groups_of, read_groups
+from warpfrog._groups import groups_of, read_groups
 
 FLIPS = {"N": 8, "heads": [1, 0, 1, 1, 0, 1, 1, 1]}
 
@@ -66,7 +66,7 @@ def test_arviz_agrees(fit):
 
 
 def test_a_data_tree_serves_as_well(stored, command):
-    tree = DataTreeFit._from_groups(*read_groups(str(stored), is_private=False))
+    tree = DataTreeFit._from_groups(*read_groups(str(stored)))
     assert_same_as_file(tree, stored)
     assert tree.log_likelihood["yield"].shape[2] == 40
     assert warpfrog.loo(tree) == command("loo", stored)

@@ -8,6 +8,7 @@
 
 #include "host/formats/fit/fit.hpp"
 #include "host/formats/text/text_file.hpp"
+#include "host/inference/options.hpp"
 #include "host/support/bytes.hpp"
 #include "host/support/json_writer.hpp"
 
@@ -16,26 +17,27 @@ namespace {
 
 using Json = rapidjson::Value;
 
-template <class Options, class Visit>
-void for_each_setting(Options& options, Visit visit) {
-  visit("device", options.device);
-  visit("precision", options.precision);
-  visit("sampler", options.sampler);
-  visit("chains", options.chains);
-  visit("warmup", options.warmup);
-  visit("draws", options.draws);
-  visit("ess", options.ess);
-  visit("seed", options.seed);
+// Visits the stored options of the table, and what `init` and `metric` have become.
+template <class Visit>
+void for_each_setting(SampleOptions& options, Visit visit) {
+  for (const Option& option : sampling_options(options)) {
+    if (option.use == Option::Use::unstored) continue;
+    const auto visit_field = [&]<class Field>(const Field& field) {
+      if constexpr (std::is_same_v<Field, Option::Names>) {
+        visit(option.id.c_str(), *field.list);
+      } else if constexpr (!std::is_pointer_v<Field> || std::is_same_v<Field, std::filesystem::path*> ||
+                           std::is_same_v<Field, std::vector<std::filesystem::path>*>) {
+        throw std::logic_error("a fit cannot store the option " + option.id);
+      } else {
+        visit(option.id.c_str(), *field);
+      }
+    };
+    std::visit(visit_field, option.field);
+  }
   visit("init_radius", options.init_radius);
   visit("init_values", options.init_values);
-  visit("target_accept", options.target_accept);
-  visit("max_depth", options.max_depth);
-  visit("steps", options.steps);
-  visit("step_size", options.step_size);
   visit("metric", options.metric);
   visit("metric_values", options.metric_values);
-  visit("thin", options.thin);
-  visit("keep", options.keep);
 }
 
 template <class Value>
@@ -113,7 +115,8 @@ void read(const Json& json, Data& data) {
 
 }  // namespace
 
-std::string settings_json(const SampleOptions& options) {
+std::string settings_json(const SampleOptions& given) {
+  SampleOptions options = given;
   JsonWriter json;
   json.object([&] {
     for_each_setting(options, [&](const char* key, const auto& value) { write(json, key, value); });

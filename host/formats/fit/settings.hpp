@@ -7,9 +7,9 @@
 
 namespace warpfrog {
 
-std::string settings_json(const SampleOptions& options);
+std::string settings_json(const SampleOptions& given);
 
-// What an earlier release did not write keeps its default. Throws UserError for anything else than settings.
+// What an earlier release did not write keeps its default. Throws UserError for JSON of another kind.
 SampleOptions read_settings(const std::string& json);
 
 // Throws UserError unless it has as many values as its dimensions say.

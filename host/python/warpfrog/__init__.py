@@ -6,16 +6,27 @@
 Each command of the `warpfrog` program is a function here, and its options are keyword arguments.
 """
 
+from warpfrog._commands import (
+    bench,
+    check,
+    compare,
+    density,
+    diagnose,
+    export,
+    grid,
+    loo,
+    predict,
+    prior,
+    report,
+    resume,
+    sample,
+    summary,
+)
 from warpfrog._core import version as __version__
 from warpfrog._errors import ConvergenceWarning, DiagnosticWarning, Error, MachineError, UserError
-from warpfrog._fit import Fit
-from warpfrog._fit_commands import add_groups, compare, diagnose, export, loo, summary
+from warpfrog._fit import Fit, add_groups
 from warpfrog._model import Model
-from warpfrog._model_commands import bench, density, grid
-from warpfrog._prediction_commands import check, predict, prior
-from warpfrog._report import Report, report
-from warpfrog._result import Result
-from warpfrog._sampling import resume, sample
+from warpfrog._result import Report, Result
 
 __all__ = [
     "ConvergenceWarning",

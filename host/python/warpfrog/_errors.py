@@ -1,5 +1,5 @@
 class Error(Exception):
-    """The base of warpfrog's exceptions. The message is that of the command line."""
+    """The base of warpfrog's exceptions. The message is the command's, with options spelt as keywords."""
 
 
 class UserError(Error, ValueError):

@@ -1,22 +1,21 @@
-"""Fits in memory, and their way to and from the engine's files."""
+"""Fits in memory."""
 
-import functools
-import importlib.metadata
-import sys
-from collections.abc import Collection, Mapping
-from typing import TYPE_CHECKING, Any
-
-import numpy as np
-from numpy.typing import NDArray
+import json
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from warpfrog import _core
+from warpfrog._call import run
 from warpfrog._errors import UserError
+from warpfrog._groups import DRAW_DIMENSIONS, SUMMARISED, aligned_groups, as_fits, groups_of, read_groups
+from warpfrog._inputs import as_list, is_path
+from warpfrog._types import Device, Groups, Names
 
-_DRAW_DIMENSIONS = ("chain", "draw")
+_Groups = TypeVar("_Groups", bound=Groups)
 
 
 class _NoSuchGroup(UserError, AttributeError):
-    """So that `hasattr` answers."""
+    """It is an AttributeError too, so that `hasattr` answers and does not raise."""
 
 
 class Fit:
@@ -36,22 +35,19 @@ class Fit:
     @property
     def warnings(self) -> list[str]:
         """The run's warnings, which give the reasons for its verdict."""
-        return str(self._verdict().get("warnings", "")).splitlines()
+        verdict = self._verdict()
+        return _core.spelt(str(verdict.get("marked_warnings", verdict.get("warnings", "")))).splitlines()
 
     def _verdict(self) -> Mapping[str, Any]:
         posterior = groups_of(self).get("posterior")
         sizes = {} if posterior is None else posterior.sizes
-        if all(sizes[d] == self.attrs.get(d + "s", sizes[d]) for d in _DRAW_DIMENSIONS if d in sizes):
+        if all(sizes[d] == self.attrs.get(d + "s", sizes[d]) for d in DRAW_DIMENSIONS if d in sizes):
             return self.attrs
-        from warpfrog._fit_commands import summary
-
-        result = summary(self)
+        result = json.loads(run("summary", fit=as_fits(self, SUMMARISED)).json)
         return {"converged": result["converged"], "warnings": "\n".join(result["warnings"])}
 
     def __getattr__(self, name: str) -> Any:
         if name == "log_likelihood" and "program" in self.attrs and name not in groups_of(self):
-            from warpfrog._fit_commands import add_groups
-
             try:
                 add_groups(self, name)
             except UserError as error:
@@ -69,123 +65,50 @@ class Fit:
         raise NotImplementedError
 
 
-@functools.cache
-def _installed_arviz() -> str:
-    try:
-        return importlib.metadata.version("arviz")
-    except importlib.metadata.PackageNotFoundError:
-        return ""
+def add_groups(
+    fit: _Groups,
+    groups: Names = "log_likelihood",
+    *,
+    observed: Names | None = None,
+    seed: int | None = None,
+    device: Device | None = None,
+) -> _Groups:
+    """Computes more of ArviZ's groups, puts them in `fit`, and returns it.
 
-
-def fit_class() -> type[Fit]:
-    """Imports xarray or ArviZ, which is slow, and so is left until a fit is needed."""
-    if (getattr(sys.modules.get("arviz"), "__version__", None) or _installed_arviz()).startswith("0."):
-        from warpfrog._inference_data import InferenceDataFit
-
-        return InferenceDataFit
-    from warpfrog._data_tree import DataTreeFit
-
-    return DataTreeFit
-
-
-def read_groups(path: str, is_private: bool, only: Collection[str] = ()) -> tuple[dict[str, Any], Any]:
-    """The groups of a file that the engine wrote, as Datasets that share its arrays, and its attributes."""
-    import xarray
-
-    attrs, groups = _core.read_file(path, is_private)
-    datasets = {}
-    for group, arrays in groups.items():
-        if not only or group in only:
-            datasets[group] = xarray.Dataset(
-                {name: (dims, np.asarray(values), own) for name, (dims, values, own) in arrays.items()}
-            )
-    return datasets, attrs
-
-
-def read_fit(path: str, is_private: bool) -> Fit:
-    return fit_class()._from_groups(*read_groups(path, is_private))
-
-
-def groups_of(draws: Any) -> dict[str, Any]:
-    kinds = {kind.__name__ for kind in type(draws).__mro__}
-    if "InferenceData" in kinds:
-        return {name: draws[name] for name in draws.groups()}
-    if "DataTree" in kinds and draws.children:
-        return {name: child.to_dataset() for name, child in draws.children.items()}
-    if kinds & {"DataTree", "Dataset"}:
-        return {"posterior": draws.to_dataset() if "DataTree" in kinds else draws}
-    raise UserError(
-        f"draws are a fit, an InferenceData, a DataTree, a Dataset or a path, not a {type(draws).__name__}"
+    Args:
+        fit: From `sample`, or a fit file that ArviZ has opened.
+        groups: Any of "log_likelihood", "posterior_predictive", "prior" and "prior_predictive".
+        observed: The observed data variables, by default those on the left of a distribution.
+        seed: For prior and predictive draws, by default the fit's.
+        device: Where to compute.
+    """
+    if is_path(fit):
+        raise UserError("add_groups needs a fit in memory. For a file, use export with groups")
+    names = [name for each in as_list(groups) for name in each.split(",")] or ["log_likelihood"]
+    source = as_fits(fit, ("posterior", "unconstrained_posterior", "observed_data", "constant_data"))
+    output = _core.make_fit("groups")
+    run(
+        "export",
+        fit=source,
+        output=output,
+        format="arviz",
+        groups=names,
+        observed=observed,
+        seed=seed,
+        device=device,
     )
+    added, _ = read_groups(output, only=names)
+    draws = aligned_groups(fit)["unconstrained_posterior"]
+    for name, group in added.items():
+        is_prior = name.startswith("prior")
+        _set_group(fit, name, group if is_prior else group.assign_coords(chain=draws.chain, draw=draws.draw))
+    return fit
 
 
-def _plain_attributes(attrs: Mapping[Any, Any]) -> list[tuple[str, Any]]:
-    """Those that a fit file can have: numbers, texts and bytes."""
-    plain = []
-    for name, given in attrs.items():
-        is_bytes = isinstance(given, np.ndarray) and given.dtype == np.uint8 and given.ndim == 1
-        value = given.tolist() if is_bytes or isinstance(given, np.generic) else given
-        if is_bytes or isinstance(value, float | str):
-            plain.append((str(name), value))
-        elif isinstance(value, int) and abs(value) < 2**63:
-            plain.append((str(name), int(value)))
-    return plain
-
-
-def _storable(values: NDArray[Any]) -> NDArray[Any]:
-    if values.dtype in (np.bool_, np.int8, np.int32):
-        return np.asarray(values, order="C")
-    is_small = values.dtype.kind in "iu" and np.array_equal(values, values.astype(np.int32))
-    return np.asarray(values, dtype=np.int32 if is_small else np.float64, order="C")
-
-
-def _coordinate(group: Any, dimension: str) -> NDArray[Any] | list[str]:
-    values = group.variables[dimension].values if dimension in group.variables else np.arange(0)
-    size = group.sizes[dimension]
-    is_whole = values.dtype.kind in "iu"
-    if values.size > 0 and is_whole and np.all(np.diff(_storable(values)) == 1):
-        return _storable(values)
-    repeats = is_whole and np.unique(values).size < values.size
-    if values.size > 0 and dimension not in _DRAW_DIMENSIONS and not repeats:
-        return [str(label) for label in values.tolist()]
-    return np.arange(size, dtype=np.int32)
-
-
-def _arrays(group: Any) -> dict[str, Any]:
-    arrays: dict[str, Any] = {str(d): ([str(d)], _coordinate(group, d), []) for d in group.sizes}
-    for name in group.data_vars:
-        variable = group.variables[name]
-        if variable.dtype.kind in "biuf":
-            variable = variable.transpose("chain", "draw", ..., missing_dims="ignore")
-            dimensions = [str(dimension) for dimension in variable.dims]
-            arrays[str(name)] = (dimensions, _storable(variable.values), _plain_attributes(variable.attrs))
-    return arrays
-
-
-def _cut_like(group: Any, posterior: Any) -> Any:
-    for dimension in _DRAW_DIMENSIONS:
-        if dimension in group.indexes and dimension in posterior.indexes:
-            own, wanted = group.indexes[dimension], posterior.indexes[dimension]
-            # The first few could as well be any others, numbered anew.
-            if own.is_unique and not own[: len(wanted)].equals(wanted) and wanted.isin(own).all():
-                group = group.sel({dimension: wanted.values})
-    return group
-
-
-def aligned_groups(draws: Any, only: Collection[str] = ()) -> dict[str, Any]:
-    """What belongs to the posterior's draws follows a cut of that group alone."""
-    groups = groups_of(draws)
-    posterior = groups.get("posterior")
-    return {
-        name: group
-        if posterior is None or "prior" in name or "warmup" in name
-        else _cut_like(group, posterior)
-        for name, group in groups.items()
-        if not only or name in only
-    }
-
-
-def write_fit(draws: Any, path: str, only: Collection[str] = ()) -> None:
-    """As it is now, with whatever the user has changed or cut."""
-    groups = {name: _arrays(group) for name, group in aligned_groups(draws, only).items()}
-    _core.write_file(path, _plain_attributes(draws.attrs), groups)
+def _set_group(fit: Any, name: str, group: Any) -> None:
+    if hasattr(type(fit), "children"):
+        fit[name] = group
+        return
+    if name in fit.groups():
+        delattr(fit, name)
+    fit.add_groups({name: group})

@@ -1,14 +1,16 @@
 """From arrays and DataFrames to the engine's inputs. The engine checks them against the program."""
 
+import os
 import sys
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from warpfrog import _core
-from warpfrog._types import Floats, Values
+from warpfrog._errors import UserError
+from warpfrog._types import Columns, Data, Floats, Values
 
 # A Python tuple may be a Stan tuple or a vector, so one of a plausible length is offered as both.
 _LONGEST_TUPLE = 64
@@ -16,6 +18,20 @@ _LONGEST_TUPLE = 64
 
 class Unreadable(Exception):
     """Why a value is not an array of numbers. That is an error only if the program declares its name."""
+
+
+def is_path(value: object) -> bool:
+    return isinstance(value, str | bytes | os.PathLike)
+
+
+def as_list(value: Any) -> list[Any]:
+    """For an argument that may be one thing or several."""
+    if value is None:
+        return []
+    if hasattr(value, "tolist"):
+        value = value.tolist()
+    is_one = is_path(value) or isinstance(value, Mapping) or hasattr(value, "attrs")
+    return [value] if is_one or not isinstance(value, Iterable) else list(value)
 
 
 def is_frame(value: object) -> bool:
@@ -81,13 +97,15 @@ def _with_members(name: str, value: Any) -> Iterator[tuple[str, Any]]:
         yield from _with_members(f"{name}.{key}", member)
 
 
-def add_arrays(inputs: _core.Inputs, kind: str, values: Values) -> None:
+def set_arrays(request: _core.Request, option: str, values: Values) -> None:
+    arrays = []
     for key, whole in values.items():
         for name, value in _with_members(str(key), whole):
             try:
-                inputs.add_array(kind, name, as_numbers(value), "")
+                arrays.append((name, as_numbers(value), ""))
             except Unreadable as fault:
-                inputs.add_array(kind, name, np.empty(()), str(fault))
+                arrays.append((name, np.empty(()), str(fault)))
+    request.set_arrays(option, arrays)
 
 
 def _is_column_of_text(value: Any) -> bool:
@@ -104,10 +122,9 @@ def as_text(value: object) -> str:
     return text.encode(errors="replace").decode()
 
 
-def _add_column(inputs: _core.Inputs, name: str, column: Any) -> None:
+def _column(name: str, column: Any) -> tuple[str, Floats, list[str], bool]:
     if column.dtype.kind in "biuf":
-        inputs.add_column(name, column.to_numpy(dtype=np.float64, na_value=np.nan), [], False)
-        return
+        return name, column.to_numpy(dtype=np.float64, na_value=np.nan), [], False
     is_categorical = column.dtype == "category"
     if is_categorical:
         codes, texts = column.cat.codes.to_numpy(), column.cat.categories
@@ -117,32 +134,68 @@ def _add_column(inputs: _core.Inputs, name: str, column: Any) -> None:
         except TypeError:  # cells that are lists or dicts
             codes, texts = column.map(repr).factorize()
     values = np.where(codes < 0, np.nan, codes.astype(np.float64))
-    inputs.add_column(name, values, [as_text(text) for text in texts.tolist()], is_categorical)
+    return name, values, [as_text(text) for text in texts.tolist()], is_categorical
 
 
-def add_frame(inputs: _core.Inputs, name: str, frame: Any) -> None:
-    inputs.add_table(name, False)
-    for label, column in frame.items():
-        _add_column(inputs, as_text(label), column)
+def _set_frame(request: _core.Request, name: str, frame: Any) -> None:
+    columns = [_column(as_text(label), column) for label, column in frame.items()]
     for level, label in enumerate(frame.index.names):
         if label is not None and label not in frame.columns:
-            _add_column(inputs, as_text(label), frame.index.get_level_values(level).to_series())
+            columns.append(_column(as_text(label), frame.index.get_level_values(level).to_series()))
+    request.set_table(name, False, columns)
 
 
-def add_data(inputs: _core.Inputs, data: Values) -> None:
+def _set_dict(request: _core.Request, data: Values) -> None:
     """Numbers follow the rules of Stan JSON, and columns of text those of CSV."""
     texts = [name for name, value in data.items() if _is_column_of_text(value)]
-    add_arrays(inputs, "data", {name: value for name, value in data.items() if name not in texts})
+    set_arrays(request, "data", {name: value for name, value in data.items() if name not in texts})
     if texts:
         import pandas
 
-        inputs.add_table("data", True)
-        for name in texts:
-            _add_column(inputs, str(name), pandas.Series(data[name]))
+        request.set_table("data", True, [_column(str(name), pandas.Series(data[name])) for name in texts])
+
+
+def as_word(value: Any) -> bytes:
+    word = os.fsencode(value if is_path(value) else str(value))
+    if b"\0" in word:
+        raise UserError(f"{value!r} has a null character")
+    return word
+
+
+def _is_column(term: object, frames: list[Any]) -> bool:
+    return any(term in list(frame.columns) for frame in frames)
+
+
+def _term(term: object, frames: list[Any]) -> str:
+    """A frame's column is taken at its name, even if that is 1. In a list, a comma is part of a name."""
+    if _is_column(term, frames):
+        text = as_text(term)
+    elif "," not in (text := str(term)):
+        return text
+    return '"' + text.replace('"', '""') + '"'
+
+
+def set_data(request: _core.Request, data: Data | None, columns: Columns | None) -> None:
+    sources = data if isinstance(data, list | tuple) else [] if data is None else [data]
+    frames = [source for source in sources if is_frame(source)]
+    for number, frame in enumerate(frames, 1):
+        _set_frame(request, f"DataFrame{number if len(frames) > 1 else ''}", frame)
+    for source in sources:
+        if is_path(source):
+            request.set("data", as_word(source))
+        elif isinstance(source, Mapping):
+            _set_dict(request, source)
+        elif not is_frame(source):
+            kind = f"{type(source).__module__}.{type(source).__name__}".removeprefix("builtins.")
+            raise UserError(f"data is a dict, a pandas DataFrame, a path or a list of those, not a {kind}")
+    for name, terms in (columns or {}).items():
+        is_recipe = isinstance(terms, str) and not _is_column(terms, frames)
+        recipe = terms if is_recipe else ",".join(_term(term, frames) for term in as_list(terms))
+        request.set("columns", as_word(f"{name}={recipe}"))
 
 
 def stacked(starts: Sequence[Values]) -> Values:
-    """A start for each chain, with the chain as the first dimension."""
+    """Joins the starts of all chains, with the chain as the first dimension."""
     flat = [
         {name: v for key, whole in each.items() for name, v in _with_members(key, whole)} for each in starts
     ]

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from warpfrog import _core
-from warpfrog._call import Call, as_list
+from warpfrog._call import set_options, wait
 from warpfrog._errors import UserError
 from warpfrog._inputs import Unreadable, as_numbers
 from warpfrog._types import Columns, Data, Device, Floats, Names, Path, Paths, Values
@@ -83,12 +83,9 @@ class Model:
         )
         self._remake = functools.partial(Model, model, data, **options)  # type: ignore[arg-type]
         self._prepared: set[_Step] = set()
-        with Call("density") as self._call:
-            self._call.add_model(model, data, columns, include_path)
-            self._call.add_options(seed=seed, device=device)
-            names = [name for each in as_list(observed) for name in each.split(",")]
-            self._compiled = _core.make_model(self._call.words, self._call.inputs, names)
-            self._prepare(_Step.DENSITY)
+        self._compiled = _core.make_model()
+        set_options(self._compiled.request, model=model, data=data, **options)
+        self._prepare(_Step.DENSITY)
         self._variables = [_Variable(n, tuple(dims), p, i) for n, dims, p, i in self._compiled.variables()]
         self.dimension: int = self._compiled.dimension()
         self.integers: int = self._compiled.integers()
@@ -159,8 +156,7 @@ class Model:
             for name, shape in self.parameters.items()
         ]
         points = np.zeros((count, self.dimension))
-        with self._call:
-            self._compiled.unconstrain(np.hstack([np.empty((count, 0)), *columns]), points)
+        self._compiled.unconstrain(np.hstack([np.empty((count, 0)), *columns]), points)
         return points.reshape(*batch, self.dimension)
 
     @staticmethod
@@ -196,6 +192,5 @@ class Model:
 
     def _prepare(self, step: _Step) -> None:
         if step not in self._prepared:
-            with self._call:
-                self._call.wait(_core.start_step(self._compiled, int(step)))
+            wait(_core.start_step(self._compiled, int(step)))
             self._prepared.add(step)

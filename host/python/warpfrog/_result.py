@@ -1,14 +1,45 @@
+"""What the commands give."""
+
+import functools
+import html
+import importlib.metadata
 import json
+import sys
 from typing import TYPE_CHECKING, Any
 
 from warpfrog._errors import UserError
 from warpfrog._fit import Fit
+from warpfrog._groups import read_groups
+from warpfrog._types import Path
 
 if TYPE_CHECKING:
     import pandas
 
 _NOT_FINITE = {"inf", "-inf", "nan"}
 _TEXTS = {"name", "label", "text", "files", "output"}
+
+
+@functools.cache
+def _installed_arviz() -> str:
+    try:
+        return importlib.metadata.version("arviz")
+    except importlib.metadata.PackageNotFoundError:
+        return ""
+
+
+def _fit_class() -> type[Fit]:
+    """Imports xarray or ArviZ, which is slow, and so is left until a fit is needed."""
+    if (getattr(sys.modules.get("arviz"), "__version__", None) or _installed_arviz()).startswith("0."):
+        from warpfrog._inference_data import InferenceDataFit
+
+        return InferenceDataFit
+    from warpfrog._data_tree import DataTreeFit
+
+    return DataTreeFit
+
+
+def read_fit(path: Path) -> Fit:
+    return _fit_class()._from_groups(*read_groups(path))
 
 
 def _with_floats(value: Any) -> Any:
@@ -58,3 +89,15 @@ class Result(dict[str, Any]):
         # A statistic that is undefined in every row would otherwise be a column of objects.
         frame = frame.astype({name: float for name in frame if frame[name].isna().all()})
         return frame.set_index("name") if "name" in frame else frame
+
+
+class Report(Result):
+    """The result of `report`. A notebook shows its page."""
+
+    html: str
+
+    def _repr_html_(self) -> str:
+        return (
+            f'<iframe sandbox="allow-scripts allow-downloads" srcdoc="{html.escape(self.html)}" '
+            'style="width: 100%; height: 80vh; border: 0"></iframe>'
+        )

@@ -26,6 +26,7 @@ Floats: TypeAlias = NDArray[np.float64]
 Path: TypeAlias = str | os.PathLike[str]
 Paths: TypeAlias = Path | Sequence[Path]
 Names: TypeAlias = str | Sequence[str]
+Numbers: TypeAlias = Sequence[float] | Floats
 Values: TypeAlias = Mapping[str, Any]
 DataSource: TypeAlias = Values | Frame | Path
 Data: TypeAlias = DataSource | Sequence[DataSource]

@@ -1,0 +1,60 @@
+#include "host/python/keywords.hpp"
+
+#include <fmt/format.h>
+
+#include <array>
+#include <set>
+
+#include "host/formats/text/text_file.hpp"
+#include "host/services/request.hpp"
+
+namespace warpfrog::python {
+namespace {
+
+// In the order of Option::Field. The names are those of _types.py.
+constexpr std::array<const char*, std::variant_size_v<Option::Field>> annotations = {
+    "bool", "int",  "int",   "int",     "int",   "int",   "float",     "float",
+    "str",  "Path", "Names", "Numbers", "Paths", "Names", "int | str", "Any"};
+
+std::set<std::string> all_flags() {
+  std::set<std::string> flags;
+  for (const std::string& command : command_names()) {
+    for (const Request request(command); const Option& option : request.options) {
+      if (std::holds_alternative<bool*>(option.field)) flags.insert(option.id);
+    }
+  }
+  return flags;
+}
+
+}  // namespace
+
+std::string keyword_spelling(const std::string& id, const std::string& value) {
+  static const std::set<std::string> flags = all_flags();
+  const std::string keyword = id == "set" ? "data" : id;
+  if (value.empty()) return keyword + (flags.contains(id) ? "=True" : "=");
+  if (parse_number(value)) return keyword + '=' + value;
+  // The value may be quoted for a shell already.
+  const std::string bare =
+      value.size() > 1 && value.front() == '\'' ? value.substr(1, value.size() - 2) : value;
+  const std::size_t equals = bare.find('=');
+  if (equals == std::string::npos) return fmt::format("{}='{}'", keyword, bare);
+  return fmt::format("{0}={{'{1}': {3}{2}{3}}}", keyword, bare.substr(0, equals), bare.substr(equals + 1),
+                     id == "set" ? "" : "'");
+}
+
+std::vector<std::tuple<std::string, std::string, std::string>> keywords_of(const std::string& command) {
+  std::vector<std::tuple<std::string, std::string, std::string>> keywords;
+  for (const Request request(command); const Option& option : request.options) {
+    // A dict among the data takes the place of `set`, and a run gives a fit and no table to lengthen.
+    const bool is_needless = option.id == "set" || (option.id == "all" && request.fit_to_write);
+    if (is_needless || option.use == Option::Use::internal || option.use == Option::Use::positional) continue;
+    const std::string type = option.rule.choices.empty()
+                                 ? annotations.at(option.field.index())
+                                 : fmt::format("Literal['{}']", fmt::join(option.rule.choices, "', '"));
+    keywords.emplace_back(option.id, type == "bool" ? type : type + " | None",
+                          spelt(option.help, keyword_spelling));
+  }
+  return keywords;
+}
+
+}  // namespace warpfrog::python

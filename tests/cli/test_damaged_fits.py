@@ -29,16 +29,29 @@ def damage(path, start):
     return whole[start : start + BLOCK] != zeros
 
 
+def summarize_damaged(warpfrog):
+    """The exit status and the messages. A run that hangs fails the test."""
+    with warpfrog.start("summary", "bad.nc") as process:
+        try:
+            _, err = process.communicate(timeout=60)
+        finally:
+            process.kill()
+    return process.returncode, err
+
+
 def test_every_zeroed_block_is_refused(warpfrog, fit):
     size = fit.stat().st_size
     for start in [*range(0, size, BLOCK), size - BLOCK, size - 16]:
         if damage(fit, start):
-            with warpfrog.start("summary", "bad.nc") as process:
-                try:
-                    _, err = process.communicate(timeout=60)
-                finally:
-                    process.kill()
-            assert process.returncode == 2 and "bad.nc" in err and "is damaged" in err, (start, err)
+            status, err = summarize_damaged(warpfrog)
+            assert status == 2 and "bad.nc" in err and "is damaged" in err, (start, err)
+
+
+def test_a_fit_without_a_checksum_is_refused_if_its_strings_are_zeroed(warpfrog):
+    old = Path(shutil.copy(Path(__file__).with_name("format_1.nc"), warpfrog.folder))
+    damage(old, old.read_bytes().index(b"GCOL") + 16)
+    status, err = summarize_damaged(warpfrog)
+    assert status == 2 and "bad.nc: the file is damaged" in err
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,7 @@
 #include "host/formats/netcdf/checksum.hpp"
 
 #include <fcntl.h>
+#include <fmt/core.h>
 #include <sys/stat.h>
 #include <tbb/parallel_for.h>
 #include <unistd.h>
@@ -17,6 +18,8 @@
 #include <tuple>
 #include <vector>
 
+#include "host/formats/netcdf/read_at.hpp"
+#include "host/formats/netcdf/string_heaps.hpp"
 #include "host/support/descriptor.hpp"
 #include "host/support/error.hpp"
 
@@ -38,17 +41,6 @@ struct Trailer {
 
 void require_success(bool succeeded) {
   if (!succeeded) throw std::system_error(errno, std::generic_category());
-}
-
-// Gives fewer bytes than asked for only at the end of the file.
-std::size_t read_at(int descriptor, std::uint64_t offset, void* into, std::size_t bytes) {
-  std::size_t done = 0;
-  for (ssize_t count = 1; count > 0 && done < bytes; done += count) {
-    count =
-        pread(descriptor, static_cast<char*>(into) + done, bytes - done, static_cast<off_t>(offset + done));
-    require_success(count >= 0);
-  }
-  return done;
 }
 
 std::array<unsigned char, 8> hash_of(const void* data, std::size_t bytes) {
@@ -80,7 +72,7 @@ struct stat status_of(int descriptor) {
   return status;
 }
 
-// One command opens a fit many times, and a large one is hashed only the first time. Small files are left
+// One command opens a fit many times, and a large one is checked only the first time. Small files are left
 // out, since they can be changed twice within one tick of the file system's clock.
 class IntactFiles {
  public:
@@ -121,17 +113,20 @@ void append_checksum(const std::filesystem::path& path) {
   intact_files().add(status_of(file.number()));
 }
 
-void verify_checksum(int descriptor, std::uint64_t data_bytes) {
+void require_undamaged(int descriptor, std::uint64_t data_bytes) {
   const struct stat file = status_of(descriptor);
+  if (intact_files().contains(file)) return;
   Trailer stored;
-  if (read_at(descriptor, data_bytes, &stored, sizeof stored) < sizeof stored) return;
   // The length alone shows a trailer whose mark was lost. Any other length without the mark is padding.
-  const bool is_last = data_bytes + sizeof stored == static_cast<std::uint64_t>(file.st_size);
-  if ((!is_last && stored.mark != Trailer().mark) || intact_files().contains(file)) return;
-  if (stored != trailer_for(descriptor, data_bytes)) {
-    throw UserError(
-        "the file is damaged: its contents do not match the checksum that was written with them. Restore it "
-        "from a copy, or make it again");
+  const bool has_checksum = read_at(descriptor, data_bytes, &stored, sizeof stored) == sizeof stored &&
+                            (stored.mark == Trailer().mark ||
+                             data_bytes + sizeof stored == static_cast<std::uint64_t>(file.st_size));
+  if (has_checksum ? stored != trailer_for(descriptor, data_bytes)
+                   : !has_sound_heaps(descriptor, data_bytes)) {
+    throw UserError(fmt::format("the file is damaged: {}. Restore it from a copy, or make it again",
+                                has_checksum
+                                    ? "its contents do not match the checksum that was written with them"
+                                    : "its strings cannot be read"));
   }
   intact_files().add(file);
 }

@@ -15,7 +15,8 @@ namespace warpfrog {
 // For a file that HDF5 has closed. Throws std::system_error.
 void append_checksum(const std::filesystem::path& path);
 
-// Throws UserError if the open file has a checksum that its first `data_bytes` do not match.
-void verify_checksum(int descriptor, std::uint64_t data_bytes);
+// Throws UserError if the open file has a checksum that its first `data_bytes` do not match, or has
+// none and would hang HDF5.
+void require_undamaged(int descriptor, std::uint64_t data_bytes);
 
 }  // namespace warpfrog

@@ -126,7 +126,7 @@ Handle open_file(const std::string& path) {
   void* descriptor = nullptr;
   checked(H5Fget_eoa(file, &end));
   checked(H5Fget_vfd_handle(file, access, &descriptor));
-  verify_checksum(*static_cast<const int*>(descriptor), end);
+  require_undamaged(*static_cast<const int*>(descriptor), end);
   return file;
 }
 

@@ -50,7 +50,7 @@ class Handle {
 inline constexpr std::size_t aligned_from = std::size_t{64} << 10;
 
 Handle create_file(const std::string& path);
-// Throws UserError if the file does not match its checksum.
+// Throws UserError if the file is found to be damaged.
 Handle open_file(const std::string& path);
 Handle open_file_to_extend(const std::string& path);
 Handle create_group(hid_t parent, const std::string& name);

@@ -120,11 +120,8 @@ void measure(Communicator& communicator, int others, Size size) {
   const auto remote = make_sharded_backend(std::make_unique<IdlePool>(communicator, size.dimension, totals),
                                            {std::vector(others, 1)}, size.dimension, 0);
   TimedBackend timed(*real.backend, *remote, totals);
-  ChainSet chain_set{.backend = timed,
-                     .seed = 1,
-                     .chains = static_cast<std::size_t>(size.chains),
-                     .superchains = count_superchains(size.chains),
-                     .metric = Metric::identity(size.dimension)};
+  ChainSet chain_set(timed, {static_cast<std::size_t>(size.chains), count_superchains(size.chains)}, 1,
+                     Metric::identity(size.dimension));
   const ProgressCallback silence;
   Warmup warmup(chain_set, options, silence);
   const double all = seconds_of([&] {

@@ -61,23 +61,22 @@ Graph Workload::trace(const Model& model) {
 }
 
 Workload::Workload(const Model& model, Backend& backend, int chains)
-    : chain_set_{backend, 1, static_cast<std::size_t>(chains), count_superchains(chains),
-                 Metric::identity(model.dimension())},
-      history_(chain_set_.empty_history(false)) {
+    : chain_set_(backend, {static_cast<std::size_t>(chains), count_superchains(chains)}, 1,
+                 Metric::identity(model.dimension())) {
   find_starts(chain_set_, model, {});
   approach_posterior(chain_set_);
   chain_set_.step_sizes.assign(chains, step_size);
+  points_ = chain_set_.points_of(first_indexes(chains));
 }
 
 double Workload::gradients() {
-  chain_set_.backend.evaluate(chain_set_.positions.data(), chain_set_.chains);
+  chain_set_.density().evaluate(points_.data(), chain_set_.chains);
   return static_cast<double>(chain_set_.chains);
 }
 
 double Workload::leapfrog_steps() {
-  history_.resize(0);
-  const double gradients =
-      chain_set_.advance(1, transitions_per_call, {.max_depth = tree_depth}, history_).gradients;
+  chain_set_.window.keep_last(0);
+  const double gradients = chain_set_.warm_up(1, transitions_per_call, {.max_depth = tree_depth}).gradients;
   return gradients - static_cast<double>(chain_set_.chains);  // the first of each chain is at its start
 }
 

@@ -30,7 +30,7 @@ class Workload {
 
  private:
   ChainSet chain_set_;
-  History history_;
+  std::vector<double> points_;
 };
 
 struct BenchJob {

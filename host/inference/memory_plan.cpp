@@ -59,7 +59,8 @@ struct Shape {
   double windows() const {
     if (warmup == 0 || dimension == 0) return 0;
     const double longest = std::clamp(warmup.value_or(100) / 4.0, 4.0, 50.0);
-    const double kept = std::clamp(std::floor((1 << 21) / (chains * dimension)), 2.0, longest);
+    const double kept =
+        std::clamp(std::floor(Window::numbers_per_launch / (chains * dimension)), 2.0, longest);
     const double rows = 4 * kept * chains, samples = std::min(0.75 * rows, 8192.0);
     const double copies = uses_gradient ? 2 : 1;
     const double rank = std::min({dimension, samples / 3, is_dense ? 2000.0 : 50.0});

@@ -45,8 +45,8 @@ void check_saved_state(const RunState& state, const Model& model, const ChainSet
                 state.shape.integers == model.integers() &&
                 static_cast<std::size_t>(state.shape.chains) == chain_set.chains);
   if (state.warmup.stage == WarmupState::Stage::starting) return;
-  const History& recent = state.warmup.recent;
-  require_match(recent.gradients.size() == (chain_set.uses_gradient ? recent.positions.size() : 0));
+  const HostDraws& window = state.chains.window;
+  require_match(window.gradients.size() == (chain_set.uses_gradient ? window.positions.size() : 0));
   check_saved_integers(state.chains.integers, model);
 }
 

@@ -24,33 +24,30 @@ void describe(Archive& archive, Metric& metric) {
 }
 
 template <class Archive>
-void describe(Archive& archive, ChainsState& chains) {
-  std::apply([&](auto&... parts) { archive(parts...); }, moving_parts(chains));
+void describe(Archive& archive, HostDraws& draws) {
+  archive(draws.positions, draws.gradients, draws.integers, draws.stats);
 }
 
 template <class Archive>
 void describe(Archive& archive, History& history) {
-  archive(history.positions, history.gradients, history.integers, history.stats);
-}
-
-template <class Archive>
-void describe(Archive& archive, WarmupState& warmup) {
-  archive(warmup.stage, warmup.target_accept, warmup.trajectory, warmup.recent, warmup.standings,
-          warmup.restarted, warmup.transitions, warmup.done, warmup.last_restart, warmup.round,
-          warmup.is_far_off);
-}
-
-template <class Archive>
-void describe(Archive& archive, SamplingState& sampling) {
-  LaunchState& launch = sampling.launch;
-  archive(sampling.goal, sampling.expected_draws, sampling.gradients_per_transition, sampling.coarse_draws,
-          sampling.dropped_transitions, sampling.keeps_all_draws, sampling.is_finished, launch.length,
-          launch.done, launch.gradients, launch.ends);
+  std::vector<double> no_gradients;
+  archive(history.positions, no_gradients, history.integers, history.stats);
 }
 
 template <class Archive>
 void describe(Archive& archive, RunState& state) {
-  archive(state.shape, state.chains, state.warmup, state.sampling, state.draws);
+  ChainsState& chains = state.chains;
+  WarmupState& warmup = state.warmup;
+  SamplingState& sampling = state.sampling;
+  archive(state.shape);
+  archive(chains.metric, chains.positions, chains.step_sizes, chains.integers, chains.transitions,
+          chains.gradients);
+  archive(warmup.stage, warmup.target_accept, warmup.trajectory, chains.window, warmup.standings,
+          warmup.restarted, warmup.transitions, warmup.done, warmup.last_restart, warmup.round,
+          warmup.is_far_off);
+  archive(sampling.goal, sampling.expected_draws, sampling.gradients_per_transition, sampling.coarse_draws,
+          sampling.dropped_transitions, sampling.keeps_all_draws, sampling.is_finished);
+  archive(sampling.launch.length, sampling.launch.done, sampling.launch.gradients, chains.ends, state.draws);
 }
 
 namespace {
@@ -64,7 +61,7 @@ bool has_rows(std::size_t size, std::size_t rows, std::size_t width) {
   return width == 0 ? size == 0 : size % width == 0 && size / width == rows;
 }
 
-bool has_whole_draws(const History& history, const RunShape& shape) {
+bool has_whole_draws(const auto& history, const RunShape& shape) {
   return history.stats.size() % shape.chains == 0 &&
          has_rows(history.positions.size(), history.stats.size(), shape.dimension);
 }
@@ -79,13 +76,16 @@ void check(const ChainsState& chains, const RunShape& shape) {
                      has_rows(chains.integers.size(), shape.chains, shape.integers) &&
                      has_rows(chains.step_sizes.size(), shape.chains, 1),
                  "the chains have the wrong size");
+  require_intact(chains.ends.empty() || chains.ends.size() == chains.positions.size(),
+                 "the launch has the wrong size");
+  const HostDraws& window = chains.window;
+  require_intact(has_whole_draws(window, shape) && window.integers.empty() &&
+                     (window.gradients.empty() || window.gradients.size() == window.positions.size()),
+                 "the window has the wrong size");
 }
 
 void check(const WarmupState& warmup, const RunShape& shape) {
-  const History& recent = warmup.recent;
-  require_intact(has_whole_draws(recent, shape) && recent.integers.empty() &&
-                     (recent.gradients.empty() || recent.gradients.size() == recent.positions.size()) &&
-                     (warmup.standings.empty() || has_rows(warmup.standings.size(), shape.chains, 1)) &&
+  require_intact((warmup.standings.empty() || has_rows(warmup.standings.size(), shape.chains, 1)) &&
                      has_rows(warmup.restarted.size(), shape.chains, 1),
                  "warm-up has the wrong size");
   require_intact(is_within(warmup.done, 0, max_transitions) &&
@@ -103,8 +103,6 @@ void check(const SamplingState& sampling, const RunShape& shape, std::size_t dra
                      is_within(sampling.gradients_per_transition, 0, 1e12) &&
                      std::isfinite(sampling.expected_draws) && is_within(launch.gradients, 0, 1e30),
                  "sampling is out of range");
-  require_intact(launch.ends.empty() || has_rows(launch.ends.size(), shape.chains, shape.dimension),
-                 "the launch has the wrong size");
   require_intact(draws > 0 || !sampling.is_finished, "a finished run has no draws");
 }
 
@@ -139,7 +137,7 @@ std::string encode_draws(const History& draws) { return to_bytes(draws); }
 History decode_draws(std::string_view bytes, const RunShape& shape) {
   History draws = history_of(shape);
   from_bytes(bytes, draws);
-  require_intact(has_whole_draws(draws, shape) && !draws.stats.empty() && draws.gradients.empty() &&
+  require_intact(has_whole_draws(draws, shape) && !draws.stats.empty() &&
                      has_rows(draws.integers.size(), draws.stats.size(), shape.integers),
                  "some draws have the wrong size");
   return draws;

@@ -1,5 +1,5 @@
 // Everything about a run, between two of its steps, that its model, its options and its draws do not tell.
-// Back ends keep nothing, and random numbers are keyed by counters, so this is enough to go on exactly.
+// Random numbers are keyed by counters, so this is enough to go on exactly.
 #pragma once
 
 #include <cstddef>
@@ -9,7 +9,7 @@
 #include <tuple>
 #include <vector>
 
-#include "host/inference/adaptation/stragglers.hpp"
+#include "host/inference/adaptation/restarts.hpp"
 #include "host/inference/chains/chain_set.hpp"
 
 namespace warpfrog {
@@ -27,23 +27,6 @@ struct RunShape {
   int thin = 1;
 };
 
-// The members of a ChainSet that change.
-struct ChainsState {
-  Metric metric;
-  std::vector<double> positions;
-  std::vector<double> step_sizes;
-  std::vector<int> integers;
-  std::uint32_t transitions = 0;
-  std::size_t gradients = 0;
-};
-
-// Of a ChainsState or a ChainSet.
-template <class Chains>
-auto moving_parts(Chains& chains) {
-  return std::tie(chains.metric, chains.positions, chains.step_sizes, chains.integers, chains.transitions,
-                  chains.gradients);
-}
-
 struct WarmupState {
   // Until the chains have starts, nothing else here or in ChainsState counts.
   enum class Stage : std::uint8_t { starting, exploring, tuning, done };
@@ -51,14 +34,13 @@ struct WarmupState {
   Stage stage = Stage::starting;
   double target_accept = 0;
   double trajectory = 0;
-  History recent;
   std::vector<Standing> standings;
   std::vector<std::uint8_t> restarted;  // for each chain
   std::size_t transitions = 0;
-  int done = 0;  // iterations, as is the next
-  int last_restart = 0;
-  int round = 0;  // of tuning
-  bool is_far_off = false;
+  int done = 0;             // iterations so far
+  int last_restart = 0;     // the iteration at which a chain was last restarted
+  int round = 0;            // rounds of tuning so far
+  bool is_far_off = false;  // the last round missed the target acceptance by much
 };
 
 // The draws that are made between two looks at the divergences. Time decides how it is cut into pieces.
@@ -66,14 +48,13 @@ struct LaunchState {
   int length = 0;
   int done = 0;
   double gradients = 0;
-  std::vector<double> ends;  // as in Launch
 };
 
 struct SamplingState {
   std::size_t goal = 0;  // the draws at which the run is next reviewed, or 0 before it has one
   double expected_draws = 0;
   double gradients_per_transition = 30;
-  std::size_t coarse_draws = 0;         // made before the step last shrank
+  std::size_t coarse_draws = 0;         // made before the step was last reduced
   std::size_t dropped_transitions = 0;  // which count as warm-up
   bool keeps_all_draws = false;         // once they have been in a finished fit
   bool is_finished = false;
@@ -97,7 +78,7 @@ RunState decode_run_state(std::string_view bytes);
 std::string encode_draws(const History& draws);
 History decode_draws(std::string_view bytes, const RunShape& shape);
 
-// With no draws.
+// A history of this shape, with no draws.
 History history_of(const RunShape& shape);
 
 }  // namespace warpfrog

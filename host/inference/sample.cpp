@@ -9,6 +9,7 @@
 #include <random>
 #include <utility>
 
+#include "diagnostics/device_usage.hpp"
 #include "host/inference/adaptation/warmup.hpp"
 #include "host/inference/chains/method.hpp"
 #include "host/inference/chains/setup.hpp"
@@ -31,8 +32,9 @@ constexpr double least_seconds_between_copies = 0.1;
 constexpr double longest_piece_seconds = 10;
 constexpr std::chrono::milliseconds time_to_generate_after_a_stop(500);
 
-// A run goes in steps, between which all that it knows is a RunState and the history. A step that is stopped
-// or that fails may leave anything half done, so the run then falls back on a copy of an earlier state.
+// A run goes in steps, between which all that it knows is a RunState and its kept draws. A step that is
+// stopped or that fails may leave anything half done, so the run then falls back on a copy of an earlier
+// state.
 class Run {
  public:
   Run(const Model& model, const SampleOptions& options, int thin, const SavedRun* saved, RunSaver* saver,
@@ -50,7 +52,7 @@ class Run {
         warmup_(chain_set_, options, progress),
         sampling_(chain_set_, warmup_, outputs_, options, progress, result_,
                   saved ? std::optional(saved->state.draws) : std::nullopt),
-        history_(sampling_.history()) {}
+        kept_(chain_set_.kept) {}
 
   SampleResult run() && {
     result_.seconds.compile = stopwatch_.lap();
@@ -63,23 +65,44 @@ class Run {
     result_.ess_target = options_.draws ? ess_for_fixed_draws : options_.ess;
     if (saved_) restore(*saved_);
     if (!run_or_save()) collect_draws_so_far();
-    result_.positions = std::move(history_).points();
+    outputs_.leave_card();
+    result_.positions = kept_.take_history().points();
     result_.values = outputs_.rebased(result_.values, result_.positions);
     drop_unkept(outputs_, result_);
-    describe_run(safe_, result_);
+    describe_run(saved_state(), result_);
+    count_traffic();
     (safe_.draws > 0 ? result_.seconds.sampling : result_.seconds.warmup) = stopwatch_.lap();
     return std::move(result_);
   }
 
  private:
-  RunState state() const {
-    RunState state{.shape = {placement_.device, placement_.is_single, placement_.chains,
-                             continuous_dimension(model_), model_.integers(), thin_},
-                   .warmup = warmup_.state(),
-                   .sampling = sampling_.state(),
-                   .draws = history_.draws()};
-    moving_parts(state.chains) = moving_parts(chain_set_);
+  // The chains' part of the state stays on their device until it is saved.
+  void mark_safe() {
+    chain_set_.take_snapshot();
+    safe_ = {.shape = {placement_.device, placement_.is_single, placement_.chains,
+                       continuous_dimension(model_), model_.integers(), thin_},
+             .warmup = warmup_.state(),
+             .sampling = sampling_.state(),
+             .draws = kept_.draws()};
+  }
+
+  RunState saved_state() const {
+    RunState state = safe_;
+    state.chains = chain_set_.download_snapshot();
     return state;
+  }
+
+  // Of the first card, with what summaries took of it since the run began.
+  SummaryTraffic traffic() const {
+    const Traffic& arrays = placement_.backend->device().traffic;
+    const SummaryTraffic summaries = summary_traffic();
+    return {arrays.bytes + summaries.bytes - earlier_summaries_.bytes,
+            arrays.allocations + summaries.allocations - earlier_summaries_.allocations};
+  }
+
+  void count_traffic() {
+    if (!placement_.backend->device().gpu()) return;
+    result_.traffic = {warmup_bytes_, traffic().bytes - warmup_bytes_, traffic().allocations};
   }
 
   void restore(const SavedRun& saved) {
@@ -88,22 +111,22 @@ class Run {
     placement_.is_single |= state.shape.is_single;
     chain_set_.gradients = state.chains.gradients;
     if (state.warmup.stage != WarmupState::Stage::starting) {
-      moving_parts(chain_set_) = moving_parts(state.chains);
+      chain_set_.restore(state.chains);
       warmup_.restore(state.warmup);
     }
     sampling_.restore(state);
-    while (history_.draws() < state.draws) {
+    while (kept_.draws() < state.draws) {
       throw_if_stopped();
       const History part = saved.next_draws();
       check_saved_integers(part.integers, model_);
-      history_.append(part);
+      kept_.add(part);
     }
     if (saved.has_new_goal) sampling_.change_goal();
   }
 
   // False if it was stopped.
   bool run_or_save() {
-    safe_ = state();
+    mark_safe();
     try {
       warmup_.is_done() || has_draws() ? sampling_.report() : warmup_.report();
       if (sampling_.state().is_finished) sampling_.assess_draws();
@@ -111,9 +134,9 @@ class Run {
         pass_safe_point();
         step();
       }
-      judge_integers(model_, history_, *placement_.backend, result_.verdict);
-      if (placement_.is_single) judge_rounding(model_, history_, result_);
-      safe_ = state();
+      judge_integers(model_, kept_.history(), *placement_.backend, result_.verdict);
+      if (placement_.is_single) judge_rounding(model_, kept_.history(), result_);
+      mark_safe();
       return true;
     } catch (const Stopped&) {
       save();
@@ -130,27 +153,27 @@ class Run {
     }
   }
 
-  // Warm-up's state holds its recent draws, which a short run should not spend its time copying.
+  // The state holds warm-up's window, which a short run should not spend its time copying.
   void pass_safe_point() {
     const bool is_due = saver_ && saver_->is_due();
     if (!is_due && !warmup_.is_done() && since_safe_.seconds() < seconds_to_next_copy_) return;
     since_safe_.lap();
-    safe_ = state();
+    mark_safe();
     seconds_to_next_copy_ = std::max(least_seconds_between_copies, 50 * since_safe_.lap());
     if (is_due) save();
   }
 
   void save() const {
     const bool has_its_draws = safe_.sampling.dropped_transitions == sampling_.state().dropped_transitions;
-    if (saver_ && has_its_draws && !safe_.sampling.is_finished) saver_->keep(safe_, history_);
+    if (saver_ && has_its_draws && !safe_.sampling.is_finished) saver_->keep(saved_state(), kept_.history());
   }
 
   void collect_draws_so_far() {
     const StopScope unstoppable({});
-    history_.resize(safe_.draws);
+    kept_.keep_first(safe_.draws);
     result_.is_complete = false;
     outputs_.hurry_after(time_to_generate_after_a_stop);
-    assess(history_, outputs_, options_, result_);
+    assess(kept_, outputs_, options_, result_);
     if (outputs_.has_hurried())
       result_.verdict.warnings.emplace_back(
           "Until then, generated quantities are NaN where there was no time for them.");
@@ -173,9 +196,9 @@ class Run {
       seconds_per_transition_ = stopwatch.seconds() / static_cast<double>(transitions() - before);
   }
 
-  bool has_draws() const { return history_.draws() > 0; }
+  bool has_draws() const { return kept_.draws() > 0; }
 
-  std::size_t transitions() const { return warmup_.state().transitions + history_.draws() * thin_; }
+  std::size_t transitions() const { return warmup_.state().transitions + kept_.draws() * thin_; }
 
   // Draws that precede warm-up are those of a fit that lacks its sampler's state.
   void warm_up() {
@@ -190,12 +213,12 @@ class Run {
     if (!warmup_.is_done()) return;
     if (has_draws()) return_to_last_draws();
     result_.seconds.warmup = stopwatch_.lap();
+    warmup_bytes_ = traffic().bytes;
   }
 
   void return_to_last_draws() {
-    const History last = history_.part(history_.draws() - 1, 1);
-    chain_set_.positions = last.positions;
-    chain_set_.integers = last.integers;
+    const DrawTable last = kept_.history().points().thinned(kept_.draws() - 1, 1);
+    chain_set_.place(first_indexes(chain_set_.chains), last.by_row());
   }
 
   Stopwatch stopwatch_;
@@ -211,8 +234,10 @@ class Run {
   ChainSet chain_set_;
   Warmup warmup_;
   Sampling sampling_;
-  History& history_;
+  KeptDraws& kept_;
   RunState safe_;
+  SummaryTraffic earlier_summaries_ = summary_traffic();
+  std::size_t warmup_bytes_ = 0;
   Stopwatch since_safe_;
   double seconds_to_next_copy_ = least_seconds_between_copies;
   double seconds_per_transition_ = HUGE_VAL;
@@ -232,7 +257,7 @@ SampleResult sample_from(const SavedRun* saved, const Model& model, const Sample
   check_given_starts(model, options.init_values);
   if (progress) progress({Progress::Phase::compiling});
   const SampleOptions settled = saved ? settled_options(options, saved->state.shape) : options;
-  const int pace = pace_of(find_method(options), continuous_dimension(model));
+  const int pace = sampler_of(options).pace(continuous_dimension(model));
   const int thin = settled.thin.value_or(options.draws ? 1 : pace);
   const std::stop_token stop = own_or_ambient(options.stop);
   const auto run = [&] {

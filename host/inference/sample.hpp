@@ -81,6 +81,13 @@ struct Timings {
   double judging = 0;   // the part of `sampling` that those take
 };
 
+// Between the host and a GPU, in both directions. With several GPUs, it is that of the first.
+struct DeviceTraffic {
+  std::size_t warmup_bytes = 0;
+  std::size_t sampling_bytes = 0;
+  std::size_t allocations = 0;
+};
+
 struct SampleResult {
   // If not, the run was stopped. It may have no draws, its summaries are undefined, and it has not converged.
   bool is_complete = true;
@@ -112,6 +119,7 @@ struct SampleResult {
   std::size_t restarted_chains = 0;
   double e_bfmi = undefined;  // the lowest among the chains
   Timings seconds;
+  std::optional<DeviceTraffic> traffic;
 };
 
 // For a run whose user gave no seed.

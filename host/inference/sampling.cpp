@@ -27,10 +27,10 @@ Sampling::Sampling(ChainSet& chain_set, Warmup& warmup, const Outputs& outputs, 
       progress_(progress),
       result_(result),
       thin_(static_cast<int>(result.thin)),
-      pace_(pace_of(find_method(options), chain_set.metric.dimension())),
+      pace_(sampler_of(options).pace(chain_set.metric.dimension())),
       memory_(plan_memory(options, chain_set, outputs, first_goal(), saved_draws)),
-      history_(chain_set.empty_history(false)) {
-  history_.storage = memory_.storage;
+      kept_(chain_set.kept) {
+  kept_.set_storage(memory_.storage);
 }
 
 void Sampling::restore(const RunState& state) {
@@ -42,7 +42,7 @@ void Sampling::step(double piece_draws) {
   if (state_.goal == 0) {
     state_.expected_draws = first_goal();
     aim_at(first_goal());
-  } else if (history_.draws() < state_.goal) {
+  } else if (kept_.draws() < state_.goal) {
     extend(piece_draws);
   } else if (options_.draws) {
     review_fixed_draws();
@@ -54,10 +54,8 @@ void Sampling::step(double piece_draws) {
 void Sampling::change_goal() {
   state_.keeps_all_draws |= std::exchange(state_.is_finished, false);
   state_.goal = 0;
-  LaunchState& launch = state_.launch;
-  const bool goes_on = !launch.ends.empty() && first_goal() > draws();
-  launch = {.length = goes_on ? launch_length(static_cast<std::size_t>(first_goal() - draws())) : 0,
-            .ends = std::move(launch.ends)};
+  const bool goes_on = chain_set_.is_in_launch() && first_goal() > draws();
+  state_.launch = {.length = goes_on ? launch_length(static_cast<std::size_t>(first_goal() - draws())) : 0};
 }
 
 // How many draws are worth one of NUTS.
@@ -76,21 +74,22 @@ double Sampling::most_draws() const {
 
 void Sampling::report(Progress::Phase phase, std::size_t goal) const {
   const std::size_t thin = thin_;
-  if (progress_)
-    progress_({phase, static_cast<int>(chain_set_.chains), history_.draws() * thin, goal * thin});
+  if (progress_) progress_({phase, static_cast<int>(chain_set_.chains), kept_.draws() * thin, goal * thin});
 }
 
 void Sampling::assess_draws() {
-  report(Progress::Phase::summarising, history_.draws());
+  report(Progress::Phase::summarising, kept_.draws());
   Stopwatch stopwatch;
-  assess(history_, outputs_, options_, result_);
+  assess(kept_, outputs_, options_, result_);
   result_.seconds.judging += stopwatch.lap();
 }
 
 void Sampling::repeat_the_only_point() {
   const double log_density = chain_set_.backend.evaluate(nullptr, 1).log_densities.front();
-  history_.stats.assign(static_cast<std::size_t>(std::max(first_goal(), draws())) * chain_set_.chains,
-                        {.log_density = log_density, .energy = -log_density, .acceptance = 1});
+  History more{.chains = chain_set_.chains};
+  more.stats.assign(static_cast<std::size_t>(std::max(first_goal() - draws(), 0.0)) * chain_set_.chains,
+                    {.log_density = log_density, .energy = -log_density, .acceptance = 1});
+  kept_.add(more);
   assess_draws();
   state_.is_finished = true;
 }
@@ -109,7 +108,7 @@ void Sampling::review_fixed_draws() {
 
 void Sampling::review_convergence() {
   const Stopwatch stopwatch;
-  const double ess = rough_ess(history_, 0, outputs_.stage());
+  const double ess = rough_ess(kept_, 0, outputs_.stage());
   result_.seconds.judging += stopwatch.seconds();
   const double needed = std::fmax(draws(), draws() * options_.ess / ess);
   const bool is_last = draws() >= most_draws() || (draws() >= 1000 * slowness() && needed > 3 * most_draws());
@@ -136,36 +135,39 @@ bool Sampling::may_be_hopeless() const {
 
 // Room for more extensions is cheap, since untouched pages cost nothing.
 void Sampling::make_room(std::size_t goal) {
-  if (history_.stats.capacity() >= goal * chain_set_.chains) return;
+  if (kept_.capacity() >= goal) return;
   // A large history takes all that it could need, as a copy would double the peak.
-  const bool is_large = goal * chain_set_.positions.size() > 1 << 20;
+  const bool is_large = goal * chain_set_.chains * chain_set_.dimension() > 1 << 20;
   const auto most = std::max(static_cast<std::size_t>(most_draws()), goal);
-  history_.reserve(options_.draws ? goal : is_large ? most : std::min(most, 4 * goal));
+  kept_.reserve(options_.draws ? goal : is_large ? most : std::min(most, 4 * goal));
 }
 
-// By one piece of a launch. Warm-up is too short to meet rare divergences, so the step may still shrink a
+// By one piece of a launch. Warm-up is too short to meet rare divergences, so the step may still be reduced a
 // few times here.
 void Sampling::extend(double piece_draws) {
   make_room(state_.goal);
   report(Progress::Phase::sampling, state_.goal);
   LaunchState& launch = state_.launch;
-  if (launch.done == launch.length) launch = {.length = launch_length(state_.goal - history_.draws())};
+  if (launch.done == launch.length) {
+    launch = {.length = launch_length(state_.goal - kept_.draws())};
+    chain_set_.end_launch();
+  }
   const int length = piece_length(launch.length - launch.done, piece_draws);
-  launch.gradients +=
-      chain_set_.advance(length, thin_, warmup_.sampling_tuning(), history_, &launch.ends).gradients;
+  launch.gradients += chain_set_.sample(length, thin_, warmup_.sampling_tuning()).gradients;
   launch.done += length;
   if (launch.done < launch.length) return;
   state_.gradients_per_transition = launch.gradients / (chains() * launch.length * thin_);
-  if (!options_.warmup && diverges_too_often(state_.coarse_draws, draws()) && warmup_.shrink_step()) {
-    state_.coarse_draws = history_.draws();
+  if (!options_.warmup && diverges_too_often(state_.coarse_draws, draws()) && warmup_.reduce_step_size()) {
+    state_.coarse_draws = kept_.draws();
   }
 }
 
 // A stop or a kill loses the piece that is under way. The draws do not depend on where pieces end.
 int Sampling::piece_length(int remaining, double wanted) const {
-  const double length = std::min(wanted, memory_.longest_piece / 1.5);
+  const double length =
+      std::min(wanted, std::min(memory_.longest_piece, static_cast<double>(kept_.longest_launch())) / 1.5);
   if (!(1.5 * length < remaining)) return remaining;
-  const int turn = draws_per_turn(thin_);
+  const int turn = chain_set_.walkers > 0 ? draws_per_turn(thin_) : 1;
   return std::min(remaining, std::max(static_cast<int>(length) / turn, 1) * turn);
 }
 
@@ -174,7 +176,7 @@ int Sampling::piece_length(int remaining, double wanted) const {
 bool Sampling::diverges_too_often(std::size_t first, double end) const {
   const double length = end - static_cast<double>(first);
   const double ess = options_.draws ? HUGE_VAL : options_.ess * length / std::max(end, state_.expected_draws);
-  return are_too_many_divergences(count_divergences(history_, first), length * chains(), ess);
+  return are_too_many_divergences(kept_.divergences(first), length * chains(), ess);
 }
 
 bool Sampling::may_drop_draws() const { return state_.coarse_draws > 0 && !state_.keeps_all_draws; }
@@ -184,12 +186,12 @@ bool Sampling::has_spoilt_draws() const {
 }
 
 bool Sampling::is_better_without_coarse_draws(double ess) const {
-  return may_drop_draws() && ess < options_.ess && history_.draws() >= 2 * state_.coarse_draws &&
-         rough_ess(history_, state_.coarse_draws, outputs_.stage()) > ess;
+  return may_drop_draws() && ess < options_.ess && kept_.draws() >= 2 * state_.coarse_draws &&
+         rough_ess(kept_, state_.coarse_draws, outputs_.stage()) > ess;
 }
 
 void Sampling::drop_coarse_draws() {
-  history_.keep_last(history_.draws() - state_.coarse_draws);
+  kept_.keep_last(kept_.draws() - state_.coarse_draws);
   state_.dropped_transitions += std::exchange(state_.coarse_draws, 0) * thin_;
 }
 

@@ -28,11 +28,9 @@ class Sampling {
   void assess_draws();
   void report() const { report(Progress::Phase::sampling, state_.goal); }
 
-  History& history() { return history_; }
-  const History& history() const { return history_; }
   const SamplingState& state() const { return state_; }
 
-  // The caller then appends the draws to the history.
+  // The caller then adds the stored draws to the chains.
   void restore(const RunState& state);
 
   // After that, if the options ask for other `draws` or another `ess` than they did.
@@ -40,7 +38,7 @@ class Sampling {
 
  private:
   double chains() const { return static_cast<double>(chain_set_.chains); }
-  double draws() const { return static_cast<double>(history_.draws()); }
+  double draws() const { return static_cast<double>(kept_.draws()); }
   double slowness() const;
   double first_goal() const;
   double most_draws() const;
@@ -68,7 +66,7 @@ class Sampling {
   int thin_;
   int pace_;
   MemoryPlan memory_;
-  History history_;
+  KeptDraws& kept_;
   SamplingState state_;
 };
 

@@ -48,15 +48,13 @@ Metric dense_metric() {
   return metric;
 }
 
-ChainSet at_zero(Backend& backend, std::size_t chains, Metric metric, double step) {
-  return {backend,
-          7,
-          chains,
-          chains,
-          std::move(metric),
-          std::vector<double>(chains * dimension),
-          std::vector<double>(chains, step)};
-}
+struct AtZero : ChainSet {
+  AtZero(Backend& backend, std::size_t chains, Metric metric, double step)
+      : ChainSet(backend, {chains, chains}, 7, std::move(metric)) {
+    place_superchains(std::vector<double>(dimension()));
+    step_sizes.assign(chains, step);
+  }
+};
 
 // In standard errors, which come from the spread of the independent chains' means.
 double error_of(const History& history, const std::function<double(double)>& statistic, double exact) {
@@ -77,11 +75,10 @@ double error_of(const History& history, const std::function<double(double)>& sta
 
 double worst_moment_error(Metric metric, double step, const Tuning& tuning) {
   const auto backend = log_exponentials();
-  ChainSet chain_set = at_zero(*backend, 200, std::move(metric), step);
-  History history = chain_set.empty_history(false);
-  chain_set.advance(1, 400, tuning, history);
-  history.resize(0);
-  chain_set.advance(1000, 1, tuning, history);
+  AtZero chain_set(*backend, 200, std::move(metric), step);
+  chain_set.warm_up(1, 400, tuning);
+  chain_set.sample(1000, 1, tuning);
+  const History& history = chain_set.kept.history();
   using std::numbers::egamma, std::numbers::pi;
   return std::max({error_of(
                        history, [](double u) { return u; }, -egamma),
@@ -112,9 +109,9 @@ TEST_F(NutsTest, APlantedBiasIsSeen) {
 
 TEST_F(NutsTest, RecordsTheDensityAndGradientOfEachDraw) {
   const auto backend = log_exponentials();
-  ChainSet chain_set = at_zero(*backend, 7, dense_metric(), 0.3);
-  History history = chain_set.empty_history(true);
-  const Progression run = chain_set.advance(20, 1, {4, 0.8, 0}, history);
+  AtZero chain_set(*backend, 7, dense_metric(), 0.3);
+  const Progression run = chain_set.warm_up(20, 1, {4, 0.8, 0});
+  const HostDraws history = chain_set.window.download();
   const Densities exact = backend->evaluate(history.positions.data(), history.stats.size());
   double steps = 0;
   for (std::size_t row = 0; row < history.stats.size(); ++row) {
@@ -134,10 +131,9 @@ TEST_F(NutsTest, AChainDependsOnNeitherTheThreadsNorTheOtherChains) {
   const auto backend = log_exponentials();
   const tbb::global_control allowance(tbb::global_control::max_allowed_parallelism, 5);
   const auto run = [&](std::size_t chains, int threads) {
-    ChainSet chain_set = at_zero(*backend, chains, dense_metric(), 0.3);
-    History history = chain_set.empty_history(false);
-    tbb::task_arena(threads).execute([&] { chain_set.advance(50, 1, {10, 0.8, 0}, history); });
-    return chain_set.positions;
+    AtZero chain_set(*backend, chains, dense_metric(), 0.3);
+    tbb::task_arena(threads).execute([&] { chain_set.sample(50, 1, {10, 0.8, 0}); });
+    return chain_set.points_of(first_indexes(chains));
   };
   const std::vector<double> many = run(65, 1);
   EXPECT_EQ(run(65, 5), many);
@@ -149,10 +145,9 @@ TEST_F(NutsTest, AChainDependsOnNeitherTheThreadsNorTheOtherChains) {
 TEST_F(NutsTest, ThinningKeepsTheLastOfEachGroup) {
   const auto backend = log_exponentials();
   const auto run = [&](int draws, int thin) {
-    ChainSet chain_set = at_zero(*backend, 3, diagonal_metric(), 0.3);
-    History history = chain_set.empty_history(false);
-    chain_set.advance(draws, thin, {10, 0.8, 0}, history);
-    return history;
+    AtZero chain_set(*backend, 3, diagonal_metric(), 0.3);
+    chain_set.sample(draws, thin, {10, 0.8, 0});
+    return chain_set.kept.take_history();
   };
   const History all = run(12, 1), thinned = run(4, 3);
   for (std::size_t draw = 0; draw < 4; ++draw)

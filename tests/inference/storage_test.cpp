@@ -73,7 +73,7 @@ TEST(DrawTables, PartsAndJoinsKeepEveryNumberInPlace) {
 }
 
 // Three reals and two integers.
-History labelled_trace(std::size_t first, std::size_t draws) {
+History labelled_history(std::size_t first, std::size_t draws) {
   History history{.chains = 3, .dimension = 3, .integers_per_draw = 2};
   for (std::size_t draw = first; draw < first + draws; ++draw) {
     for (std::size_t chain = 0; chain < 3; ++chain) {
@@ -86,11 +86,11 @@ History labelled_trace(std::size_t first, std::size_t draws) {
   return history;
 }
 
-TEST(SpilledTrace, HoldsLittleAndLosesNothing) {
-  History history = labelled_trace(0, 0);
+TEST(SpilledHistory, HoldsLittleAndLosesNothing) {
+  History history = labelled_history(0, 0);
   history.storage = {.most_held = 7000, .block = 6000, .folder = testing::TempDir()};
   for (std::size_t first = 0; first < 1500; first += 150) {
-    history.append(labelled_trace(first, 150));
+    history.append(labelled_history(first, 150));
     EXPECT_LE(history.positions.capacity() + history.integers.capacity(), 7000);
   }
   EXPECT_EQ(history.spilled, 1350);
@@ -98,15 +98,15 @@ TEST(SpilledTrace, HoldsLittleAndLosesNothing) {
   history.keep_last(1399);
   expect_labels(history.points(), {{0, 5}, {0, 3}, {101, 1399}});
   history.resize(500);
-  history.append(labelled_trace(601, 9));
-  const History part = history.part(495, 10), expected = labelled_trace(596, 10);
+  history.append(labelled_history(601, 9));
+  const History part = history.part(495, 10), expected = labelled_history(596, 10);
   EXPECT_EQ(part.positions, expected.positions);
   EXPECT_EQ(part.integers, expected.integers);
   EXPECT_EQ(part.log_density(9, 2), label(0, 2, 605));
   expect_labels(std::move(history).points(), {{0, 5}, {0, 3}, {101, 509}});
 }
 
-TEST(SpilledTrace, SaysWhyItCannotBeWritten) {
+TEST(SpilledHistory, SaysWhyItCannotBeWritten) {
   try {
     const SpillFile file("/no/such/folder", 1, 1);
     FAIL();
@@ -142,17 +142,18 @@ TEST_F(SpilledRun, IsJudgedAsOneInMemoryIs) {
     const auto judged = [&](const DrawStorage& storage) {
       ChainSet chain_set = make_chain_set(model, options, placed);
       std::mt19937 random(1);
-      for (int i = 0; i < 12 * 5; ++i) chain_set.positions.push_back(std::normal_distribution()(random));
+      Numbers starts(std::size_t{12} * 5);
+      for (double& x : starts) x = std::normal_distribution()(random);
+      chain_set.place(first_indexes(12), starts);
       chain_set.step_sizes.assign(12, 0.7);
-      History history = chain_set.empty_history(false);
-      history.storage = storage;
-      for (int launch = 0; launch < 4; ++launch) chain_set.advance(9, 1, {.max_depth = 4}, history);
+      chain_set.kept.set_storage(storage);
+      for (int launch = 0; launch < 4; ++launch) chain_set.sample(9, 1, {.max_depth = 4});
       SampleResult result;
-      assess(history, outputs, options, result);
+      assess(chain_set.kept, outputs, options, result);
       Numbers numbers = result.values.by_column();
       for (const NamedSummary& each : result.summary)
         numbers.insert(numbers.end(), {each.summary.mean, each.summary.rhat, each.summary.ess_bulk});
-      numbers.push_back(rough_ess(history, 5, outputs.stage()));
+      numbers.push_back(rough_ess(chain_set.kept, 5, outputs.stage()));
       return numbers;
     };
     const Numbers held = judged({});

@@ -1,35 +1,29 @@
-// Warm-up that all chains share: one metric and one step size, learnt in short windows.
+// The schedule of warm-up, in short windows from which all chains learn together.
 #pragma once
 
-#include <cstddef>
-#include <vector>
-
-#include "host/inference/adaptation/stragglers.hpp"
-#include "host/inference/chains/chain_set.hpp"
-#include "host/inference/chains/method.hpp"
-#include "host/inference/run_state.hpp"
-#include "host/inference/sample.hpp"
+#include "host/inference/adaptation/adapter.hpp"
 
 namespace warpfrog {
 
-// An iteration is as many transitions as the sampler's pace, so that one schedule suits them all.
 class Warmup {
  public:
   static constexpr int max_iterations = 1000;
 
   Warmup(ChainSet& chain_set, const SampleOptions& options, const ProgressCallback& progress);
+  Warmup(const Warmup&) = delete;
+  Warmup& operator=(const Warmup&) = delete;
 
-  // One window, from the chains' starts on. The last leaves every chain with the same step size.
+  // Runs one window, from the chains' starts on. The last leaves every chain with the same step size.
   void step();
   void report() const;
-  bool has_started() const { return state_.stage != Stage::starting; }
-  bool is_done() const { return state_.stage == Stage::done; }
+  bool has_started() const { return state().stage != Stage::starting; }
+  bool is_done() const { return state().stage == Stage::done; }
 
-  const WarmupState& state() const { return state_; }
-  void restore(WarmupState state);
+  const WarmupState& state() const { return shared_.state; }
+  void restore(WarmupState state) { shared_.state = std::move(state); }
 
-  // Against divergences. False if the user has set the step or its target, or if it is small already.
-  bool shrink_step();
+  // As the function of that name.
+  bool reduce_step_size() { return warpfrog::reduce_step_size(shared_); }
 
   Tuning sampling_tuning() const;
 
@@ -37,33 +31,22 @@ class Warmup {
   using Stage = WarmupState::Stage;
 
   void start();
+  void explore();
+  void tune();
   void move_on();
+  WindowRun run_window(int length, int max_depth, double gain);
+  bool is_settled() const;
+
+  // These count iterations.
   int total_length() const;
   int tuning_length() const;
   int exploring_length() const { return total_length() - tuning_length(); }
-  int tuning_rounds() const;
-  void guess_metric();
-  void guess_steps();
-  void explore(int length, bool is_last);
-  void restart_stuck(const std::vector<Standing>& before, bool is_last);
-  void forget_stragglers();
-  void update_metric(double gradients);
-  void pool_steps();
-  double slack(const Progression& window) const;
-  void correct_steps(const Progression& window);
-  void tune_step();
-  bool deserves_longer() const;
-  bool is_settled() const;
-  void adapt_chees(const Progression& window, int max_depth);
-  Tuning tuning(int max_depth, double gain) const;
-  Progression advance(int length, int max_depth, double gain);
 
-  ChainSet& chain_set_;
-  const SampleOptions& options_;
+  int tuning_rounds() const;
+
+  Adaptation shared_;
   const ProgressCallback& progress_;
-  Method method_;
-  int pace_;
-  WarmupState state_;
+  std::vector<std::unique_ptr<Adapter>> adapters_;
 };
 
 }  // namespace warpfrog

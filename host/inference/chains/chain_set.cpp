@@ -1,99 +1,184 @@
 #include "host/inference/chains/chain_set.hpp"
 
 #include <algorithm>
-#include <atomic>
-#include <utility>
+#include <numeric>
 
 #include "host/inference/chains/walkers.hpp"
 #include "host/support/stop.hpp"
+#include "kernels/tasks/all.hpp"
 
 namespace warpfrog {
+namespace {
 
-void ChainSet::place(std::size_t chain, const double* point) {
-  positions.resize(chains * dimension());
-  integers.resize(chains * integer_count);
-  std::copy_n(point, dimension(), positions.data() + chain * dimension());
-  for (std::size_t i = 0; i < integer_count; ++i)
-    integers[chain * integer_count + i] = static_cast<int>(point[dimension() + i]);
+DrawLayout point_layout(const ChainShape& shape, std::size_t dimension) {
+  return {shape.chains, dimension, shape.integer_count};
 }
 
-void ChainSet::copy_chain(std::size_t from, std::size_t to) {
-  std::copy_n(positions.data() + from * dimension(), dimension(), positions.data() + to * dimension());
-  std::copy_n(integers.data() + from * integer_count, integer_count, integers.data() + to * integer_count);
-  step_sizes[to] = step_sizes[from];
+DrawLayout window_layout(const ChainShape& shape, std::size_t dimension) {
+  return {shape.chains, dimension, 0, shape.uses_gradient, true};
+}
+
+DrawLayout kept_layout(const ChainShape& shape, std::size_t dimension) {
+  return {shape.chains, dimension, shape.integer_count, false, true};
+}
+
+// The points and ends, their snapshot, a spare, and the halves of walkers.
+std::size_t point_bytes(const ChainShape& shape, std::size_t dimension) {
+  return 6 * point_layout(shape, dimension).bytes_per_draw();
+}
+
+}  // namespace
+
+ChainSet::ChainSet(Backend& backend, const ChainShape& shape, std::uint32_t seed, Metric metric)
+    : ChainShape(shape),
+      backend(backend),
+      seed(seed),
+      metric(std::move(metric)),
+      tasks_(backend.memory()),
+      window(tasks_, window_layout(shape, dimension())),
+      kept(tasks_, kept_layout(shape, dimension()), walkers,
+           backend.room() - std::min(backend.room(), point_bytes(shape, dimension()))),
+      state_(tasks_, point_layout(shape, dimension())),
+      spare_(tasks_, point_layout(shape, dimension())),
+      metric_numbers_(backend.memory()),
+      launch_steps_(backend.memory()),
+      log_marginals_(backend.memory()),
+      totals_(backend.memory()),
+      lists_(backend.memory()),
+      snapshot_{{}, {tasks_, point_layout(shape, dimension())}, {tasks_, window_layout(shape, dimension())}} {
+}
+
+// The window and its snapshot are released before there are kept draws.
+std::size_t ChainSet::least_bytes(const ChainShape& shape, std::size_t dimension) {
+  const std::size_t windows =
+      2 * Window::usual_capacity(shape.chains, dimension) * window_layout(shape, dimension).bytes_per_draw();
+  const std::size_t turns = shape.walkers > 0 ? 2 * draws_per_turn(1) : 1;
+  return point_bytes(shape, dimension) +
+         std::max(windows, turns * kept_layout(shape, dimension).bytes_per_draw());
+}
+
+const int* ChainSet::list(int side, std::span<const std::size_t> some) {
+  lists_.at_least(2 * chains);
+  lists_.upload(std::vector<int>(some.begin(), some.end()), side * chains);
+  return lists_.data() + side * chains;
+}
+
+std::vector<double> ChainSet::points_of(std::span<const std::size_t> some) {
+  std::vector<double> points;
+  const int reals = static_cast<int>(dimension()), integers = static_cast<int>(integer_count);
+  // `some` may repeat chains, and so be longer than a list.
+  for (std::size_t first = 0; first < some.size(); first += chains) {
+    const std::size_t count = std::min(chains, some.size() - first);
+    const int* chosen = list(0, some.subspan(first, count));
+    const std::vector<double> part = tasks_.results(count * width(), [&](double* results) {
+      const i64 rows = static_cast<i64>(count), stride = reals + integers;
+      tasks_.run(CopyRows<double>{{present().positions, reals, 0, chosen}, {results, stride}, rows, reals},
+                 reals > 0 ? count : 0, reals);
+      tasks_.run(
+          CopyIntegersAsReals{
+              {present().integers, integers, 0, chosen}, {results + reals, stride}, rows, integers},
+          integers > 0 ? count : 0, integers);
+    });
+    points.insert(points.end(), part.begin(), part.end());
+  }
+  return points;
+}
+
+void ChainSet::place_rows(std::span<const double> points, std::span<const std::size_t> rows,
+                          std::span<const std::size_t> some) {
+  HostDraws split;
+  for (std::size_t first = 0; first < points.size(); first += width()) {
+    const auto point = points.subspan(first, width());
+    split.positions.insert(split.positions.end(), point.begin(), point.begin() + std::ptrdiff_t(dimension()));
+    split.integers.insert(split.integers.end(), point.begin() + std::ptrdiff_t(dimension()), point.end());
+  }
+  state_.reserve(2);
+  spare_.reserve(1);
+  spare_.upload(split);
+  copy_draws(tasks_, spare_.rows().of_chains(list(0, rows)), present().of_chains(list(1, some)), some.size(),
+             1);
+  has_ends_ = false;
+}
+
+void ChainSet::place(std::span<const std::size_t> some, std::span<const double> points) {
+  place_rows(points, first_indexes(some.size()), some);
+}
+
+void ChainSet::place_superchains(std::span<const double> points) {
+  if (width() == 0) return;
+  const std::size_t count = std::min(points.size() / width(), superchains);
+  std::vector<std::size_t> rows(chains);
+  for (std::size_t chain = 0; chain < chains; ++chain) rows[chain] = chain / (chains / superchains) % count;
+  place_rows(points.first(count * width()), rows, first_indexes(chains));
+}
+
+void ChainSet::copy_windows(std::span<const std::size_t> from, std::span<const std::size_t> to) {
+  if (to.empty()) return;
+  copy_draws(tasks_, window.rows().of_chains(list(0, from)), window.rows().of_chains(list(1, to)), to.size(),
+             window.draws());
+}
+
+void ChainSet::copy_chains(std::span<const std::size_t> from, std::span<const std::size_t> to) {
+  if (to.empty()) return;
+  copy_windows(from, to);
+  copy_draws(tasks_, present().of_chains(list(0, from)), present().of_chains(list(1, to)), to.size(), 1);
+  for (std::size_t k = 0; k < to.size(); ++k) step_sizes[to[k]] = step_sizes[from[k]];
+  has_ends_ = false;
 }
 
 Densities ChainSet::evaluate(const double* points, std::span<const std::size_t> owners) {
   throw_if_stopped();
   gradients += owners.size();
   if (integer_count == 0) return backend.evaluate(points, owners.size());
-  const std::size_t width = dimension() + integer_count;
-  std::vector<double> rows(owners.size() * width);
-  for (std::size_t k = 0; k < owners.size(); ++k) {
-    std::copy_n(&integers[owners[k] * integer_count], integer_count,
-                std::copy_n(points + k * dimension(), dimension(), &rows[k * width]));
-  }
+  std::vector<double> rows = points_of(owners);
+  for (std::size_t k = 0; k < owners.size(); ++k)
+    std::copy_n(points + k * dimension(), dimension(), &rows[k * width()]);
   Densities densities = backend.evaluate(rows.data(), owners.size());
   rows.clear();
   for (const double* row = densities.gradients.data(); rows.size() < owners.size() * dimension();
-       row += width)
+       row += width())
     rows.insert(rows.end(), row, row + dimension());
   return {std::move(densities.log_densities), std::move(rows)};
 }
 
-Progression ChainSet::advance(int draws, int thin, const Tuning& tuning, History& history,
-                              std::vector<double>* ends) {
-  // Their metric is the identity, which rounds nothing.
-  if (walkers > 0) return advance_in_halves(*this, draws, thin, tuning, history);
-  const std::size_t first = history.stats.size();
-  history.resize(history.draws() + draws);
-  const std::size_t held = first - history.spilled * chains;
-  const std::vector<double> numbers = metric.packed();
-  std::vector<ChainTotals> totals(chains);
-  std::vector<double> log_marginals(integer_count > 0 && history.is_warmup ? draws * chains : 0);
-  const std::vector<double> whitened = ends ? std::exchange(*ends, positions) : std::vector<double>();
-  const bool continues = !whitened.empty();
-  int is_stopped = 0;
-  const std::stop_callback on_stop(StopScope::token(), [&] { std::atomic_ref<int>(is_stopped).store(1); });
-  backend.advance(
-      {.chains = static_cast<int>(chains),
-       .draws = draws,
-       .thin = thin,
-       .seed = seed,
-       .first_transition = transitions,
-       .tuning = tuning,
-       .metric = {numbers.data(), metric.dimension(), metric.rank()},
-       .starts = continues ? whitened.data() : positions.data(),
-       .step_sizes = step_sizes.data(),
-       .positions = history.positions.data() + held * dimension(),
-       .gradients = history.has_gradients ? history.gradients.data() + first * dimension() : nullptr,
-       .stats = history.stats.data() + first,
-       .totals = totals.data(),
-       .integers = {static_cast<int>(integer_count), integers.data(),
-                    history.integers.empty() ? nullptr : history.integers.data() + held * integer_count,
-                    log_marginals.empty() ? nullptr : log_marginals.data()},
-       .partners = partners,
-       .ends = ends ? ends->data() : nullptr,
-       .starts_are_whitened = continues,
-       .stop = &is_stopped});
-  throw_if_stopped();
+std::vector<ChainMeasure> ChainSet::measure_chains(std::size_t last_draws) {
+  if (!uses_gradient) gradients += (2 * dimension() + 1) * chains;
+  return window.measure_chains(last_draws, backend, present());
+}
 
-  for (std::size_t i = 0; i < log_marginals.size(); ++i)
-    history.stats[first + i].log_density = log_marginals[i];
-  if (draws > 0) std::copy_n(history.position(history.draws() - 1, 0), positions.size(), positions.begin());
-  transitions += std::max(draws * thin, 1);
-  Progression sum{static_cast<double>(chains) * draws * thin};
-  for (std::size_t chain = 0; chain < chains; ++chain) {
-    // The whole launch would have known the density at this start, unless integers change there.
-    if (continues && integer_count == 0) --totals[chain].gradients;
-    step_sizes[chain] = totals[chain].step_size;
-    gradients += totals[chain].gradients;
-    if (tuning.measures_chees) sum.chees.push_back(totals[chain].chees);
-    sum.acceptance += totals[chain].acceptance;
-    sum.divergences += totals[chain].divergences;
-    sum.gradients += static_cast<double>(totals[chain].gradients);
-  }
-  return sum;
+void ChainSet::take_snapshot() {
+  snapshot_.on_host.reset();
+  const std::size_t draws = state_.capacity() == 0 ? 0 : 1 + has_ends_;
+  snapshot_.present.reserve(state_.capacity());
+  copy_draws(tasks_, present(), snapshot_.present.rows(), chains, draws);
+  snapshot_.window.assign(window);
+  snapshot_.has_ends = has_ends_;
+  snapshot_.on_host = {
+      .metric = metric, .step_sizes = step_sizes, .transitions = transitions, .gradients = gradients};
+}
+
+ChainsState ChainSet::download_snapshot() const {
+  if (!snapshot_.on_host) throw std::runtime_error("the device failed while the chains were being saved");
+  ChainsState state = *snapshot_.on_host;
+  if (snapshot_.present.capacity() == 0) return state;
+  HostDraws points = snapshot_.present.download(1);
+  state.positions = std::move(points.positions);
+  state.integers = std::move(points.integers);
+  if (snapshot_.has_ends) state.ends = snapshot_.present.download(1, 1).positions;
+  state.window = snapshot_.window.download();
+  return state;
+}
+
+void ChainSet::restore(const ChainsState& state) {
+  metric = state.metric;
+  step_sizes = state.step_sizes;
+  transitions = state.transitions;
+  gradients = state.gradients;
+  state_.reserve(2);
+  state_.upload({.positions = state.positions, .integers = state.integers});
+  state_.upload({.positions = state.ends}, 1);
+  has_ends_ = !state.ends.empty();
+  window.upload(state.window);
 }
 
 std::size_t count_superchains(std::size_t chains) {
@@ -101,6 +186,12 @@ std::size_t count_superchains(std::size_t chains) {
   std::size_t count = std::min<std::size_t>(chains, 32);
   while (chains % count != 0) ++count;
   return count;
+}
+
+std::vector<std::size_t> first_indexes(std::size_t count) {
+  std::vector<std::size_t> indexes(count);
+  std::iota(indexes.begin(), indexes.end(), 0);
+  return indexes;
 }
 
 }  // namespace warpfrog

@@ -1,18 +1,27 @@
-// All chains of a run, as they stand between launches.
+// All chains of a run. Their positions and draws live in the back end's memory, which may be a GPU's, so no
+// member brings more of them to the host than it is asked for.
 #pragma once
 
-#include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <vector>
 
-#include "host/backends/backend.hpp"
-#include "host/inference/adaptation/metric.hpp"
-#include "host/inference/draws/history.hpp"
+#include "host/inference/chains/kept_draws.hpp"
+#include "host/inference/chains/window.hpp"
 
 namespace warpfrog {
 
-// Over all chains and transitions of one call.
+struct ChainShape {
+  std::size_t chains;
+  std::size_t superchains;  // equal groups of consecutive chains that share a start
+  std::size_t integer_count = 0;
+  std::size_t unsummed_integers = 0;  // that remain in the log densities of a window
+  std::size_t walkers = 0;            // in each group of walkers.hpp, or 0 for independent chains
+  bool uses_gradient = true;
+};
+
+// Sums over all chains and transitions of one call.
 struct Progression {
   double transitions = 0;
   double acceptance = 0;
@@ -23,53 +32,141 @@ struct Progression {
   double acceptance_rate() const { return acceptance / transitions; }
 };
 
-struct ChainSet {
-  Backend& backend;
-  std::uint32_t seed;
-  std::size_t chains;
-  std::size_t superchains;
+// What changes as chains run, apart from their kept draws, in host memory.
+struct ChainsState {
   Metric metric;
-  std::vector<double> positions;  // [chain][dimension]
+  std::vector<double> positions;
   std::vector<double> step_sizes;
+  std::vector<int> integers;
   std::uint32_t transitions = 0;
   std::size_t gradients = 0;
-  std::size_t integer_count = 0;
-  std::size_t unsummed_integers = 0;
-  std::vector<int> integers;  // [chain][integer_count]
-  std::size_t walkers = 0;    // see walkers.hpp; 0 for independent chains
-  Partners partners;
-  bool uses_gradient = true;
+  HostDraws window;
+  std::vector<double> ends;  // as in Launch, or empty
+};
 
-  // Of the continuous parameters.
+class ChainSet : public ChainShape {
+ public:
+  // The chains have no positions until they are placed.
+  ChainSet(Backend& backend, const ChainShape& shape, std::uint32_t seed, Metric metric);
+  ChainSet(const ChainSet&) = delete;
+  ChainSet& operator=(const ChainSet&) = delete;
+
+  // About how much of a card the arrays of these chains need. Kept draws use more if there is room.
+  static std::size_t least_bytes(const ChainShape& shape, std::size_t dimension);
+
+  // A point has `dimension()` continuous coordinates, and then the integers.
   std::size_t dimension() const { return metric.dimension(); }
+  std::size_t width() const { return dimension() + integer_count; }
 
-  History empty_history(bool is_warmup) const {
-    return {.chains = chains,
-            .dimension = dimension(),
-            .has_gradients = is_warmup && uses_gradient,
-            .is_warmup = is_warmup,
-            .integers_per_draw = is_warmup ? 0 : integer_count,
-            .unsummed_integers = unsummed_integers,
-            .walkers = walkers};
-  }
-
-  // Moves a chain to a point of the model, whose integers come last.
-  void place(std::size_t chain, const double* point);
-  void copy_chain(std::size_t from, std::size_t to);
-
-  // At `points`, which is [owner][dimension], with the integers that those chains have now.
-  Densities evaluate(const double* points, std::span<const std::size_t> owners);
+  Density& density() const { return backend; }
 
   // In multiply-adds, with the sampler's own arithmetic but not the metric's.
   double work_per_gradient() const { return backend.work() + 30.0 * metric.dimension(); }
 
-  // Appends `draws` draws of each chain to `history`. With none, it only updates the integers. Calls that
-  // share `ends`, which is empty at first, are pieces of one launch. All but the last make whole turns.
-  Progression advance(int draws, int thin, const Tuning& tuning, History& history,
-                      std::vector<double>* ends = nullptr);
+  // Where some chains are, as [chain][width].
+  std::vector<double> points_of(std::span<const std::size_t> some);
+
+  // Moves chain `some[k]` to row k of `points`.
+  void place(std::span<const std::size_t> some, std::span<const double> points);
+
+  // Moves the chains of superchain k to row k of `points`. With fewer rows, superchains share them in turn.
+  void place_superchains(std::span<const double> points);
+
+  // Gives chain `to[k]` the position, the step size and the window of chain `from[k]`. No chain may be in
+  // both.
+  void copy_chains(std::span<const std::size_t> from, std::span<const std::size_t> to);
+  // The same for the window alone.
+  void copy_windows(std::span<const std::size_t> from, std::span<const std::size_t> to);
+
+  // At `points`, which is [owner][dimension], with the integers that those chains have now.
+  Densities evaluate(const double* points, std::span<const std::size_t> owners);
+
+  // Adds draws to the window. With none, it only updates the integers.
+  Progression warm_up(int draws, int thin, const Tuning& tuning);
+
+  // Makes transitions for their effect on the step sizes alone, and then restores the positions.
+  void try_steps(int transitions, const Tuning& tuning);
+
+  std::vector<ChainMeasure> measure_chains(std::size_t last_draws);
+
+  // Adds kept draws. Until `end_launch`, calls are pieces of one launch, whose draws do not depend on where
+  // it is cut. For walkers, all pieces but the last must make whole turns.
+  Progression sample(int draws, int thin, const Tuning& tuning);
+  bool is_in_launch() const { return has_ends_; }
+  void end_launch() { has_ends_ = false; }
+
+  // A snapshot stays on the device until it is asked for. There is one at a time.
+  void take_snapshot();
+  ChainsState download_snapshot() const;
+  void restore(const ChainsState& state);
+
+  Backend& backend;
+  const std::uint32_t seed;
+  Metric metric;
+  std::vector<double> step_sizes;
+  std::uint32_t transitions = 0;
+  std::size_t gradients = 0;
+
+ private:
+  Tasks tasks_;
+
+ public:
+  Window window;
+  KeptDraws kept;
+
+ private:
+  // Chains that run in one launch.
+  struct Group {
+    DrawRows present;
+    std::span<double> step_sizes;
+    Partners partners = {};
+    bool is_piece = false;  // of a longer launch
+  };
+
+  // The halves of the walkers, as chains of their own.
+  struct Halves {
+    DeviceArray<int> members;  // the chains of the first half, and then those of the second
+    DrawBuffer present;        // one half in each draw
+    DrawBuffer turn;
+  };
+
+  struct Snapshot {
+    std::optional<ChainsState> on_host;  // empty while the arrays are being copied
+    DrawBuffer present;                  // the second draw holds the ends
+    Window window;
+    bool has_ends = false;
+  };
+
+  Progression advance(int draws, int thin, const Tuning& tuning, const DrawRows& to, bool is_piece);
+  Progression advance_in_halves(int draws, int thin, const Tuning& tuning, const DrawRows& to);
+  void launch(const Group& group, int draws, int thin, const Tuning& tuning, const DrawRows& to,
+              Progression& sum);
+  void place_rows(std::span<const double> points, std::span<const std::size_t> rows,
+                  std::span<const std::size_t> some);
+  // A list of chains on the device. There are two, for the two sides of a copy.
+  const int* list(int side, std::span<const std::size_t> some);
+
+  DrawRows present() const { return state_.rows(); }
+  DrawRows ends() const { return state_.rows().from(1); }
+
+  DrawBuffer state_;  // the present points, and the whitened ends of the last piece
+  DrawBuffer spare_;
+  bool has_ends_ = false;
+  std::vector<double> uploaded_metric_;
+  DeviceArray<double> metric_numbers_;
+  DeviceArray<double> launch_steps_;
+  DeviceArray<double> log_marginals_;
+  DeviceArray<ChainTotals> totals_;
+  std::vector<ChainTotals> host_totals_;
+  DeviceArray<int> lists_;
+  std::optional<Halves> halves_;
+  Snapshot snapshot_;
 };
 
 // The number of equal groups of chains that share a start. Few chains each get their own.
 std::size_t count_superchains(std::size_t chains);
+
+// 0, 1, ..., count - 1.
+std::vector<std::size_t> first_indexes(std::size_t count);
 
 }  // namespace warpfrog

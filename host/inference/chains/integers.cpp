@@ -56,23 +56,17 @@ void repair_integers(ChainSet& chain_set, int attempt, std::vector<double>& poin
   // The search needs 32 sweeps to span all integers, but a hopeless model should be refused soon.
   const int repairing_sweeps = attempt < 3 ? 32 : 3;
   const std::size_t count = chain_set.superchains, width = points.size() / count;
-  ChainSet starts{.backend = chain_set.backend,
-                  .seed = chain_set.seed,
-                  .chains = count,
-                  .superchains = count,
-                  .metric = Metric::identity(static_cast<int>(chain_set.dimension())),
-                  .step_sizes = std::vector<double>(count, 1),
-                  .integer_count = chain_set.integer_count};
-  for (std::size_t k = 0; k < count; ++k) starts.place(k, &points[k * width]);
-  History unused = starts.empty_history(false);
+  ChainSet starts(chain_set.backend, {count, count, chain_set.integer_count}, chain_set.seed,
+                  Metric::identity(static_cast<int>(chain_set.dimension())));
+  starts.step_sizes.assign(count, 1);
+  starts.place_superchains(points);
   for (int sweep = 0; sweep < repairing_sweeps; ++sweep) {
-    const std::vector<double> log_densities = chain_set.backend.evaluate(points.data(), count).log_densities;
+    const std::vector<double> log_densities = starts.density().evaluate(points.data(), count).log_densities;
     if (std::ranges::all_of(log_densities, [](double x) { return std::isfinite(x); })) break;
-    starts.advance(0, 1, {.max_depth = 1}, unused);
+    starts.warm_up(0, 1, {.max_depth = 1});
+    const std::vector<double> swept = starts.points_of(first_indexes(count));
     for (std::size_t k = 0; k < count; ++k) {
-      if (std::isfinite(log_densities[k])) continue;
-      std::copy_n(&starts.integers[k * starts.integer_count], starts.integer_count,
-                  &points[k * width + starts.dimension()]);
+      if (!std::isfinite(log_densities[k])) std::copy_n(&swept[k * width], width, &points[k * width]);
     }
   }
   chain_set.gradients += 2 * starts.gradients;

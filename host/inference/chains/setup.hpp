@@ -10,7 +10,7 @@
 namespace warpfrog {
 
 struct Placed : Placement {
-  std::size_t unsummed_integers;
+  ChainShape shape;
 };
 
 inline int continuous_dimension(const Model& model) { return model.dimension() - model.integers(); }

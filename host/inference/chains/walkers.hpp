@@ -13,15 +13,11 @@ namespace warpfrog {
 // The number of chains. Throws UserError if those that are asked for could not span the space.
 int count_walkers(std::optional<int> chains, int dimension);
 
-// Of each group, when `chains` are cut into as many as have enough.
+// The walkers in each group, when `chains` are cut into as many as have enough.
 std::size_t walkers_per_group(std::size_t chains, int dimension);
 
-// Of one half while the other stands still, once they no longer adapt.
+// How many draws one half makes while the other stands still, once they no longer adapt.
 int draws_per_turn(int thin);
-
-// As ChainSet::advance.
-Progression advance_in_halves(ChainSet& chain_set, int draws, int thin, const Tuning& tuning,
-                              History& history);
 
 // Walkers never leave the subspace that they span, so those that share a point must be moved apart. Each goes
 // a short way, to where the density is not much lower.

@@ -93,7 +93,6 @@ void reserve_held(History& history, std::size_t draws) {
     if (size > numbers.capacity()) reserve_in_huge_pages(numbers, size);
   };
   reserve(history.positions, history.dimension);
-  reserve(history.gradients, history.has_gradients ? history.dimension : 0);
   reserve(history.integers, history.integers_per_draw);
 }
 
@@ -144,11 +143,10 @@ void History::resize(std::size_t draws) {
   const std::size_t most = storage.most_held / numbers_per_draw(*this), before = this->draws();
   if (draws > before && before > spilled && draws - spilled > most) spill(*this);
   const std::size_t held = draws - spilled, rows = held * chains;
-  // Doubling, as a vector does, could pass the limit. Warm-up grows seldom, and soon stops.
+  // Doubling, as a vector does, could pass the limit.
   if (rows * dimension > positions.capacity() || rows * integers_per_draw > integers.capacity())
-    reserve_held(*this, is_warmup ? held : std::max(held, std::min(2 * (before - spilled), most)));
+    reserve_held(*this, std::max(held, std::min(2 * (before - spilled), most)));
   positions.resize(rows * dimension);
-  if (has_gradients) gradients.resize(positions.size());
   integers.resize(rows * integers_per_draw);
   stats.resize(draws * chains);
 }
@@ -156,18 +154,8 @@ void History::resize(std::size_t draws) {
 void History::keep_last(std::size_t draws) {
   spilled -= std::min(spilled, this->draws() - std::min(draws, this->draws()));
   keep_last_of(positions, draws * chains * dimension);
-  keep_last_of(gradients, draws * chains * dimension);
   keep_last_of(integers, draws * chains * integers_per_draw);
   keep_last_of(stats, draws * chains);
-}
-
-void History::copy_chain(std::size_t from, std::size_t to) {
-  for (std::size_t draw = 0; draw < draws(); ++draw) {
-    std::copy_n(position(draw, from), dimension, positions.data() + row(draw, to) * dimension);
-    if (has_gradients)
-      std::copy_n(gradient(draw, from), dimension, gradients.data() + row(draw, to) * dimension);
-    stats[row(draw, to)] = stats[row(draw, from)];
-  }
 }
 
 }  // namespace warpfrog

@@ -1,4 +1,4 @@
-// Draws of every chain, in the order of a launch.
+// The kept draws of every chain on the host, in the order in which launches write them.
 #pragma once
 
 #include <cstddef>
@@ -13,16 +13,10 @@ namespace warpfrog {
 struct History {
   std::size_t chains = 0;
   std::size_t dimension = 0;
-  bool has_gradients = false;
-  std::vector<double> positions;
-  std::vector<double> gradients;
-  std::vector<DrawStats> stats;
-  // A history for warm-up keeps no integers, and its log densities have them summed out,
-  // but for `unsummed_integers`.
-  bool is_warmup = false;
   std::size_t integers_per_draw = 0;
-  std::size_t unsummed_integers = 0;
+  std::vector<double> positions;
   std::vector<int> integers;
+  std::vector<DrawStats> stats;
   std::size_t walkers = 0;
 
   // When it would outgrow `storage`, the positions and integers so far move to a file, whose last `spilled`
@@ -34,12 +28,9 @@ struct History {
   std::size_t draws() const { return stats.size() / chains; }
   std::size_t row(std::size_t draw, std::size_t chain) const { return draw * chains + chain; }
 
-  // These two are for draws that have not been spilled.
+  // The draw must not have been spilled.
   const double* position(std::size_t draw, std::size_t chain) const {
     return positions.data() + row(draw - spilled, chain) * dimension;
-  }
-  const double* gradient(std::size_t draw, std::size_t chain) const {
-    return gradients.data() + row(draw, chain) * dimension;
   }
   double log_density(std::size_t draw, std::size_t chain) const {
     return stats[row(draw, chain)].log_density;
@@ -50,7 +41,7 @@ struct History {
   // The same, and it keeps the history.
   DrawTable points() &&;
 
-  // Some draws in memory, without gradients. `block_draws` of them are a modest amount.
+  // Some draws in memory. `block_draws` of them are a modest amount.
   History part(std::size_t first, std::size_t count) const;
   std::size_t block_draws() const;
   void append(const History& part);
@@ -59,7 +50,6 @@ struct History {
   // Draws that it adds are in memory.
   void resize(std::size_t draws);
   void keep_last(std::size_t draws);
-  void copy_chain(std::size_t from, std::size_t to);
 };
 
 }  // namespace warpfrog

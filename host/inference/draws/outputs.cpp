@@ -11,9 +11,6 @@
 namespace warpfrog {
 namespace {
 
-// The seed and the stream follow a point.
-constexpr std::size_t random_inputs = 2;
-
 // Parameters with no constraint are not held twice, unless they are too few to read well.
 constexpr NodeId shortest_shared_run = 16;
 
@@ -58,7 +55,7 @@ std::vector<double> point_of(const History& history, std::size_t draw, std::size
 }
 
 Outputs::Outputs(const Model& model, const std::vector<Variable>& kept, Device& device, std::uint32_t seed)
-    : model_(model), seed_(seed), stage_(device) {
+    : model_(model), seed_(seed), stage_(device), card_inputs_(device) {
   for (const Variable& variable : model.output_variables()) {
     const bool is_kept = has_name(kept, variable.name);
     for (std::string& name : element_names(variable)) {
@@ -74,9 +71,11 @@ Outputs::Outputs(const Model& model, const std::vector<Variable>& kept, Device& 
 }
 
 void Outputs::find_runs(const std::optional<Graph>& graph) {
+  // A card holds integer parameters as ints, which its summaries cannot read.
+  const NodeId shared_inputs = model_.dimension() - (card_inputs_.device().gpu() ? model_.integers() : 0);
   const auto is_input = [&](std::size_t k, NodeId input) {
     if (k >= elements_.size() || elements_[k].role != Variable::Role::parameter) return false;
-    return input < model_.dimension() && identical(graph->outputs()[elements_[k].index], Graph::input(input));
+    return input < shared_inputs && identical(graph->outputs()[elements_[k].index], Graph::input(input));
   };
   for (std::size_t k = 0; k < elements_.size();) {
     const Real output = graph ? graph->outputs()[elements_[k].index] : Real(0);
@@ -152,11 +151,15 @@ void Outputs::compute_part(const DrawTable& points, std::size_t first_draw, std:
   });
 }
 
-void Outputs::run_kernel(std::span<const double> inputs, double* values, std::size_t stride) const {
+std::vector<int> Outputs::wanted_outputs() const {
   std::vector<int> wanted;
   for (const OutputElement* element : computed_) wanted.push_back(element->index);
+  return wanted;
+}
+
+void Outputs::run_kernel(std::span<const double> inputs, double* values, std::size_t stride) const {
   std::vector<std::uint8_t> failed(inputs.size() / (model_.dimension() + random_inputs));
-  kernel_->run(inputs.data(), wanted, values, stride, failed);
+  kernel_->run(inputs.data(), wanted_outputs(), values, stride, failed);
   for (std::size_t row = 0; row < failed.size(); ++row) {
     for (std::size_t k = 0; failed[row] && k < computed_.size(); ++k) {
       if (computed_[k]->role == Variable::Role::generated_quantity) values[k * stride + row] = undefined;

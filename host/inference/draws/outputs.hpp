@@ -12,6 +12,7 @@
 
 #include "host/inference/chains/chain_set.hpp"
 #include "host/inference/draws/stage.hpp"
+#include "kernels/tasks/rows.hpp"
 #include "models/stan/model.hpp"
 
 namespace warpfrog {
@@ -22,10 +23,6 @@ struct OutputElement {
   Variable::Role role;
   bool is_kept;
 };
-
-// Of the random numbers in generated quantities. Below 2^53 for the most chains and draws that a run may
-// have.
-inline std::uint64_t stream_of(std::size_t chain, std::size_t draw) { return ((draw + 1) << 21) + chain; }
 
 // The variables named in `keep`, or all. Throws UserError for a name that the model does not have.
 std::vector<Variable> kept_variables(const Model& model, const std::vector<std::string>& keep);
@@ -49,6 +46,17 @@ class Outputs {
   // how many others there are.
   DrawTable compute(const DrawTable& points, const DrawStorage& storage) const;
 
+  // The computed columns for draws on a GPU, where they stay until they are read. Empty if the host must
+  // compute them: they need the interpreter, a requirement failed, or there is no room.
+  std::optional<DrawTable> compute_on_card(const DrawsOnCard& draws, const DrawStorage& storage) const;
+  // After that, every element where it lies on the card.
+  void for_each_block_on_card(const DrawsOnCard& draws, std::size_t walkers, const VisitBlock& visit) const;
+  // Brings the last of those tables to the host, so that it can outlive the device.
+  void leave_card() const;
+
+  // A column for each element, from the computed ones and the points.
+  DrawTable assemble(const DrawTable& computed, const DrawTable& points) const;
+
   // From then on, generated quantities that need the interpreter are left as NaN.
   void hurry_after(std::chrono::steady_clock::duration time) {
     deadline_ = std::chrono::steady_clock::now() + time;
@@ -65,9 +73,16 @@ class Outputs {
     IndexRange columns;
   };
 
+  class CardValues;
+
+  // The seed and the stream follow a point.
+  static constexpr std::size_t random_inputs = 2;
+  // Enough numbers to fill any card.
+  static constexpr std::size_t most_card_inputs = 1 << 25;
+
   void find_runs(const std::optional<Graph>& graph);
   DrawTable compute_rest(const DrawTable& points, const DrawStorage& storage) const;
-  DrawTable assemble(const DrawTable& computed, const DrawTable& points) const;
+  std::vector<int> wanted_outputs() const;
 
   // `values` is [element][chain][draw], for points that begin with the draw `first_draw` of each chain.
   void compute_part(const DrawTable& points, std::size_t first_draw, std::size_t block, double* values) const;
@@ -80,6 +95,9 @@ class Outputs {
   const Model& model_;
   std::uint32_t seed_;
   mutable Stage stage_;
+  mutable DeviceArray<std::byte> card_inputs_;
+  mutable std::shared_ptr<DeviceArray<double>> card_values_;
+  mutable std::shared_ptr<const CardValues> latest_on_card_;
   std::vector<OutputElement> elements_;
   std::vector<Run> runs_;
   std::vector<const OutputElement*> computed_;

@@ -57,9 +57,11 @@ void approach_posterior(ChainSet& chain_set) {
   std::vector<Climber> climbers;
   climbers.reserve(chain_set.superchains);
   std::vector<Climber*> active;
-  for (std::size_t chain = 0; chain < chain_set.chains; chain += size) {
-    active.push_back(&climbers.emplace_back(&chain_set.positions[chain * dimension], dimension));
-  }
+  std::vector<std::size_t> leaders = first_indexes(chain_set.superchains);
+  for (std::size_t& chain : leaders) chain *= size;
+  std::vector<double> starts = chain_set.points_of(leaders);
+  for (std::size_t k = 0; k < leaders.size(); ++k)
+    active.push_back(&climbers.emplace_back(&starts[k * chain_set.width()], dimension));
   std::vector<double> points(active.size() * dimension);
   for (int step = 0; step < max_steps && !active.empty(); ++step) {
     std::vector<std::size_t> owners;
@@ -74,10 +76,9 @@ void approach_posterior(ChainSet& chain_set) {
     }
     std::erase_if(active, [](const Climber* climber) { return climber->is_done(); });
   }
-  for (std::size_t chain = 0; chain < chain_set.chains; ++chain) {
-    std::copy_n(climbers[chain / size].position().begin(), dimension,
-                &chain_set.positions[chain * dimension]);
-  }
+  for (std::size_t k = 0; k < climbers.size(); ++k)
+    std::ranges::copy(climbers[k].position(), &starts[k * chain_set.width()]);
+  chain_set.place_superchains(starts);
 }
 
 }  // namespace warpfrog

@@ -90,13 +90,10 @@ void find_starts(ChainSet& chain_set, const Model& model, const SampleOptions& o
   }
 
   // Where valid points are scarce, superchains share them.
-  const std::size_t size = chain_set.chains / chain_set.superchains;
-  for (std::size_t chain = 0; chain < chain_set.chains; ++chain)
-    chain_set.place(chain, starts[chain / size % starts.size()].data());
-  if (chain_set.walkers == 0) return;
-  std::vector<std::size_t> walkers(chain_set.chains);
-  std::iota(walkers.begin(), walkers.end(), 0);
-  scatter_walkers(chain_set, walkers);
+  std::vector<double> points;
+  for (const Point& start : starts) points.insert(points.end(), start.begin(), start.end());
+  chain_set.place_superchains(points);
+  if (chain_set.walkers > 0) scatter_walkers(chain_set, first_indexes(chain_set.chains));
 }
 
 }  // namespace warpfrog

@@ -36,14 +36,46 @@ SampleStats by_chain(const History& history) {
   return stats;
 }
 
-}  // namespace
-
-std::size_t count_divergences(const History& history, std::size_t first) {
-  return std::count_if(history.stats.begin() + static_cast<std::ptrdiff_t>(history.row(first, 0)),
-                       history.stats.end(), [](const DrawStats& s) { return s.diverged != 0; });
+void name_summaries(const Outputs& outputs, SampleResult& result) {
+  result.summary.clear();
+  result.summary.reserve(outputs.elements().size());
+  for (const OutputElement& element : outputs.elements())
+    result.summary.push_back({element.name, element.role == Variable::Role::parameter});
 }
 
-double rough_ess(const History& history, std::size_t first, Stage& stage) {
+VisitBlock summarizer_of(SampleResult& result) {
+  return [&](std::size_t first, const DrawsView& block) {
+    for (const Summary& summary : summarize(block, {.superchains = result.superchains}))
+      result.summary[first++].summary = summary;
+  };
+}
+
+// Fills in the values and their summary, on a GPU as far as it can. It returns the summary of the log density
+// if that was made there too. The host's copy of the draws is awaited last, since it may still be on its way.
+std::optional<Summary> compute_outputs(const KeptDraws& kept, const Outputs& outputs, SampleResult& result) {
+  const std::optional<DrawsOnCard> card = result.is_complete ? kept.on_card() : std::nullopt;
+  const std::optional<DrawTable> computed =
+      card ? outputs.compute_on_card(*card, kept.storage()) : std::nullopt;
+  std::optional<Summary> log_density;
+  if (computed && outputs.stage().is_on_card()) {
+    name_summaries(outputs, result);
+    outputs.for_each_block_on_card(*card, result.walkers, summarizer_of(result));
+    log_density =
+        summarize(card->log_densities().in_ensembles_of(result.walkers), {.superchains = result.superchains})
+            .front();
+  }
+  const DrawTable points = kept.history().points();
+  result.values = computed ? outputs.assemble(*computed, points) : outputs.compute(points, kept.storage());
+  if (!log_density) summarize_outputs(outputs, result);
+  return log_density;
+}
+
+}  // namespace
+
+double rough_ess(const KeptDraws& kept, std::size_t first, Stage& stage) {
+  if (const std::optional<DrawsOnCard> card = kept.on_card(first); card && stage.is_on_card())
+    return rough_ess(card->positions().in_ensembles_of(kept.walkers()));
+  const History& history = kept.history();
   double least = undefined;
   stage.for_each_block(
       history.points().columns(0, history.dimension).thinned(first, 1), history.walkers,
@@ -52,49 +84,43 @@ double rough_ess(const History& history, std::size_t first, Stage& stage) {
 }
 
 void summarize_outputs(const Outputs& outputs, SampleResult& result) {
-  result.summary.clear();
-  result.summary.reserve(outputs.elements().size());
-  for (const OutputElement& element : outputs.elements())
-    result.summary.push_back({element.name, element.role == Variable::Role::parameter});
-  if (!result.is_complete) return;
-  outputs.stage().for_each_block(
-      result.values, result.walkers, [&](std::size_t first, const DrawsView& block) {
-        for (const Summary& summary : summarize(block, {.superchains = result.superchains}))
-          result.summary[first++].summary = summary;
-      });
+  name_summaries(outputs, result);
+  if (result.is_complete)
+    outputs.stage().for_each_block(result.values, result.walkers, summarizer_of(result));
 }
 
-void assess(const History& history, const Outputs& outputs, const SampleOptions& options,
+void assess(const KeptDraws& kept, const Outputs& outputs, const SampleOptions& options,
             SampleResult& result) {
-  result.chains = history.chains;
-  result.draws = history.draws();
-  result.walkers = history.walkers;
+  result.draws = kept.draws();
+  result.walkers = kept.walkers();
   result.values = {};
   result.stats = {};
+  std::optional<Summary> log_density = compute_outputs(kept, outputs, result);
+
+  const History& history = kept.history();
+  result.chains = history.chains;
   result.stats = by_chain(history);
-  drop_foreign_stats(find_method(options), result.stats);
-  result.divergences = count_divergences(history, 0);
+  drop_foreign_stats(sampler_of(options), result.stats);
+  result.divergences = kept.divergences();
   result.max_depth_hits =
       std::count(result.stats.tree_depth.begin(), result.stats.tree_depth.end(), options.depth_limit());
-
-  result.values = outputs.compute(history.points(), history.storage);
-  summarize_outputs(outputs, result);
   if (!result.is_complete) {
     result.verdict = incomplete_verdict();
     return;
   }
 
-  const DrawsView lp = DrawsView::dense(result.stats.lp.data(), 1, result.chains, result.draws);
-  RunEvidence evidence{
-      .chains = result.chains,
-      .draws = result.draws,
-      .ess_target = result.ess_target,
-      .log_density =
-          summarize(lp.in_ensembles_of(result.walkers), {.superchains = result.superchains}).front(),
-      .divergences = result.divergences,
-      .max_depth_hits = result.max_depth_hits,
-      .has_only_integers = history.dimension == 0,
-      .has_walkers = result.walkers > 0};
+  if (!log_density) {
+    const DrawsView lp = DrawsView::dense(result.stats.lp.data(), 1, result.chains, result.draws);
+    log_density = summarize(lp.in_ensembles_of(result.walkers), {.superchains = result.superchains}).front();
+  }
+  RunEvidence evidence{.chains = result.chains,
+                       .draws = result.draws,
+                       .ess_target = result.ess_target,
+                       .log_density = *log_density,
+                       .divergences = result.divergences,
+                       .max_depth_hits = result.max_depth_hits,
+                       .has_only_integers = history.dimension == 0,
+                       .has_walkers = result.walkers > 0};
   if (!result.stats.energy.empty() && history.dimension > 0) {
     evidence.e_bfmi = e_bfmi(DrawsView::dense(result.stats.energy.data(), 1, result.chains, result.draws));
   }

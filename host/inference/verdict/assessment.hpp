@@ -7,16 +7,13 @@
 
 namespace warpfrog {
 
-// These two look at the draws from `first` on.
-std::size_t count_divergences(const History& history, std::size_t first);
-
-// The smallest ESS among the unconstrained parameters, roughly. NaN if none has one.
-double rough_ess(const History& history, std::size_t first, Stage& stage);
+// The smallest ESS among the unconstrained parameters from draw `first` on, roughly. NaN if none has one.
+double rough_ess(const KeptDraws& kept, std::size_t first, Stage& stage);
 
 // Fills in all of `result` that depends on the draws. Its `ess_target` and `superchains` are
 // read. Values and summaries cover every element of `outputs`. A result that is not complete is neither
 // summarised nor judged, which would take most of the time.
-void assess(const History& history, const Outputs& outputs, const SampleOptions& options,
+void assess(const KeptDraws& kept, const Outputs& outputs, const SampleOptions& options,
             SampleResult& result);
 
 // Fills in the summary of `result`, from values that cover every element of `outputs`.

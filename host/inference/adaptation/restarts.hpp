@@ -17,12 +17,8 @@ struct Standing {
   bool is_straggler() const { return deficit > 0; }
 };
 
-// From the last `draws` draws of the chains' history.
-std::vector<Standing> rank_chains(ChainSet& chain_set, const History& history, std::size_t draws);
-
-// A chain that is not a straggler for each chain in `stuck`. It comes from the same superchain where it can,
-// and otherwise a whole superchain gets the same one, so that superchains still share a start.
-std::vector<std::size_t> choose_donors(const std::vector<std::size_t>& stuck,
-                                       const std::vector<Standing>& standings, std::size_t superchains);
+// Gives each straggler the window of another chain. What it met on its way must not shape the metric once it
+// has arrived.
+void forget_stragglers(ChainSet& chain_set, const std::vector<Standing>& standings);
 
 }  // namespace warpfrog

@@ -1,0 +1,92 @@
+// Adapts the step size. Each chain follows its own rule within a window, and between windows they share one.
+#include <algorithm>
+#include <cmath>
+
+#include "host/inference/adaptation/adapter.hpp"
+
+namespace warpfrog {
+namespace {
+
+// Beyond this, smaller steps cost much and seldom cure a divergence.
+constexpr double highest_target_accept = 0.98;
+
+class StepSizeAdapter final : public Adapter {
+ public:
+  using Adapter::Adapter;
+
+  // Estimates each chain's first step size from a few one-step transitions, at a high gain.
+  void start() override {
+    shared_.chain_set.step_sizes.assign(shared_.chain_set.chains, shared_.options.step_size.value_or(0.25));
+    if (!shared_.options.step_size) shared_.chain_set.try_steps(8, {1, shared_.state.target_accept, 2});
+  }
+
+  void after_exploring(const WindowRun& window) override {
+    // A chain's own rule lowers its step quickly, but raises it slowly.
+    if (slack(window) > 4) correct(window);
+    if (shared_.state.done >= scattered_iterations) pool();
+  }
+
+  void finish_exploring() override { pool(); }
+
+  // In the first round chains find the step for themselves. After that, all try the same one.
+  void after_tuning(const WindowRun& window, int round) override {
+    shared_.state.is_far_off = !shared_.options.warmup && (slack(window) > 2 || slack(window) < 0.5);
+    if (round > 0) {
+      correct(window);
+      if (window.divergences > std::max(1.0, 0.01 * window.transitions)) reduce_step_size(shared_);
+    }
+    pool();
+  }
+
+ private:
+  // How many times more rejection the target allows than the window had. Without gradients the target is low,
+  // and the odds of rejection say more than its rate.
+  double slack(const Progression& window) const {
+    if (shared_.options.step_size) return 1;
+    const double target = shared_.state.target_accept;
+    const double ratio = (1 - target) / std::max(1 - window.acceptance_rate(), 1e-6);
+    return shared_.chain_set.uses_gradient ? ratio : ratio * window.acceptance_rate() / target;
+  }
+
+  // The rate of rejection grows as the square of the step, or faster near the limit of stability, so the
+  // power is a little under a half. A window of few transitions is trusted less.
+  void correct(const Progression& window) {
+    const double trust = window.transitions / (window.transitions + 20);
+    const double factor = std::pow(std::clamp(slack(window), 0.2, 30.0), 0.35 * trust);
+    for (double& step : shared_.chain_set.step_sizes) step *= factor;
+  }
+
+  // Gives all chains the median step. Stragglers keep their own, without which they could not move at all.
+  void pool() {
+    if (shared_.options.step_size) return;
+    std::vector<double>& steps = shared_.chain_set.step_sizes;
+    std::vector<double> shared_steps;
+    for (std::size_t chain = 0; chain < steps.size(); ++chain) {
+      if (!shared_.is_straggler(chain)) shared_steps.push_back(steps[chain]);
+    }
+    // The bounds hold where the density is flat, or where no step is ever accepted.
+    const double pooled = std::clamp(median(std::move(shared_steps)), 1e-12, 1e3);
+    for (std::size_t chain = 0; chain < steps.size(); ++chain) {
+      if (!shared_.is_straggler(chain)) steps[chain] = pooled;
+    }
+  }
+};
+
+}  // namespace
+
+std::unique_ptr<Adapter> step_size_adapter(Adaptation& shared) {
+  return std::make_unique<StepSizeAdapter>(shared);
+}
+
+bool reduce_step_size(Adaptation& shared) {
+  double& target = shared.state.target_accept;
+  if (shared.options.step_size || shared.options.target_accept || target >= highest_target_accept)
+    return false;
+  // This nearly halves the rate of rejection.
+  constexpr double factor = 0.75;
+  target = 1 - (1 - target) * factor * factor;
+  for (double& step : shared.chain_set.step_sizes) step *= factor;
+  return true;
+}
+
+}  // namespace warpfrog

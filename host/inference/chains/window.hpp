@@ -1,0 +1,76 @@
+// The recent draws of warm-up. They stay where the chains are, and the host gets only what it learns from.
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "host/backends/backend.hpp"
+#include "host/inference/adaptation/metric.hpp"
+#include "host/inference/chains/draw_buffer.hpp"
+
+namespace warpfrog {
+
+struct WindowView;
+
+// Where one chain has lately been.
+struct ChainMeasure {
+  double log_density;  // the mean
+  double log_volume;   // of the region around it, as the slopes of the density imply
+};
+
+// How well all chains together mix.
+struct WindowMixing {
+  // The largest ratio, among the coordinates and the log density, of the variance between halves of chains to
+  // the variance within them. In equilibrium it is about the autocorrelation time over the length of a half.
+  double disagreement = 0;
+  // Of the slowest coordinate, as if each draw depended on the last one alone.
+  double autocorrelation_time = 0;
+};
+
+// A window has no integers. Its log densities have them summed out, where that is possible.
+class Window {
+ public:
+  // One launch of warm-up keeps at least two draws, and beyond that at most this many numbers.
+  static constexpr std::size_t numbers_per_launch = 1 << 21;
+
+  // About the most draws that a window of so many chains holds.
+  static std::size_t usual_capacity(std::size_t chains, std::size_t dimension);
+
+  Window(Tasks& tasks, const DrawLayout& layout);
+
+  std::size_t draws() const { return draws_; }
+  const DrawRows& rows() const { return buffer_.rows(); }
+
+  // Adds draws, and returns where a launch is to write them.
+  DrawRows extend(std::size_t draws);
+  void keep_last(std::size_t draws);
+  void release();
+
+  // These two replace the contents.
+  void assign(const Window& other);
+  void upload(const HostDraws& draws);
+  HostDraws download() const { return buffer_.download(draws_); }
+
+  // From the last `draws` draws. Without gradients, it evaluates each chain twice along each coordinate, with
+  // the integers of `present`.
+  std::vector<ChainMeasure> measure_chains(std::size_t draws, Backend& backend, const DrawRows& present);
+
+  // It needs at least two draws.
+  WindowMixing mixing();
+
+  // Evenly spaced draws of `chains`, up to enough for any metric.
+  MetricSamples samples(std::span<const std::size_t> chains);
+
+ private:
+  WindowView view(std::size_t last_draws) const;
+  void add_probed_volumes(const WindowView& window, Backend& backend, const DrawRows& present,
+                          double* results);
+
+  Tasks& tasks_;
+  DrawBuffer buffer_;
+  DeviceArray<double> scratch_;
+  DeviceArray<int> sampled_rows_;
+  std::size_t draws_ = 0;
+};
+
+}  // namespace warpfrog

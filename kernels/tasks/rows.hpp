@@ -1,0 +1,84 @@
+// Tasks that move draws within a device's memory.
+#pragma once
+
+#include "kernels/samplers/launch.hpp"
+#include "kernels/team.hpp"
+
+namespace warpfrog {
+
+// Some rows of each draw in an array [draw][row][stride].
+template <class T>
+struct RowsOf {
+  T* array;
+  i64 stride;
+  i64 rows_per_draw;
+  const int* chosen;  // their numbers, or null for the first rows
+
+  WF_INLINE T* at(i64 draw, i64 k) const {
+    return array + (draw * rows_per_draw + (chosen != nullptr ? chosen[k] : k)) * stride;
+  }
+};
+
+// An item is one of `rows` rows of one draw. No row may be both read and written.
+template <class From, class To = From>
+struct CopyRows {
+  RowsOf<const From> from;
+  RowsOf<To> to;
+  i64 rows;
+  int width;
+
+  template <class Team>
+  WF_INLINE void operator()(const Team& team, i64 item) const {
+    const From* source = from.at(item / rows, item % rows);
+    To* target = to.at(item / rows, item % rows);
+    for_each(team, width, [&](int i) { target[i] = source[i]; });
+  }
+};
+
+// The random numbers of a draw's generated quantities follow from the seed and this number. It is below 2^53
+// for the most chains and draws that a run may have.
+WF_INLINE u64 stream_of(u64 chain, u64 draw) { return ((draw + 1) << 21) + chain; }
+
+// Makes the inputs of a graph of outputs: a point, the seed and the stream. An item is a draw, and they count
+// along each chain from `first`.
+struct FillOutputInputs {
+  const double* positions;  // [draw][chain][dimension]
+  const int* integers;
+  i64 chains;
+  i64 draws;
+  int dimension;
+  int integer_count;
+  u32 seed;
+  i64 first;
+  double* inputs;
+
+  template <class Team>
+  WF_INLINE void operator()(const Team& team, i64 item) const {
+    const i64 chain = (first + item) / draws, draw = (first + item) % draws, row = draw * chains + chain;
+    const int width = dimension + integer_count;
+    double* own = inputs + item * (width + 2);
+    for_each(team, width, [&](int i) {
+      own[i] = i < dimension ? positions[row * dimension + i] : integers[row * integer_count + i - dimension];
+    });
+    if (team.rank() != 0) return;
+    own[width] = seed;
+    own[width + 1] = static_cast<double>(stream_of(chain, draw));
+  }
+};
+
+// An item is a draw of all chains.
+struct CountDivergences {
+  const DrawStats* stats;
+  int chains;
+  double* counts;
+
+  template <class Team>
+  WF_INLINE void operator()(const Team& team, i64 draw) const {
+    double share = 0;
+    for_each(team, chains, [&](int chain) { share += stats[draw * chains + chain].diverged != 0; });
+    const double count = team.sum(share);
+    if (team.rank() == 0) counts[draw] = count;
+  }
+};
+
+}  // namespace warpfrog

@@ -85,7 +85,7 @@ std::vector<ThroughputCurve> measure_throughput(const BenchJob& job, const Notif
     throw UserError(fmt::format("--chains must be from 1 to {}", most_bench_chains));
   }
   if (!(job.seconds > 0 && job.seconds <= 60)) throw UserError("--seconds must be above 0 and at most 60");
-  const Program program = Program::from_file(job.model.program, job.model.include_paths);
+  const Program program = job.model.load_program();
   const Model model(program, load_data(job.model.data, program, notify).values, 1);
   const Graph graph = Workload::trace(model);
   std::vector<ThroughputCurve> curves;

@@ -91,7 +91,7 @@ void multiply(const BatchedProduct& product, const Kernel& kernel, DeviceArray<d
   memory.upload(slots);
 }
 
-std::vector<Evaluation> run_on_device(const Job& job, Device& device, DeviceModule& module,
+std::vector<Evaluation> run_on_device(const Job& job, Gpu& device, DeviceModule& module,
                                       const std::string& name) {
   const Kernel& kernel = job.kernel;
   const std::size_t stride = job.team_size == 1 ? gpu::warp_size : 1;
@@ -132,7 +132,7 @@ std::vector<std::vector<Evaluation>> run_batch(std::span<const Job> jobs) {
                                             jobs[i].kernel.phases() > 1 ? ", to.phase" : "");
     }
   }
-  const std::shared_ptr<Device> device = open_emulated_device(static_cast<unsigned>(device_source.size()));
+  const std::shared_ptr<Gpu> device = open_emulated_device(static_cast<unsigned>(device_source.size()));
   const auto lane_module = lane_source.empty() ? std::nullopt : std::optional(compile_for_lanes(lane_source));
   const auto device_module =
       device_source.empty() ? nullptr : device->compile(std::string(device_prologue) + device_source);

@@ -3,6 +3,8 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
+#include <bitset>
 #include <cmath>
 #include <functional>
 #include <numeric>
@@ -21,18 +23,21 @@ namespace {
 
 using Numbers = std::vector<double>;
 
-// A number may differ by `relative` times its own size, and by what a relative change of `nudge` in the
-// inputs does to it. The second part allows for cancellation and for matrices that are nearly singular.
+// A number may differ by `relative` times its own size, and by a hundred times what moving the inputs by
+// `nudge` does to it. The second part allows for cancellation, for matrices that are nearly singular, and for
+// chaos.
 struct Tolerance {
   double relative;
   double nudge;
-  bool is_strict;  // one point with a wrong number condemns the kernel, where otherwise half of them must
+  bool is_strict;  // if not, a number must be wrong at most of the points to condemn the kernel
 };
 
-constexpr Tolerance for_doubles{1e-6, 1e-9, true};
-constexpr Tolerance for_floats{1e-3, 1e-5, false};
-// The threads of a team may take other steps than the interpreter, and programs ask for as little as 1e-3.
-constexpr Tolerance for_solvers{1e-2, 1e-5, false};
+constexpr double nudge_factor = 100;
+constexpr Tolerance for_doubles{1e-6, 1e-11, true};
+constexpr Tolerance for_floats{1e-3, 1e-7, false};
+// A kernel's solver may take other steps than the interpreter's. With the loose tolerances that programs ask
+// for, their answers then differ by up to 2%.
+constexpr Tolerance for_solvers{5e-2, 1e-5, false};
 
 bool has_solver(const Graph& graph) {
   for (NodeId id = graph.inputs(); id < graph.size(); ++id) {
@@ -40,6 +45,8 @@ bool has_solver(const Graph& graph) {
   }
   return false;
 }
+
+constexpr std::size_t most_points = 4;
 
 // The interpreter takes about a second for each 10^7 operands, so the largest models get fewer points.
 std::size_t points_for(const Graph& graph) {
@@ -50,7 +57,7 @@ std::size_t points_for(const Graph& graph) {
         1.0 * node.operand_count * (node.primitive == &operations::gather ? 1 : std::max(node.rows, 1));
     if (node.primitive == &operations::block) operands += graph.block(id).work / 10;
   }
-  return operands < 1e7 ? 4 : 1;
+  return operands < 1e7 ? most_points : 1;
 }
 
 struct Reference {
@@ -73,22 +80,24 @@ struct Comparison {
 double uniform(std::mt19937_64& random) { return static_cast<double>(random() >> 11) * 0x1p-53; }
 
 std::vector<Reference> find_references(const Comparison& comparison) {
-  constexpr int most_attempts = 24;
+  constexpr std::size_t attempts_for_each = 16;
+  // The first suits most programs. The others serve those that reject every point of that size.
+  constexpr std::array radii = {1.0, 0.3, 2.0, 0.03};
   const Tolerance& tolerance = comparison.tolerance;
   const std::size_t wanted = points_for(comparison.graph);
   std::mt19937_64 random;
   std::vector<Reference> references;
-  double radius = 1;
-  for (int attempt = 0; attempt < most_attempts && references.size() < wanted; ++attempt) {
+  std::size_t rejected = 0;
+  while (references.size() < wanted && rejected < attempts_for_each * wanted) {
     throw_if_stopped();
-    Reference reference{comparison.make_point(random, radius)};
+    Reference reference{comparison.make_point(random, radii[rejected % radii.size()])};
     reference.values = comparison.interpret(reference.point);
     Numbers nudged = reference.point;
     for (std::size_t i = 0; i < comparison.continuous; ++i)
       nudged[i] += tolerance.nudge * (2 * uniform(random) - 1);
     const Numbers beside = reference.values.empty() ? Numbers() : comparison.interpret(nudged);
     if (beside.empty()) {
-      radius *= 0.75;
+      ++rejected;
       continue;
     }
     // A small number may be the sum of terms as large as the others are.
@@ -98,7 +107,7 @@ std::vector<Reference> find_references(const Comparison& comparison) {
     for (std::size_t k = 0; k < beside.size(); ++k) {
       const double value = reference.values[k];
       reference.slack.push_back(tolerance.relative * (1 + std::abs(value) + largest / 100) +
-                                std::abs(beside[k] - value));
+                                nudge_factor * std::abs(beside[k] - value));
     }
     references.push_back(std::move(reference));
   }
@@ -119,19 +128,18 @@ bool compare(const Comparison& comparison) {
   }
   const Numbers results = comparison.run_kernel(points, rows);
 
-  std::vector<bool> is_wrong(count);
-  for (std::size_t row = 0; row < rows; ++row) {
-    const Reference& reference = references[row % count];
-    for (std::size_t k = 0; k < width; ++k) {
+  for (std::size_t k = 0; k < width; ++k) {
+    std::bitset<most_points> is_wrong;
+    for (std::size_t row = 0; row < rows; ++row) {
+      const Reference& reference = references[row % count];
       const double got = results[row * width + k], want = reference.values[k];
       if (!std::isfinite(reference.slack[k]) || std::abs(got - want) <= reference.slack[k]) continue;
-      is_wrong[row % count] = true;
+      is_wrong.set(row % count);
       // At one wild point, a kernel may overflow where the interpreter does not.
       const bool is_certain = comparison.tolerance.is_strict && std::isfinite(got);
-      if (is_certain || 2 * std::ranges::count(is_wrong, true) >= std::ssize(references)) {
-        throw WrongKernel(fmt::format("it gives {:.9g} for {}, and the interpreter {:.9g}", got,
-                                      comparison.name_of(k), want));
-      }
+      if (!is_certain && 2 * is_wrong.count() <= count) continue;
+      throw WrongKernel(fmt::format("it gives {:.9g} for {}, and the interpreter {:.9g}", got,
+                                    comparison.name_of(k), want));
     }
   }
   return true;

@@ -197,6 +197,16 @@ std::string why_no_host_compiler() {
   return fmt::format("cannot find the compiler '{}', which builds models for the CPU. {}", name, advice);
 }
 
+std::string describe_host_compiler() {
+  constexpr std::size_t longest_line = 200;
+  Words command = compiler_command();
+  command.emplace_back("--version");
+  const MemoryFile log;
+  const std::string failure = run(command, "/tmp", log), text = log.read(longest_line);
+  return fmt::format("{}: {}", find_program(command[0]).string(),
+                     failure.empty() ? text.substr(0, text.find('\n')) : failure);
+}
+
 HostModule compile_for_host(std::string_view source) {
   if (const std::string reason = why_no_host_compiler(); !reason.empty()) throw std::runtime_error(reason);
   static const std::string machine = toolchain::machine_identity();

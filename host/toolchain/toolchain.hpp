@@ -36,6 +36,9 @@ HostModule compile_for_host(std::string_view source);
 // Why `compile_for_host` cannot work here, or nothing if there is a compiler.
 std::string why_no_host_compiler();
 
+// The compiler's path, and the first line that it prints for --version.
+std::string describe_host_compiler();
+
 // `architecture` is the compute capability without its dot, as 90 for sm_90. Needs no GPU.
 std::string compile_to_cubin(std::string_view source, int architecture);
 

@@ -1,4 +1,4 @@
-// What lets one source compile under NVRTC, nvcc and a host compiler. Nothing in kernels/ includes a
+// These macros let one source compile under NVRTC, nvcc and a host compiler. Nothing in kernels/ includes a
 // system header: NVRTC has none, and <cmath> alone would double the host compiler's time.
 #pragma once
 
@@ -20,12 +20,16 @@
 #define WF_UNROLL _Pragma("unroll")
 // NVRTC would unroll every loop four times, which doubles its own time and costs a quarter more registers.
 #define WF_NO_UNROLL _Pragma("unroll 1")
+#define WF_PRAGMA(text) _Pragma(#text)
+#define WF_UNROLL_BY(count) WF_PRAGMA(unroll(count))
 #elif defined(__CUDACC__)
 #define WF_UNROLL
 #define WF_NO_UNROLL
+#define WF_UNROLL_BY(count)
 #else
 #define WF_UNROLL _Pragma("GCC unroll 16")
 #define WF_NO_UNROLL
+#define WF_UNROLL_BY(count)
 #endif
 
 #define WF_FUNCTION WF_TARGET inline

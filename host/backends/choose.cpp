@@ -73,8 +73,9 @@ CheckedDensity to_check(const IntegerPlan& plan) { return {plan.log_density, pla
 // All that decides the code of a GPU's kernel. The slots decide which of them are in shared memory.
 std::string identity_of(const BackendRecipe& recipe) {
   const Kernel& kernel = recipe.kernel;
-  return fmt::format("{} {} {} {} {} {}", recipe.sampler.type, recipe.plan.team_size,
-                     recipe.plan.shared_bytes, kernel.value_slots, kernel.adjoint_slots, kernel.source);
+  return fmt::format("{} {} {} {} {} {} {}", recipe.sampler.type, recipe.plan.team_size,
+                     recipe.plan.resident_blocks, recipe.plan.shared_bytes, kernel.value_slots,
+                     kernel.adjoint_slots, kernel.source);
 }
 
 // Places one density, which is a Graph or an IntegerPlan.

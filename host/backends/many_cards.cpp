@@ -14,12 +14,14 @@ constexpr double opened_by_one_process = 8;
 
 constexpr double speedup_worth_a_word = 1.5;
 
-// For each card. Their draws all pass through one host.
+// Returns the plan of each card, with the time of the whole run.
 GpuPlan plan_on(const GpuRun& run, int cards, std::optional<int> chains, std::optional<int> team_size) {
   const RunLength share{run.length.transitions, run.length.shared_draws / cards};
   if (chains) chains = (*chains + cards - 1) / cards;
   GpuPlan plan = plan_for(run.model, run.card, share, chains, team_size, run.plan.is_batched);
-  plan.seconds += (cards - 1) * host_seconds(run.model, plan.chains, share) +
+  if (cards == 1) return plan;
+  plan.seconds += cards * relay_seconds(run.model, plan.chains, share) -
+                  host_seconds(run.model, plan.chains, share) +
                   (std::fmin(cards, opened_by_one_process) - 1) * context_seconds;
   return plan;
 }

@@ -14,10 +14,10 @@ struct GpuRun {
   RunLength length;
   GpuPlan plan;
 
-  // With the time to open the further cards.
+  // Includes the time to open the further cards.
   double seconds_on(int cards) const;
 
-  // The fewest of them that finish soonest.
+  // Returns the smallest number of the cards that finishes soonest.
   int cards_that_pay(int cards) const;
 
   // Names a plan that would be much faster on these cards, if there is one.

@@ -36,7 +36,8 @@ struct Calls {
     }
   }
 
-  // Leaves the argument adjoints in each call's edges. `InPlace` adds them to their slots too.
+  // Writes the adjoints of each call's arguments to its edges. With `InPlace` it also adds them to their
+  // slots.
   template <class T, bool InPlace, class Team, class Memory>
   WF_TARGET void backward(const Team& team, int begin, int end, Memory value, Memory adjoint) const {
     if constexpr (Cooperative) {
@@ -48,7 +49,8 @@ struct Calls {
     }
   }
 
-  // In place of `forward`, where there are too few calls for the team. Each thread takes one part of a call.
+  // Replaces `forward` where there are too few calls to occupy the team. Each thread takes one part of a
+  // call.
   template <class T, class Parts, class Team, class Memory>
   WF_TARGET void forward_in_parts(const Team& team, int begin, int end, Memory value) const {
     for (int i = begin; i < end; ++i) gather_arguments(team, row(i), value);

@@ -8,7 +8,8 @@ namespace warpfrog::blocks {
 
 constexpr int panel_rows = 8;
 
-// A CPU's own prefetching falls behind while the rest of a tile is computed.
+// Prefetches the matrix well ahead of `entry`. A CPU's own prefetcher stops while the rest of a tile is
+// computed.
 WF_INLINE void prefetch_beyond([[maybe_unused]] const void* entry) {
 #ifndef __CUDACC__
   constexpr int bytes = 20 << 10;
@@ -26,7 +27,7 @@ struct DenseProduct {
   const int* slots;
   int rows, columns;
 
-  // `begin` starts a panel.
+  // `begin` must be the first row of a panel.
   WF_INLINE DenseProduct rows_between(int begin, int end) const {
     return {row_start(begin), offsets + begin, slots, end - begin, columns};
   }
@@ -72,43 +73,61 @@ struct DenseProduct {
     }
   }
 
-  // A thread takes whole panels if there are enough, and then reads each coefficient once for all their rows.
+  // Neighbouring threads take neighbouring rows, so that their loads of the matrix coalesce.
   template <class Team, class Memory>
   WF_TARGET void forward(const Team& team, Memory value, int first_slot) const {
-    const int panels = rows / (panel_rows * team.size()) * team.size();
-    for_each(team, panels, [&](int panel) { forward_panel(value, first_slot, panel * panel_rows); });
-    for_each(team, rows - panels * panel_rows, [&](int rest) {
-      const int row = panels * panel_rows + rest;
-      const Entry* entry = row_start(row);
-      Number total = math::splat<Number>(offsets[row]);
-      for (int column = 0; column < columns; ++column, entry += panel_rows)
-        total += *entry * Number(value[slots[column]]);
-      value[first_slot + row] = T(total);
-    });
+    int row = 0;
+    WF_NO_UNROLL
+    for (; row + 4 * team.size() <= rows; row += 4 * team.size())
+      forward_rows<4>(value, first_slot, row + team.rank(), team.size());
+    for_each(team, rows - row, [&](int rest) { forward_rows<1>(value, first_slot, row + rest, 0); });
+  }
+
+  // Computes `Count` rows that are `stride` apart. They share each load of a coefficient, and their loads of
+  // the matrix are in flight together.
+  template <int Count, class Memory>
+  WF_INLINE void forward_rows(Memory value, int first_slot, int row, int stride) const {
+    const Entry* entries[Count];
+    Number sums[Count];
+    WF_UNROLL
+    for (int r = 0; r < Count; ++r) {
+      entries[r] = row_start(row + r * stride);
+      sums[r] = math::splat<Number>(offsets[row + r * stride]);
+    }
+    for (int column = 0; column < columns; ++column) {
+      const Number coefficient = value[slots[column]];
+      WF_UNROLL
+      for (int r = 0; r < Count; ++r) sums[r] += entries[r][i64{column} * panel_rows] * coefficient;
+    }
+    WF_UNROLL
+    for (int r = 0; r < Count; ++r) value[first_slot + row + r * stride] = T(sums[r]);
   }
 
   template <class Team, class Memory>
   WF_TARGET void backward(const Team& team, Memory adjoint, int first_slot) const {
     int column = 0;
+    WF_NO_UNROLL
     for (; column + 8 <= columns; column += 8) backward_columns<8>(team, adjoint, first_slot, column);
+    WF_NO_UNROLL
     for (; column < columns; ++column) backward_columns<1>(team, adjoint, first_slot, column);
   }
 
-  // Several columns share each pass over the rows' adjoints.
+  // Several columns share each pass over the rows' adjoints. The loop stores nothing, so a GPU's compiler can
+  // unroll it and overlap the loads of several rows.
   template <int Count, class Team, class Memory>
   WF_INLINE void backward_columns(const Team& team, Memory adjoint, int first_slot, int first_column) const {
     Number shares[Count] = {};
-    for_each(team, rows, [&](int row) {
+    WF_UNROLL_BY(Count > 1 ? 2 : 4)
+    for (int row = team.rank(); row < rows; row += team.size()) {
       const Entry* entry = row_start(row) + static_cast<i64>(first_column) * panel_rows;
       const Number seed = adjoint[first_slot + row];
       WF_UNROLL
       for (int k = 0; k < Count; ++k, entry += panel_rows) shares[k] += *entry * seed;
-    });
-    WF_UNROLL
-    for (int k = 0; k < Count; ++k) {
-      const T total = T(team.sum(shares[k]));
-      if (team.rank() == 0) adjoint[slots[first_column + k]] += total;
     }
+    sum_each(team, shares);
+    if (team.rank() != 0) return;
+    WF_UNROLL
+    for (int k = 0; k < Count; ++k) adjoint[slots[first_column + k]] += T(shares[k]);
   }
 };
 

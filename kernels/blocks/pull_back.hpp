@@ -5,9 +5,12 @@
 
 namespace warpfrog::blocks {
 
-// The derivative of a block inside a solver's function, as a block that is only ever run forward.
-// sizes: the counts of Routine's arguments and results, then its sizes. Arguments: Routine's, then the
-// adjoints of its results. Results: the adjoints of its arguments. Scratch: its results, then its scratch.
+// Computes the derivative of a block inside a solver's function. It is itself a block, which only runs
+// forward.
+//   sizes:     the counts of Routine's arguments and results, then Routine's own sizes
+//   arguments: Routine's arguments, then the adjoints of its results
+//   results:   the adjoints of Routine's arguments
+//   scratch:   Routine's results, then its scratch
 template <class Routine>
 struct PullBack {
   template <class T>

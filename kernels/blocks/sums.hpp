@@ -1,4 +1,4 @@
-// Long sums of products, and the way that a team adds up scattered adjoints.
+// Long sums of products, and a team's sums of scattered adjoints.
 #pragma once
 
 #include "kernels/math/elementary.hpp"
@@ -6,8 +6,8 @@
 
 namespace warpfrog::blocks {
 
-// Calls finish(row, sum of term(j) for j in [starts[row], starts[row + 1])) once for each row. The threads
-// share each row where that takes fewer steps than a row to a thread.
+// Calls finish(row, sum of term(j) for j in [starts[row], starts[row + 1])) once for each row. The whole
+// team works on each row if that takes fewer steps than giving each thread its own rows.
 template <class T, class Team, class Term, class Finish>
 WF_INLINE void sum_rows(const Team& team, const int* starts, int begin, int end, Term term, Finish finish) {
   constexpr int steps_in_team_sum = 8;

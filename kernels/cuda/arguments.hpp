@@ -6,6 +6,9 @@
 
 namespace warpfrog::gpu {
 
+// A vector in global memory takes whole sectors of four doubles.
+WF_INLINE int padded_length(int dimension) { return (dimension + 3) / 4 * 4; }
+
 // Runs chains [first_chain, first_chain + chains) of `launch` for at most `steps` gradients each.
 struct ChainArguments {
   Launch launch;
@@ -13,22 +16,21 @@ struct ChainArguments {
   int first_chain;
   int chains;
   int steps;
-  bool is_first;  // later launches carry on where it stopped
+  bool is_first;  // the first launch starts the chains, and later ones continue them
 
-  int phase;  // of a batched density, whose launches are each one phase of one step
+  int phase;  // each launch of a batched density runs one phase of one step
 
-  // Where this is not null there is no sampling: the density at each start goes here, and its gradient to
-  // `launch.gradients`.
+  // If this is not null, the kernel does not sample. It writes the density at each start here, and its
+  // gradient to `launch.gradients`.
   double* log_densities;
 
-  // Doubles for each chain.
+  // The doubles that each chain has in global memory, or for the model in shared memory.
   int value_slots;
   int adjoint_slots;
   int sampler_slots;
-  bool sampler_is_shared;
+  int shared_vectors;  // how many of the sampler's vectors are in shared memory
 
-  // These count from `first_chain`. Shared memory does not outlast a launch, so the sampler's vectors wait
-  // here in any case.
+  // These arrays start at chain `first_chain`. They hold all of a chain's state between launches.
   double* model_memory;
   double* sampler_memory;
   void* parked_chains;

@@ -1,8 +1,8 @@
-// The sampler and the density in one kernel.
+// The kernel that runs a sampler and a density together.
 #pragma once
 
 #include "kernels/cuda/arguments.hpp"
-#include "kernels/cuda/teams.hpp"
+#include "kernels/cuda/split_workspace.hpp"
 #include "kernels/integers/rows.hpp"
 #include "kernels/integers/sweep.hpp"
 #include "kernels/samplers/chain.hpp"
@@ -17,8 +17,10 @@ struct ThreadPerChain {
   Thread thread;
 
   WF_INLINE int chain() const { return thread.index(); }
-  WF_INLINE Solo team() const { return {}; }
+  WF_INLINE ThreadTeam team() const { return {}; }
+  WF_INLINE Solo model_team() const { return {}; }
   WF_INLINE Interleaved view(double* block_memory) const { return {block_memory + chain()}; }
+  WF_INLINE Sectors sampler_view(double* block_memory) const { return {block_memory + batch_size * chain()}; }
 
   // The vote also brings the warp back together, so that its chains take the next gradient in step.
   WF_INLINE bool any_chain(bool holds) const { return thread.any_in_warp(holds); }
@@ -33,12 +35,14 @@ struct TeamPerChain {
 
   WF_INLINE int chain() const { return 0; }
   WF_INLINE BlockTeam<Threads> team() const { return {thread}; }
+  WF_INLINE BlockTeam<Threads> model_team() const { return {thread}; }
   WF_INLINE double* view(double* block_memory) const { return block_memory; }
+  WF_INLINE double* sampler_view(double* block_memory) const { return block_memory; }
   WF_INLINE bool any_chain(bool holds) const { return holds; }
 };
 
 // Shared memory holds the team's scratch and each chain's State, then the model's slots if `ModelIsShared`,
-// then the sampler's vectors if they are shared too.
+// then the first `shared_vectors` of the sampler's vectors.
 template <class Regime, bool ModelIsShared, class State>
 struct BlockMemory {
   static_assert(alignof(State) == alignof(double));
@@ -46,42 +50,36 @@ struct BlockMemory {
   State* states;
   double* value;
   double* adjoint;
-  double* sampler;
-  double* parked_sampler;
+  double* shared_vectors;
+  double* global_vectors;
 
   WF_INLINE BlockMemory(Thread thread, const ChainArguments& arguments) {
     constexpr i64 chains = Regime::chains;
     const i64 model_size = chains * arguments.value_slots + chains * arguments.adjoint_slots;
     states = reinterpret_cast<State*>(thread.shared_memory() + team_scratch_size);
-    value = ModelIsShared ? reinterpret_cast<double*>(states + chains)
-                          : arguments.model_memory + thread.block() * model_size;
+    double* const after_states = reinterpret_cast<double*>(states + chains);
+    value = ModelIsShared ? after_states : arguments.model_memory + thread.block() * model_size;
     adjoint = value + chains * arguments.value_slots;
-    parked_sampler = arguments.sampler_memory + thread.block() * chains * arguments.sampler_slots;
-    sampler = ModelIsShared && arguments.sampler_is_shared ? value + model_size : parked_sampler;
+    global_vectors = arguments.sampler_memory + thread.block() * chains * arguments.sampler_slots;
+    shared_vectors = after_states + (ModelIsShared ? model_size : 0);
   }
 };
 
-template <class Team, class From, class To>
-WF_INLINE void copy_numbers(const Team& team, int count, From from, To to) {
-  for_each(team, count, [&](int i) { to[i] = from[i]; });
-}
-
-template <class Team, class Memory>
-WF_INLINE void move_sampler(const Team& team, const ChainArguments& arguments, Memory from, Memory to) {
-  if (!arguments.sampler_is_shared) return;
-  team.sync();
-  copy_numbers(team, arguments.sampler_slots, from, to);
-  team.sync();
-}
-
-// A chain's state rests in shared memory, which leaves its fifty registers to the density. To change it, each
-// thread works on a copy.
+// A chain's state stays in shared memory, because it would take about fifty registers from the density. Each
+// thread of a team changes a copy of it, and one thread writes the copy back.
 template <class Team, class State, class Change>
-WF_INLINE void update(const Team& team, State& resting, State copy, Change change) {
+WF_INLINE void update(const Team& team, State& resting, Change change) {
+  State copy = resting;
   change(copy);
   team.sync();
   if (team.rank() == 0) resting = copy;
   team.sync();
+}
+
+// A thread that has the chain to itself changes the state in place.
+template <class State, class Change>
+WF_INLINE void update(const ThreadTeam&, State& resting, Change change) {
+  change(resting);
 }
 
 template <class Model, class Team, class Memory>
@@ -108,7 +106,9 @@ WF_INLINE void run_chains(Thread thread, const ChainArguments& arguments) {
   const BlockMemory<Regime, ModelIsShared, Chain<Sampler>> memory(thread, arguments);
   const auto value = regime.view(memory.value);
   const auto adjoint = regime.view(memory.adjoint);
-  const Workspace<double, decltype(regime.view(nullptr))> work{regime.view(memory.sampler), dimension};
+  const SplitWorkspace<decltype(regime.view(nullptr)), decltype(regime.sampler_view(nullptr))> work{
+      regime.view(memory.shared_vectors), regime.sampler_view(memory.global_vectors),
+      arguments.shared_vectors, dimension};
   auto* const parked = static_cast<Chain<Sampler>*>(arguments.parked_chains);
 
   const bool is_active = resident < arguments.chains && (arguments.is_first || arguments.running[resident]);
@@ -118,16 +118,19 @@ WF_INLINE void run_chains(Thread thread, const ChainArguments& arguments) {
   if (is_active && is_sampling) {
     if constexpr (Model::has_integers) load_integers(team, launch, index, integer);
     if (arguments.is_first) {
-      update(team, chain, {}, [&](auto& own) { own.start(team, work, launch, index); });
+      update(team, chain, [&](auto& own) {
+        own = {};
+        own.start(team, work, launch, index);
+      });
     } else {
-      update(team, chain, parked[resident], [](auto&) {});
-      move_sampler(team, arguments, regime.view(memory.parked_sampler), work.memory);
+      update(team, chain, [&](auto& own) { own = parked[resident]; });
+      work.move(team, false);
     }
   }
 
   bool is_running = is_active;
   for (int step = 0; step < arguments.steps && regime.any_chain(is_running); ++step) {
-    // The chains of a warp sweep together, or it would spend every step on some chain's sweep.
+    // The chains of a warp sweep together, since otherwise nearly every step would include a sweep.
     const bool sweeps = Model::has_integers && is_running && is_sampling && chain.is_between_transitions();
     if (Model::has_integers && regime.any_chain(is_running && !sweeps) && sweeps) continue;
     if (!is_running) continue;
@@ -145,10 +148,10 @@ WF_INLINE void run_chains(Thread thread, const ChainArguments& arguments) {
         const SweepOrder<double> order{1.0 * launch.first_chain + index,
                                        1.0 * launch.first_transition + chain.transitions(), 1, launch.seed,
                                        launch.integers.log_marginals != nullptr};
-        log_chance = Model::sweep(team, arguments.tables, value, adjoint, order);
+        log_chance = Model::sweep(regime.model_team(), arguments.tables, value, adjoint, order);
       }
     }
-    const double log_density = density_or_phase<Model>(team, arguments, value, adjoint);
+    const double log_density = density_or_phase<Model>(regime.model_team(), arguments, value, adjoint);
     if (Model::phases > 1 && arguments.phase < Model::phases - 1) return;
     if (sweeps) record_integers(team, launch, index, chain.transitions(), log_density - log_chance, integer);
     if (is_sampling) {
@@ -156,8 +159,7 @@ WF_INLINE void run_chains(Thread thread, const ChainArguments& arguments) {
         whiten_gradient<double>(team, launch.metric, adjoint);
         copy_numbers(team, dimension, adjoint, work[chain.gradient()]);
       }
-      update(team, chain, chain,
-             [&](auto& own) { is_running = own.resume(team, work, launch, log_density); });
+      update(team, chain, [&](auto& own) { is_running = own.resume(team, work, launch, log_density); });
     } else {
       copy_numbers(team, dimension, adjoint, launch.gradients + row);
       if (team.rank() == 0) arguments.log_densities[index] = log_density;
@@ -167,12 +169,13 @@ WF_INLINE void run_chains(Thread thread, const ChainArguments& arguments) {
 
   if (Model::has_integers && is_active && is_sampling)
     store_integers(team, launch, launch.integers.present, index, integer);
-  // Every thread of an active team has passed a barrier since it read these.
+  // These writes cannot race: every thread of an active team has passed a barrier since it read the same
+  // data.
   if (is_active && team.rank() == 0) {
     arguments.running[resident] = is_running;
     if (is_running) parked[resident] = chain;
   }
-  if (is_running) move_sampler(team, arguments, work.memory, regime.view(memory.parked_sampler));
+  if (is_running) work.move(team, true);
 }
 
 }  // namespace warpfrog::gpu

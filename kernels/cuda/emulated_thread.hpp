@@ -3,7 +3,7 @@
 
 namespace warpfrog::gpu {
 
-// Where a call was written. As a default argument it takes the caller's place.
+// The source line of a call. As a default argument it records the caller's line.
 struct Site {
   explicit Site(const char* in_file = __builtin_FILE(), int on_line = __builtin_LINE())
       : file(in_file), line(on_line) {}
@@ -21,7 +21,7 @@ struct Arrival {
   int lanes = 0;
 };
 
-// What the scheduler tells a thread. `meet` suspends it until the others have arrived.
+// The scheduler fills this in for each thread. `meet` suspends the thread until the others have arrived.
 struct ThreadContext {
   int index = 0;
   int block = 0;
@@ -48,7 +48,10 @@ struct Thread {
   }
 };
 
-// What a kernel's name leads to. The sizes let a launch be refused as CUDA would refuse it.
+inline void keep_branch() {}
+
+// Describes a compiled kernel. With these sizes the emulated device refuses the launches that CUDA would
+// refuse.
 struct EmulatedKernel {
   void (*run)(Thread, const void* arguments);
   int max_threads;
@@ -57,7 +60,7 @@ struct EmulatedKernel {
 
 }  // namespace warpfrog::gpu
 
-#define WF_KERNEL(name, threads, Arguments, function)                      \
+#define WF_BOUNDED_KERNEL(name, threads, blocks, Arguments, function)      \
   extern "C" void name(warpfrog::gpu::EmulatedKernel* kernel) {            \
     const auto run = [](warpfrog::gpu::Thread thread, const void* bytes) { \
       const Arguments arguments = *static_cast<const Arguments*>(bytes);   \

@@ -1,5 +1,5 @@
-// All that a kernel uses of CUDA. A host compiler gets the emulated device's version instead, and this is
-// the only place where the two differ.
+// Everything that a kernel uses of CUDA. A host compiler gets the emulated device's version instead. No other
+// header differs between the two.
 #pragma once
 
 #include "kernels/portable.hpp"
@@ -8,8 +8,8 @@ namespace warpfrog::gpu {
 
 constexpr int warp_size = 32;
 
-// Doubles at the start of shared memory that a team's sums use.
-constexpr int team_scratch_size = 8;
+// The doubles at the start of shared memory that a team's sums use: eight sums at once, by up to eight warps.
+constexpr int team_scratch_size = 64;
 
 }  // namespace warpfrog::gpu
 
@@ -33,22 +33,29 @@ struct Thread {
   __device__ void sync_warp(Site = Site()) const { __syncwarp(); }
   __device__ bool any_in_warp(bool vote, Site = Site()) const { return __any_sync(~0U, vote); }
 
-  // With the thread whose index differs in the bits `lanes`. Both get the same bits: a plain `+` could be
-  // fused with the product that made `value`, and each would then round differently.
+  // Adds the value of the thread whose index differs in the bits `lanes`. A plain `+` could be fused with the
+  // product that made `value`, and the two threads would then round differently.
   __device__ double add_partner(double value, int lanes, Site = Site()) const {
     return __dadd_rn(value, __shfl_xor_sync(~0U, value, lanes));
   }
 };
 
+// Ends one side of a branch, so that the compiler cannot merge its last access with that of the other side.
+WF_INLINE void keep_branch() { asm volatile(""); }
+
 }  // namespace warpfrog::gpu
 
-// A kernel for blocks of at most `threads`, which calls `function(thread, arguments)`. Without the 1, the
-// compiler spills registers to fit more blocks.
-#define WF_KERNEL(name, threads, Arguments, function)                                        \
-  extern "C" __global__ void __launch_bounds__(threads, 1) name(const Arguments arguments) { \
-    function(warpfrog::gpu::Thread(), arguments);                                            \
+// Defines a kernel that calls `function(thread, arguments)` in blocks of at most `threads`. The compiler
+// keeps to the registers that let a multiprocessor hold `blocks` of them, and spills if it must.
+#define WF_BOUNDED_KERNEL(name, threads, blocks, Arguments, function)                             \
+  extern "C" __global__ void __launch_bounds__(threads, blocks) name(const Arguments arguments) { \
+    function(warpfrog::gpu::Thread(), arguments);                                                 \
   }
 
 #else
 #include "kernels/cuda/emulated_thread.hpp"
 #endif
+
+// Defines a kernel that may use every register. With no bound at all, the compiler would spill to fit more
+// blocks.
+#define WF_KERNEL(name, threads, Arguments, function) WF_BOUNDED_KERNEL(name, threads, 1, Arguments, function)

@@ -11,12 +11,12 @@ namespace warpfrog {
 template <class T>
 struct Reservoir {
   T value;
-  T log_weight;  // of `value`
-  T log_unit;    // the largest so far
-  T total;       // in that unit
+  T log_weight;  // the log weight of `value`
+  T log_unit;    // the largest log weight so far
+  T total;       // the sum of the weights, divided by exp(log_unit)
   T uniform;
 
-  // The value stays `otherwise` until some candidate has weight.
+  // Starts with one candidate. The value is `otherwise` until some candidate has a positive weight.
   WF_INLINE static Reservoir of_one(T candidate, T log_weight, T otherwise) {
     const auto counts = log_weight > -math::infinity();
     return {math::select(counts, candidate, otherwise), log_weight,
@@ -52,8 +52,8 @@ struct Jump {
 
 // A Metropolis-Hastings proposal. The log of its length is uniform, so some jumps suit any scale without
 // tuning. The longest grows with the distance from zero or from the nearest bound, so a heavy tail is crossed
-// in a few steps, and a `far` jump may also reach another mode. From an impossible value it is
-// `search_radius`.
+// in a few steps, and a `far` jump may also reach another mode. From an impossible value, the
+// longest jump is `search_radius`.
 template <class T>
 WF_INLINE Jump<T> propose_jump(T from, T log_weight, double lower, double upper, bool far, T search_radius,
                                UniformPair<T> random) {

@@ -18,7 +18,7 @@ class LaneSweeper {
     store_integers(Solo{}, launch_, launch_.integers.present, chain, Column{first() + lane});
   }
 
-  // Before the density, with the positions in place. Returns the lanes that must wait for a later sweep.
+  // Call this once the positions are in place, before the density. It returns the lanes that must still wait.
   //
   // A sweep costs the same however many lanes need it. So they wait for each other, but only until the
   // gradients that they have missed would have paid for it. A chain's draws do not depend on when it is
@@ -42,7 +42,7 @@ class LaneSweeper {
     return 0;
   }
 
-  // After the density.
+  // Records the integers of the lanes that were just swept. Call this after the density.
   template <class Chain>
   void record(const Chain* chains, math::Lanes log_density) const {
     for (unsigned rest = swept_; rest != 0; rest &= rest - 1) {

@@ -1,7 +1,8 @@
 // Updates every integer parameter once, given all other parameters. T is a double, or has a chain in each
 // lane.
 //
-// The integers of one colour share no term, so each evaluation of the blankets tries a value for them all.
+// An integer's blanket is the sum of the terms that read it. Integers of one colour share no term, so one
+// evaluation of the blankets tries a value for each of them.
 #pragma once
 
 #include "kernels/integers/choices.hpp"
@@ -26,7 +27,7 @@ struct IntegerRow {
   WF_INLINE double upper() const { return row[3]; }
 };
 
-// Where another kernel's tables start is the first thing in `entry`.
+// Returns the tables of another kernel, whose offsets are the first two numbers of `entry`.
 WF_INLINE Tables tables_at(Tables tables, const int* entry) {
   return {tables.indexes + entry[0], tables.numbers + entry[1]};
 }
@@ -63,7 +64,8 @@ class Sweep {
     }
   }
 
-  // If it was wanted: of the values that the enumerated integers took, each given all the rest.
+  // The log probability of the values that the enumerated integers took, each given all the other parameters.
+  // It is computed only with `wants_chance`.
   WF_INLINE T log_chance() const { return team_.sum(log_chance_); }
 
  private:
@@ -85,7 +87,7 @@ class Sweep {
     return uniforms_at(order_.transition, integer.input(), order_.chain, order_.seed, purpose + use);
   }
 
-  // Minus infinity where the value cannot be taken.
+  // Returns minus infinity if the integer cannot take its present value.
   WF_INLINE T log_weight(IntegerRow integer) const {
     const T blanket = value_[integer.blanket()];
     return math::select(order_.moves != 0.0 && math::abs(blanket) < math::infinity(), blanket,
@@ -164,7 +166,8 @@ class Sweep {
     present_weight = math::select(is_accepted, weight, present_weight);
     value_[integer.input()] = present;
     if (step == metropolis_proposals) return;
-    // It doubles with each of the first sweeps, so that a start is repaired by a value that lies near it.
+    // The radius doubles with each sweep, so that an impossible start is replaced by a possible value near
+    // it.
     const T search_radius = 4.0 * math::exp(math::log_two * order_.transition);
     const Jump<T> jump = propose_jump(present, present_weight, integer.lower(), integer.upper(),
                                       step % 4 == 0, search_radius, uniforms(integer, step));

@@ -7,7 +7,7 @@
 
 namespace warpfrog::math {
 
-// Every rejection method here accepts over a third of its proposals, so only a NaN gets this far.
+// Every rejection method here accepts over a third of its proposals, so only a NaN reaches this limit.
 constexpr int max_proposals = 200;
 
 WF_INLINE RandomStream stream_of_call(double seed, double stream, double call) {
@@ -41,8 +41,8 @@ WF_OUTLINE double draw_log_gamma(double seed, double stream, double call, double
   return not_a_number();
 }
 
-// An angle about 0. Since sin(t / 2) >= t / pi, a normal curve covers the density; a flat line does better
-// for small kappa.
+// Draws an angle centred on 0, by rejection. Since sin(t / 2) >= t / pi, a normal curve bounds the density.
+// For small kappa a uniform proposal is accepted more often.
 WF_OUTLINE double draw_von_mises(double seed, double stream, double call, double kappa) {
   RandomStream random = stream_of_call(seed, stream, call);
   WF_NO_UNROLL

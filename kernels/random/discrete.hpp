@@ -26,7 +26,7 @@ struct Hat {
   double b;
   double centre;
   double height;
-  // Below this a central proposal is accepted unseen.
+  // A central proposal whose uniform number is below this is accepted without computing its mass.
   double squeeze;
 };
 
@@ -56,14 +56,14 @@ WF_OUTLINE double draw_poisson(double seed, double stream, double call, double r
   const double b = 0.931 + 2.53 * sqrt(rate);
   const Hat hat{-0.059 + 0.02483 * b, b, rate + 0.43, 1.1239 + 1.1328 / (b - 3.4), 0.9277 - 3.6224 / (b - 2)};
   return transformed_rejection(random, hat, infinity(), [&](double k) {
-    // Measured from the mass at the rate, so that huge rates keep their digits.
+    // The mass is computed relative to the mass at the rate, to avoid cancellation at huge rates.
     const double log_rate = log(rate);
     return (k - rate) * log_rate - log_rising(rate + 1, k - rate) - 0.5 * log_rate - half_log_two_pi -
            stirling_error(1 / rate);
   });
 }
 
-// For p up to a half.
+// Draws a binomial count, for p up to a half.
 WF_OUTLINE double rare_successes(RandomStream random, double trials, double p) {
   const double odds = p / (1 - p);
   if (trials * p < small_mean) {
@@ -86,7 +86,7 @@ WF_OUTLINE double draw_binomial(double seed, double stream, double call, double 
   return p > 0.5 ? trials - rare : rare;
 }
 
-// The successes among `draws` from an urn: inversion, outwards from the mode.
+// Draws the number of successes among `draws` from an urn, by inversion outwards from the mode.
 WF_OUTLINE double draw_hypergeometric(double seed, double stream, double call, double draws, double good,
                                       double bad) {
   if (!(draws >= 0 && good >= 0 && bad >= 0 && draws <= good + bad && good + bad < 1e10))

@@ -12,7 +12,8 @@ struct UniformPair {
   T second;
 };
 
-// From the counter `epoch * 2^32 + index` of a RandomStream. The doubles are whole numbers below 2^53.
+// Returns the two uniform numbers at the counter `epoch * 2^32 + index` of a RandomStream. `epoch` and
+// `stream` are whole numbers below 2^53.
 WF_INLINE UniformPair<double> uniforms_at(double epoch, u32 index, double stream, u32 seed, u32 purpose) {
   const u64 counter = static_cast<u64>(static_cast<i64>(epoch)) << 32 | index;
   const RandomBits bits = philox(counter, static_cast<i64>(stream), seed, purpose);

@@ -50,7 +50,7 @@ class Hmc {
 
     const auto velocity = work[momentum], force = work[gradient()];
     const double half_step = stats_.step_size / 2;
-    for_each(team, work.packs(), [&](int i) { velocity[i] += half_step * force[i]; });
+    add_multiple(team, work.packs(), velocity, half_step, force, velocity);
     const double energy = dot(team, work, momentum, momentum) / 2 - log_density;
     if (!is_stable(energy)) return diverge();
     stats_.acceptance = energy < stats_.energy ? 1 : math::exp(stats_.energy - energy);
@@ -70,10 +70,11 @@ class Hmc {
   }
 
  private:
-  // Two points, each a position and a gradient, come before it.
+  // Vectors 0 to 3 are two points, each a position and a gradient.
   static constexpr int momentum = 4;
 
-  // Multiples of the golden ratio fill (0, 1) evenly, as does every n-th of them.
+  // Returns a number in (0, 1) that is the same in every chain. Multiples of the golden ratio fill that
+  // interval evenly, even after thinning.
   WF_INLINE static double shared_jitter(u32 transition) {
     return to_unit_interval((u64{transition} + 1) * 0x9E3779B97F4A7C15ULL);
   }
@@ -87,7 +88,7 @@ class Hmc {
   WF_INLINE static double dot(const Team& team, const Work& work, int first, int second) {
     const auto a = work[first], b = work[second];
     typename Work::Pack products{};
-    for_each(team, work.packs(), [&](int i) { products += a[i] * b[i]; });
+    for_each_batch(team, work.packs(), [&](auto i) { products += load_at(a, i) * load_at(b, i); });
     return total(team, products);
   }
 
@@ -101,13 +102,16 @@ class Hmc {
     const auto from = work[2 * point], force = work[2 * point + 1];
     const auto to = work[position()], velocity = work[momentum];
     const double step = stats_.step_size;
-    for_each(team, work.packs(), [&](int i) {
-      velocity[i] += kick * force[i];
-      to[i] = from[i] + step * velocity[i];
+    for_each_batch(team, work.packs(), [&](auto i) {
+      const auto old_velocity = load_at(velocity, i), push = load_at(force, i), place = load_at(from, i);
+      const auto kicked = old_velocity + kick * push;
+      store_at(velocity, i, kicked);
+      store_at(to, i, place + step * kicked);
     });
   }
 
-  // The metric's centre stands for the posterior mean.
+  // Computes the ChEES criterion and its slope, with the metric's centre as the estimate of the posterior
+  // mean.
   template <class Team, class Work>
   WF_INLINE void measure_chees(const Team& team, const Work& work) {
     const int start = 2 * (point_ ^ 1);

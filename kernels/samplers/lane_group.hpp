@@ -25,7 +25,7 @@
 
 namespace warpfrog {
 
-// Each perfect shuffle moves one bit of the row number into the lane number.
+// Transposes by repeated perfect shuffles. Each moves one bit of the row number into the lane number.
 WF_INLINE void transpose(math::Lanes (&rows)[WF_LANES]) {
   WF_UNROLL
   for (int done = 1; done < WF_LANES; done *= 2) {
@@ -80,7 +80,7 @@ class LaneGroup {
   }
 
   Lanes evaluate() {
-    // An idle lane repeats a busy one, so it cannot send a solver anywhere costly.
+    // An idle lane copies a busy lane's position, because a stale position could keep a solver busy for long.
     const Lanes* positions[WF_LANES];
     Lanes* gradients[WF_LANES];
     for (int lane = 0; lane < WF_LANES; ++lane) {

@@ -9,7 +9,7 @@ namespace warpfrog {
 // hold one double for each lane in every slot.
 using LaneFunction = void(Tables tables, double* value, double* adjoint, double* result);
 
-// The same for `sweep_integers`. `order` is a SweepOrder of lanes.
+// A model's `sweep_integers` behind a plain pointer. `order` points to a SweepOrder of lanes.
 using LaneSweep = void(Tables tables, double* value, double* adjoint, const void* order, double* result);
 
 // What one CPU thread needs to run its share of a launch. Arrays are aligned for SIMD vectors, and `value`
@@ -23,7 +23,7 @@ struct LaneJob {
   double* workspaces;          // one for each lane
   int* next_chain;             // shared by all threads
   LaneSweep* sweep;            // null without integer parameters
-  double gradients_per_sweep;  // in cost
+  double gradients_per_sweep;  // the cost of one sweep, in gradients
 };
 
 }  // namespace warpfrog

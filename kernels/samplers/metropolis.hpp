@@ -25,7 +25,7 @@ class Metropolis {
     const auto from = work[point_], to = work[point_ ^ 1];
     point_ ^= 1;
     draw_normals(team, work, point_, random);
-    for_each(team, work.packs(), [&](int i) { to[i] = from[i] + step * to[i]; });
+    add_multiple(team, work.packs(), from, step, to, to);
   }
 
   template <class Team, class Work>

@@ -35,7 +35,8 @@ WF_INLINE void draw_normals(const Team& team, const Work& work, int vector, Rand
   const int pairs = (packs + 1) / 2;
 
   const u64 counter = random.reserve(u64{width} * pairs);
-  // Pairs do not follow the team's usual split of the dimensions.
+  // A thread writes both halves of a pair, and the second usually belongs to another thread. Hence the
+  // barriers.
   team.sync();
   for_each(team, pairs, [&](int pair) {
     double low[width], high[width];

@@ -29,9 +29,10 @@ class Nuts {
     draw_normals(team, work, near_momentum, random);
     const auto near = work[near_momentum], far = work[far_momentum], sum = work[momentum_sum];
     typename Work::Pack squares{};
-    for_each(team, work.packs(), [&](int i) {
-      const auto momentum = near[i];
-      far[i] = sum[i] = momentum;
+    for_each_batch(team, work.packs(), [&](auto i) {
+      const auto momentum = load_at(near, i);
+      store_at(sum, i, momentum);
+      store_at(far, i, momentum);
       squares += momentum * momentum;
     });
     initial_energy_ = reference_energy_ = total(team, squares) / 2 - log_density;
@@ -44,7 +45,8 @@ class Nuts {
     begin_subtree(team, work);
   }
 
-  // Takes the density at `position()`. True if the transition is over, and `position()` is now the draw.
+  // Takes the log density at `position()`. Returns true if the transition is over, and `position()` is the
+  // draw.
   template <class Team, class Work>
   WF_INLINE bool resume(const Team& team, const Work& work, double log_density, const Tuning& tuning,
                         RandomStream& random) {
@@ -70,15 +72,16 @@ class Nuts {
     const Span tree{near_momentum + far_momentum - near_, near_, momentum_sum};
     const bool turned = turns(team, work, tree, {momentum_of(0), momentum, sum}, momentum_sum);
     if (++stats_.depth == tuning.max_depth || turned) return end();
-    const auto near = work[near_], last = work[momentum];
-    for_each(team, work.packs(), [&](int i) { near[i] = last[i]; });
+    copy_numbers(team, work.packs(), work[momentum], work[near_]);
     begin_subtree(team, work);
     return false;
   }
 
  private:
-  // Four points, each a position and a gradient, come before these.
-  enum { half_momentum = 8, near_momentum, far_momentum, momentum_sum, first_level };
+  // The vectors are numbered roughly from the busiest to the least used, since a GPU keeps the first ones in
+  // shared memory. Vectors 0 to 7 are four points, each a position and a gradient. Each level of the tree has
+  // three: a sum, and the momenta of an odd and an even leaf. Level 0 uses only the last, so it starts early.
+  enum { half_momentum = 8, near_momentum, far_momentum, momentum_sum, first_level = momentum_sum - 1 };
 
   // The vectors that hold the first and last momenta of a run of leaves, and the sum of all of them.
   struct Span {
@@ -95,14 +98,15 @@ class Nuts {
 #endif
   }
 
-  // An even leaf starts subtrees and an odd one ends them. Either is needed until the largest of those has
-  // been merged, which is before another leaf takes the same role at the same level.
+  // The vector that holds a leaf's momentum. An even leaf starts subtrees and an odd leaf ends them. The
+  // momentum is needed until the largest of those subtrees has been merged, which happens before its vector
+  // is reused.
   WF_INLINE int momentum_of(int leaf) const {
     const int is_odd = leaf & 1;
-    return first_level + 3 * trailing_zeros((leaf + is_odd) | 1 << stats_.depth) + is_odd;
+    return first_level + 3 * trailing_zeros((leaf + is_odd) | 1 << stats_.depth) + 2 - is_odd;
   }
 
-  WF_INLINE static int sum_of_level(int level) { return first_level + 3 * level + 2; }
+  WF_INLINE static int sum_of_level(int level) { return first_level + 3 * level; }
 
   template <class Team, class Work>
   WF_INLINE void begin_subtree(const Team& team, const Work& work) {
@@ -127,10 +131,11 @@ class Nuts {
     if (held >> edge_ & 1) edge_ = trailing_zeros(~held);
     const auto to = work[position()], half = work[half_momentum];
     const double step = step_;
-    for_each(team, work.packs(), [&](int i) {
-      const auto kicked = full[i] + step / 2 * force[i];
-      to[i] = from[i] + step * kicked;
-      half[i] = kicked;
+    for_each_batch(team, work.packs(), [&](auto i) {
+      const auto old_momentum = load_at(full, i), push = load_at(force, i), place = load_at(from, i);
+      const auto kicked = old_momentum + step / 2 * push;
+      store_at(to, i, place + step * kicked);
+      store_at(half, i, kicked);
     });
   }
 
@@ -140,16 +145,17 @@ class Nuts {
     const auto half = work[half_momentum], force = work[gradient()], full = work[momentum];
     const double half_step = step_ / 2;
     typename Work::Pack squares{};
-    for_each(team, work.packs(), [&](int i) {
-      const auto kicked = half[i] + half_step * force[i];
-      full[i] = kicked;
+    for_each_batch(team, work.packs(), [&](auto i) {
+      const auto old_momentum = load_at(half, i), push = load_at(force, i);
+      const auto kicked = old_momentum + half_step * push;
+      store_at(full, i, kicked);
       squares += kicked * kicked;
     });
     return total(team, squares) / 2;
   }
 
   WF_INLINE void weigh_leaf(double log_density, double energy, bool is_last, RandomStream& random) {
-    // Weights are relative to a reference, which moves only where they would overflow.
+    // Weights are relative to a reference energy. It moves only when a weight nears the overflow at exp(709).
     if (reference_energy_ - energy > 300) {
       const double shrink = math::exp(energy - reference_energy_);
       weight_ *= shrink;
@@ -171,7 +177,7 @@ class Nuts {
     if (!is_last) weight_to_beat_ = subtree_weight_ / random.uniform();
   }
 
-  // Biased towards the new half of the tree.
+  // Decides whether the new subtree's candidate replaces the proposal. The choice favours the new subtree.
   WF_INLINE void select_subtree(RandomStream& random) {
     if (subtree_weight_ >= weight_ || random.uniform() * weight_ < subtree_weight_) {
       proposal_ = candidate_;
@@ -197,29 +203,34 @@ class Nuts {
     return false;
   }
 
-  // Tests two neighbouring spans as one, and each with the nearest leaf of the other.
+  // Looks for a U-turn across two neighbouring spans together, and across each span extended by the nearest
+  // leaf of the other. It leaves the sum of all their momenta in the vector `merged_sum`.
   template <class Team, class Work>
   WF_FUNCTION static bool turns(const Team& team, Work work, Span older, Span newer, int merged_sum) {
     using Pack = typename Work::Pack;
-    const auto a = work[older.first], b = work[older.last], c = work[newer.first], d = work[newer.last];
-    const auto older_sum = work[older.sum], newer_sum = work[newer.sum], merged = work[merged_sum];
     Pack whole_a{}, whole_d{}, older_a{}, older_c{}, newer_b{}, newer_d{};
-    for_each(team, work.packs(), [&](int i) {
-      const Pack whole = older_sum[i] + newer_sum[i];
-      const Pack older_and_next = older_sum[i] + c[i];
-      const Pack newer_and_previous = newer_sum[i] + b[i];
-      whole_a += whole * a[i];
-      whole_d += whole * d[i];
-      older_a += older_and_next * a[i];
-      older_c += older_and_next * c[i];
-      newer_b += newer_and_previous * b[i];
-      newer_d += newer_and_previous * d[i];
-      merged[i] = whole;
+    for_each_batch<6>(team, work.packs(), [&](auto i) {
+      const auto load = [&](int vector) { return load_at(work[vector], i); };
+      const auto a = load(older.first), b = load(older.last), c = load(newer.first), d = load(newer.last);
+      const auto older_sum = load(older.sum), newer_sum = load(newer.sum);
+      const auto whole = older_sum + newer_sum;
+      const auto older_and_next = older_sum + c;
+      const auto newer_and_previous = newer_sum + b;
+      whole_a += whole * a;
+      whole_d += whole * d;
+      older_a += older_and_next * a;
+      older_c += older_and_next * c;
+      newer_b += newer_and_previous * b;
+      newer_d += newer_and_previous * d;
+      store_at(work[merged_sum], i, whole);
     });
-    if (total(team, whole_a) <= 0 || total(team, whole_d) <= 0) return true;
+    double ends[] = {add_lanes(whole_a), add_lanes(whole_d)};
+    sum_each(team, ends);
+    if (ends[0] <= 0 || ends[1] <= 0) return true;
     if (newer.first == newer.last) return false;  // between single leaves, the three tests are the same
-    return total(team, older_a) <= 0 || total(team, older_c) <= 0 || total(team, newer_b) <= 0 ||
-           total(team, newer_d) <= 0;
+    double parts[] = {add_lanes(older_a), add_lanes(older_c), add_lanes(newer_b), add_lanes(newer_d)};
+    sum_each(team, parts);
+    return parts[0] <= 0 || parts[1] <= 0 || parts[2] <= 0 || parts[3] <= 0;
   }
 
   WF_INLINE bool end() {
@@ -237,7 +248,7 @@ class Nuts {
   double weight_to_beat_;
   double candidate_log_density_;
   double candidate_energy_;
-  u32 directions_;  // bit n: whether doubling n changes ends
+  u32 directions_;  // bit n is set if doubling n grows the other end of the tree
   int leaf_;
   int near_;  // the momentum at the growing end of the finished tree
   int edge_;

@@ -87,7 +87,7 @@ class Slice {
     });
   }
 
-  // Each counter has bits for two.
+  // One counter gives two uniform numbers, so every second call returns the spare one.
   WF_INLINE double uniform(RandomStream& random) {
     const double spare = spare_uniform_;
     spare_uniform_ = 0;
@@ -116,9 +116,7 @@ class Slice {
     } else {
       offset_ = left_ + (right_ - left_) * uniform(random);
     }
-    const auto from = work[point_ ^ 1], to = work[point_], along = work[direction];
-    const double offset = offset_;
-    for_each(team, work.packs(), [&](int i) { to[i] = from[i] + offset * along[i]; });
+    add_multiple(team, work.packs(), work[point_ ^ 1], offset_, work[direction], work[point_]);
   }
 
   WF_INLINE bool end() {
@@ -128,12 +126,12 @@ class Slice {
   }
 
   DrawStats stats_;
-  double level_;  // of the slice, relative to the log density at the start
+  double level_;  // the slice's height, relative to the log density at the start
   // The interval and the trial point, in multiples of the direction from the start.
   double left_;
   double right_;
   double offset_;
-  double spare_uniform_;  // or 0
+  double spare_uniform_;  // 0 if there is none
   int left_steps_;        // how much farther each end may still step out
   int right_steps_;
   int expansions_;

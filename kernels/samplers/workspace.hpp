@@ -28,17 +28,27 @@ WF_INLINE double add_lanes(math::Lanes pack) {
 }
 #endif
 
-// The sum over all dimensions of what each thread has added up in `share`.
+// Adds up `share` over its lanes and over the team.
 template <class Team, class Pack>
 WF_INLINE double total(const Team& team, Pack share) {
   return team.sum(add_lanes(share));
 }
 
-// Pack `i` of an array that is padded to a whole number of packs.
-template <class Pack>
-WF_INLINE Pack load_pack(const double* numbers, int i) {
+// Sets `to` to `from + factor * along`. It may be one of the other two vectors.
+template <class Team, class Vector>
+WF_INLINE void add_multiple(const Team& team, int packs, Vector from, double factor, Vector along,
+                            Vector to) {
+  for_each_batch(team, packs, [&](auto i) {
+    const auto start = load_at(from, i), direction = load_at(along, i);
+    store_at(to, i, start + factor * direction);
+  });
+}
+
+// Reads the pack or the batch `i` of an array that is padded to a whole number of packs.
+template <class Pack, class Index>
+WF_INLINE auto load_pack(const double* numbers, Index i) {
   if constexpr (pack_width<Pack> == 1) {
-    return numbers[i];
+    return load_at(numbers, i);
   } else {
     Pack pack;
     __builtin_memcpy(&pack, numbers + i * pack_width<Pack>, sizeof pack);
@@ -46,7 +56,8 @@ WF_INLINE Pack load_pack(const double* numbers, int i) {
   }
 }
 
-// `Memory` is a Pack* or a view whose `operator[](int)` gives a Pack&.
+// The vectors lie one after another in `Memory`, which is a Pack* or a view whose `operator[](int)` gives a
+// Pack&. A GPU uses kernels/cuda/split_workspace.hpp instead.
 template <class PackType, class Memory>
 struct Workspace {
   using Pack = PackType;

@@ -110,8 +110,10 @@ TEST_P(Chains, ShortLaunchesTurnsAndSharedMemoryDoNotChangeTheDraws) {
   for (const int team_size : {1, 32, 128}) {
     const int chains = team_size == 1 ? 65 : 7;
     const ChainRun reference = run_chains(device_, global_plan(team_size), chains, 3);
-    // For a team, these hold nothing, the model's slots, and the sampler's vectors too.
-    for (const size_t shared_bytes : {size_t{0}, size_t{2000}, device_->card().shared_bytes}) {
+    // For a team these hold nothing, the model and a few vectors, and everything. For threads they hold
+    // nothing, one vector without the model, and the model and about half of the vectors.
+    const size_t a_few = team_size == 1 ? 20000 : 4000;
+    for (const size_t shared_bytes : {size_t{0}, a_few, device_->card().shared_bytes}) {
       const GpuPlan plan{.team_size = team_size,
                          .steps_per_launch = 5,
                          .shared_bytes = shared_bytes,

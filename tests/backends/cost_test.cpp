@@ -2,12 +2,16 @@
 
 #include <gtest/gtest.h>
 
+#include "host/backends/cuda/shared_memory.hpp"
+#include "host/backends/samplers.hpp"
+#include "host/backends/step_cost.hpp"
+
 namespace warpfrog {
 namespace {
 
 // From their data sheets.
-const Card h100{"H100", 90, 132, 1.98e9, 64, size_t{78} << 30, size_t{227} << 10, 3.35e12};
-const Card laptop{"RTX 3050", 86, 16, 1.5e9, 2, size_t{3} << 30, size_t{99} << 10, 1.9e11};
+const Card h100{"H100", 90, 132, 1.98e9, 64, size_t{78} << 30, size_t{227} << 10, 3.35e12, 50 << 20};
+const Card laptop{"RTX 3050", 86, 16, 1.5e9, 2, size_t{3} << 30, size_t{99} << 10, 1.9e11, 2 << 20};
 constexpr Cpu desktop{4, 8};
 
 constexpr ModelCost tiny{.work = 60, .serial_work = 20, .dimension = 3, .slots = 8};
@@ -64,6 +68,52 @@ TEST(Cost, OnlyLargeDenseProductsAreBatched) {
   EXPECT_FALSE(plan_for(tall, h100, {}, {}, {}, true).is_batched);
 }
 
+TEST(Cost, AStepTakesAtLeastAsLongAsItsBytes) {
+  // The slots of these chains are far beyond L2, and there is almost no arithmetic.
+  const ModelCost model{.work = 100, .serial_work = 10, .dimension = 5, .slots = 1e6};
+  const GpuPlan plan = plan_for(model, h100, {}, 4096);
+  EXPECT_GT(step_seconds(model, h100, plan),
+            4096 * model.slots * sizeof(double) / h100.memory_bytes_per_second);
+  Card slow = h100;
+  slow.memory_bytes_per_second /= 10;
+  EXPECT_GT(step_seconds(model, slow, plan), 5 * step_seconds(model, h100, plan));
+}
+
+TEST(Cost, ChainsWithManyParametersGetATeamThatKeepsTheirVectorsInSharedMemory) {
+  const ModelCost model{.work = 1000, .serial_work = 20, .dimension = 200, .slots = 400};
+  const GpuPlan plan = plan_for(model, h100, {}, 65536);
+  EXPECT_GT(plan.team_size, 1);
+  EXPECT_GE(SharedMemory({240, 400, sampler_vectors, 200}, plan.team_size, plan.shared_bytes).vectors, 8);
+  EXPECT_EQ(sampler_vectors, nuts_sampler().vectors(10));
+}
+
+TEST(Cost, SingleProductsPayWhereDoublesAreSlow) {
+  ModelCost model{
+      .work = 1e4 * 1030, .serial_work = 5000, .dimension = 500, .slots = 1000, .dense = {1, 5e6, 1e4}};
+  const double in_double = plan_for(model, laptop, {}, 256, 128, true).seconds;
+  model.single_work = 2 * model.dense.entries;
+  EXPECT_LT(plan_for(model, laptop, {}, 256, 128, true).seconds, in_double / 5);
+}
+
+TEST(Cost, WarmUpReachesTheHostOnlyFromSeveralCards) {
+  EXPECT_LT(host_seconds(wide, 4096, {}), relay_seconds(wide, 4096, {}) / 2);
+}
+
+TEST(SharedMemory, TakesTheModelIfItFitsAndThenAsManyVectorsAsFit) {
+  const ChainFootprint chain{.state_bytes = 200, .model_slots = 1000, .vectors = 41, .dimension = 100};
+  const size_t fixed = SharedMemory(chain, 32, 0).bytes;
+  const auto within = [&](size_t more) {
+    const SharedMemory shared(chain, 32, fixed + more);
+    EXPECT_LE(shared.bytes, fixed + more);
+    return std::pair(shared.holds_model, shared.vectors);
+  };
+  EXPECT_EQ(within(799), std::pair(false, 0));
+  EXPECT_EQ(within(7999), std::pair(false, 9));
+  EXPECT_EQ(within(8000), std::pair(true, 0));
+  EXPECT_EQ(within(8000 + 13 * 800), std::pair(true, 13));
+  EXPECT_EQ(within(1 << 20), std::pair(true, 41));
+}
+
 TEST(Cost, EveryPlanCanBeLaunched) {
   for (const Card& card : {h100, laptop}) {
     for (const ModelCost& model : {ModelCost{}, tiny, tall, recurrence, wide}) {
@@ -73,7 +123,8 @@ TEST(Cost, EveryPlanCanBeLaunched) {
           EXPECT_EQ(plan.chains, chains);
           EXPECT_EQ(plan.team_size, team_size);
           EXPECT_GE(plan.steps_per_launch, 1);
-          EXPECT_LE(plan.shared_bytes, card.shared_bytes);
+          EXPECT_GE(plan.resident_blocks, 1);
+          EXPECT_LE(plan.resident_blocks * plan.shared_bytes, card.shared_bytes);
         }
       }
     }

@@ -111,6 +111,7 @@ TEST(Declarations, MatchCublasHeader) {
   EXPECT_DECLARED(CublasApi, cublasSetStream);
   EXPECT_DECLARED(CublasApi, cublasSetWorkspace);
   EXPECT_DECLARED(CublasApi, cublasDgemm);
+  EXPECT_DECLARED(CublasApi, cublasSgemm);
   EXPECT_EQ(CublasApi::as_stored, CUBLAS_OP_N);
   EXPECT_EQ(CublasApi::transposed, CUBLAS_OP_T);
 }

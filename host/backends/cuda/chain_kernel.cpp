@@ -2,27 +2,24 @@
 
 #include <algorithm>
 
-#include "kernels/cuda/thread.hpp"
-
 namespace warpfrog {
 
 ChainKernel::ChainKernel(Gpu& gpu, Kernel log_density, const SamplerKind& sampler, const GpuPlan& plan)
     : model_(std::move(log_density)),
       sampler_(sampler),
       plan_(plan),
-      kernel_(gpu, model_, chains_source(model_, sampler, plan.team_size, model_is_shared())),
+      kernel_(gpu, model_, compile(gpu)),
       workspaces_(gpu) {}
 
 void ChainKernel::reserve(int chains, int max_depth) {
   gpu::ChainArguments arguments{
       .launch = {.chains = chains},
-      .sampler_slots = sampler_.vectors(max_depth) * (model_.inputs - model_.integers)};
+      .sampler_slots = sampler_.vectors(max_depth) * gpu::padded_length(model_.inputs - model_.integers)};
   place_workspaces(arguments);
 }
 
 void ChainKernel::advance(const Launch& launch) {
-  run({.launch = launch,
-       .sampler_slots = sampler_.vectors(launch.tuning.max_depth) * launch.metric.dimension});
+  run({.launch = launch}, sampler_.vectors(launch.tuning.max_depth));
 }
 
 void ChainKernel::evaluate(const double* points, size_t count, double* log_densities, double* gradients) {
@@ -30,19 +27,34 @@ void ChainKernel::evaluate(const double* points, size_t count, double* log_densi
                   .metric = {.dimension = model_.inputs},
                   .starts = points,
                   .gradients = gradients},
-       .log_densities = log_densities});
+       .log_densities = log_densities},
+      0);
 }
 
-int ChainKernel::chains_per_block() const { return plan_.team_size == 1 ? gpu::warp_size : 1; }
+size_t ChainKernel::blocks_for(size_t chains) const {
+  const size_t each = chains_per_block(plan_.team_size);
+  return (chains + each - 1) / each;
+}
 
 // A batched step is several kernels, which shared memory does not outlast.
-bool ChainKernel::fits_shared(size_t slots_per_chain) const {
-  return model_.phases() == 1 && shared_bytes(slots_per_chain) <= plan_.shared_bytes;
+SharedMemory ChainKernel::shared_memory(int vectors, int dimension) const {
+  return {{sampler_.chain_bytes, model_slots(), vectors, dimension},
+          plan_.team_size,
+          model_.phases() == 1 ? plan_.shared_bytes : 0};
 }
 
-size_t ChainKernel::shared_bytes(size_t slots_per_chain) const {
-  return gpu::team_scratch_size * sizeof(double) +
-         chains_per_block() * (sampler_.chain_bytes + slots_per_chain * sizeof(double));
+// Bounds the registers if the plan needs more resident warps than full registers allow, unless that spills.
+std::unique_ptr<DeviceModule> ChainKernel::compile(Gpu& gpu) const {
+  const auto with_blocks = [&](int blocks) {
+    return gpu.compile(chains_source(model_, sampler_, plan_.team_size, model_is_shared(), blocks));
+  };
+  const int warps = plan_.resident_blocks * threads_per_block(plan_.team_size) / gpu::warp_size;
+  if (warps <= warps_at_full_registers) return with_blocks(1);
+  std::unique_ptr<DeviceModule> bounded = with_blocks(plan_.resident_blocks);
+  if (bounded->stack_bytes() == 0) return bounded;
+  // A solver's arrays are on the stack with or without the bound.
+  std::unique_ptr<DeviceModule> unbounded = with_blocks(1);
+  return bounded->stack_bytes() <= unbounded->stack_bytes() ? std::move(bounded) : std::move(unbounded);
 }
 
 // Returns how many chains have a workspace at a time.
@@ -51,12 +63,12 @@ size_t ChainKernel::place_workspaces(gpu::ChainArguments& arguments) {
   const size_t global_model_slots = model_is_shared() ? 0 : model_slots();
   const size_t chain_bytes = (global_model_slots + sampler_slots) * sizeof(double) + sampler_.chain_bytes;
   const size_t fitting = std::min<size_t>(arguments.launch.chains, plan_.workspace_bytes / chain_bytes + 1);
-  const size_t residents = blocks_for(fitting) * chains_per_block();
+  const size_t residents = blocks_for(fitting) * chains_per_block(plan_.team_size);
   std::byte* parked_chains = nullptr;
   share_block(workspaces_, [&](auto place) {
     place(arguments.model_memory, residents * global_model_slots);
     // Never null, since each thread takes its offset in it.
-    place(arguments.sampler_memory, residents * std::max<size_t>(sampler_slots, 1));
+    place(arguments.sampler_memory, residents * std::max<size_t>(sampler_slots, gpu::padded_length(1)));
     place(parked_chains, residents * sampler_.chain_bytes);
     place(arguments.running, residents);
   });
@@ -65,24 +77,25 @@ size_t ChainKernel::place_workspaces(gpu::ChainArguments& arguments) {
 }
 
 // Runs the chains to the end, in as many turns as memory requires.
-void ChainKernel::run(gpu::ChainArguments arguments) {
+void ChainKernel::run(gpu::ChainArguments arguments, int vectors) {
+  const int dimension = arguments.launch.metric.dimension;
+  const SharedMemory shared = shared_memory(vectors, dimension);
+  arguments.sampler_slots = vectors * gpu::padded_length(dimension);
   const int residents = static_cast<int>(place_workspaces(arguments));
   const int chains = arguments.launch.chains;
   arguments.steps = plan_.steps_per_launch;
   arguments.value_slots = model_.value_slots;
   arguments.adjoint_slots = model_.adjoint_slots;
-  arguments.sampler_is_shared = fits_shared(model_slots() + arguments.sampler_slots);
+  arguments.shared_vectors = shared.vectors;
   for (; arguments.first_chain < chains; arguments.first_chain += arguments.chains) {
     arguments.chains = std::min(residents, chains - arguments.first_chain);
-    run_turn(arguments);
+    run_turn(arguments, shared.bytes);
   }
 }
 
-void ChainKernel::run_turn(gpu::ChainArguments arguments) {
-  const size_t shared_slots =
-      (model_is_shared() ? model_slots() : 0) + (arguments.sampler_is_shared ? arguments.sampler_slots : 0);
-  const Grid grid{static_cast<int>(blocks_for(arguments.chains)), std::max(plan_.team_size, gpu::warp_size),
-                  shared_bytes(shared_slots)};
+void ChainKernel::run_turn(gpu::ChainArguments arguments, size_t shared_bytes) {
+  const Grid grid{static_cast<int>(blocks_for(arguments.chains)), threads_per_block(plan_.team_size),
+                  shared_bytes};
   std::vector<int> is_running(arguments.chains);
   if (arguments.launch.is_stopped()) return;
   const auto goes_on = [&] {

@@ -5,6 +5,7 @@
 
 #include "host/backends/cost.hpp"
 #include "host/backends/cuda/device_kernel.hpp"
+#include "host/backends/cuda/shared_memory.hpp"
 #include "kernels/cuda/arguments.hpp"
 
 namespace warpfrog {
@@ -23,16 +24,15 @@ class ChainKernel {
   void evaluate(const double* points, size_t count, double* log_densities, double* gradients);
 
  private:
-  int chains_per_block() const;
-  size_t blocks_for(size_t chains) const { return (chains + chains_per_block() - 1) / chains_per_block(); }
+  size_t blocks_for(size_t chains) const;
   size_t model_slots() const { return static_cast<size_t>(model_.value_slots) + model_.adjoint_slots; }
-  bool model_is_shared() const { return fits_shared(model_slots()); }
-  bool fits_shared(size_t slots_per_chain) const;
-  size_t shared_bytes(size_t slots_per_chain) const;
+  SharedMemory shared_memory(int vectors, int dimension) const;
+  bool model_is_shared() const { return shared_memory(0, 0).holds_model; }
+  std::unique_ptr<DeviceModule> compile(Gpu& gpu) const;
 
   size_t place_workspaces(gpu::ChainArguments& arguments);
-  void run(gpu::ChainArguments arguments);
-  void run_turn(gpu::ChainArguments arguments);
+  void run(gpu::ChainArguments arguments, int vectors);
+  void run_turn(gpu::ChainArguments arguments, size_t shared_bytes);
   void run_batched(gpu::ChainArguments arguments, const Grid& grid, const std::function<bool()>& goes_on);
   MatrixProduct for_all_chains(const BatchedProduct& product, const gpu::ChainArguments& arguments) const;
 

@@ -22,6 +22,8 @@ struct CublasApi {
   int (*cublasSetWorkspace_v2)(cublasContext*, void*, size_t) = library["cublasSetWorkspace_v2"];
   int (*cublasDgemm_v2)(cublasContext*, int, int, int, int, int, const double*, const double*, int,
                         const double*, int, const double*, double*, int) = library["cublasDgemm_v2"];
+  int (*cublasSgemm_v2)(cublasContext*, int, int, int, int, int, const float*, const float*, int,
+                        const float*, int, const float*, float*, int) = library["cublasSgemm_v2"];
 };
 
 }  // namespace warpfrog

@@ -41,9 +41,12 @@ class CudaDevice : public Gpu {
   const Card& card() const override { return card_; }
   bool is_cuda() const override { return true; }
 
+  // cuBLAS comes from the same release as NVRTC, which the driver is known to run.
+  SharedLibrary cublas() const { return open_cublas(compiler_.nvrtc().version.major); }
+
   bool can_multiply() const override {
     try {
-      open_cublas(compiler_.nvrtc().version.major);
+      cublas();
       return true;
     } catch (const std::runtime_error&) {
       return false;
@@ -127,7 +130,7 @@ class CudaModule : public DeviceModule {
   ~CudaModule() override { device_.api().cuModuleUnload(module_); }
 
   // Of the kernel that the back ends launch.
-  int stack_bytes() const {
+  int stack_bytes() const override {
     CUfunc_st* function = nullptr;
     int bytes = 0;
     if (device_.api().cuModuleGetFunction(&function, module_, kernel_name) != 0) return bytes;
@@ -138,7 +141,7 @@ class CudaModule : public DeviceModule {
 
   void repeat(std::span<const DeviceStep> steps, int rounds, const std::function<bool()>& goes_on) override {
     const DriverApi& api = device_.api();
-    if (!stream_) stream_.emplace(api, device_);
+    if (!stream_) stream_.emplace(api, device_, device_.cublas());
     const auto enqueue_steps = [&] {
       for (const DeviceStep& step : steps) {
         const auto* call = std::get_if<KernelCall>(&step);

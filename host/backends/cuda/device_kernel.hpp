@@ -13,7 +13,10 @@ namespace warpfrog {
 class DeviceKernel {
  public:
   DeviceKernel(Gpu& device, const Kernel& kernel, const std::string& source)
-      : module_(device.compile(source)), indexes_(device, kernel.indexes), numbers_(device, kernel.numbers) {}
+      : DeviceKernel(device, kernel, device.compile(source)) {}
+
+  DeviceKernel(Gpu& device, const Kernel& kernel, std::unique_ptr<DeviceModule> module)
+      : module_(std::move(module)), indexes_(device, kernel.indexes), numbers_(device, kernel.numbers) {}
 
   template <class Arguments>
   void launch(const Grid& grid, Arguments arguments) {

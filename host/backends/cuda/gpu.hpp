@@ -22,6 +22,7 @@ struct Card {
   size_t free_bytes = 0;
   size_t shared_bytes = 0;  // the most that one block may have
   double memory_bytes_per_second = 0;
+  double cache_bytes = 4 << 20;  // its L2
 };
 
 struct Grid {
@@ -39,13 +40,14 @@ struct KernelCall {
 // A matrix, stored by columns, or its transpose, times `count` vectors. These start `stride` numbers apart,
 // and so do their results.
 struct MatrixProduct {
-  const double* matrix;
+  const void* matrix;
   int rows, columns;
   bool is_transposed;
-  const double* operands;
-  double* results;
+  const void* operands;
+  void* results;
   int count, stride;
-  bool adds;  // to what the results hold
+  bool adds;               // to what the results hold
+  bool is_single = false;  // all three arrays hold floats, and otherwise doubles
 
   int operand_size() const { return is_transposed ? rows : columns; }
   int result_size() const { return is_transposed ? columns : rows; }
@@ -68,6 +70,9 @@ class DeviceModule {
   // It needs a device that can multiply.
   virtual void repeat(std::span<const DeviceStep> steps, int rounds,
                       const std::function<bool()>& goes_on) = 0;
+
+  // The local memory of each thread of the model's kernel, which includes any spilt registers.
+  virtual int stack_bytes() const { return 0; }
 
  private:
   virtual void launch_bytes(const char* kernel, const Grid& grid, std::span<const std::byte> arguments) = 0;

@@ -30,11 +30,11 @@ std::string include(std::string_view header) { return fmt::format("#include \"{}
 }  // namespace
 
 std::string chains_source(const Kernel& log_density, const SamplerKind& sampler, int team_size,
-                          bool model_is_shared) {
+                          bool model_is_shared, int resident_blocks) {
   const std::string regime = team_size == 1 ? "ThreadPerChain" : fmt::format("TeamPerChain<{}>", team_size);
-  const std::string entry =
-      fmt::format("WF_KERNEL({0}, {1}::threads, ChainArguments, (run_chains<{1}, {2}, {3}, Model>))",
-                  kernel_name, regime, model_is_shared, sampler.type);
+  const std::string entry = fmt::format(
+      "WF_BOUNDED_KERNEL({0}, {1}::threads, {4}, ChainArguments, (run_chains<{1}, {2}, {3}, Model>))",
+      kernel_name, regime, model_is_shared, sampler.type, resident_blocks);
   return include("kernels/cuda/chains.hpp") + include(sampler.header) +
          with_model(log_density, "log_density", entry);
 }

@@ -10,11 +10,11 @@ namespace warpfrog {
 
 inline constexpr const char* kernel_name = "warpfrog_kernel";
 
-// Its argument is a gpu::ChainArguments.
+// The kernel takes a gpu::ChainArguments, and keeps to the registers that `resident_blocks` leave it.
 std::string chains_source(const Kernel& log_density, const SamplerKind& sampler, int team_size,
-                          bool model_is_shared);
+                          bool model_is_shared, int resident_blocks = 1);
 
-// Its argument is a gpu::OutputArguments.
+// The kernel takes a gpu::OutputArguments.
 std::string outputs_source(const Kernel& outputs);
 
 }  // namespace warpfrog

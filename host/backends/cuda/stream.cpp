@@ -3,8 +3,7 @@
 #include <fmt/core.h>
 
 #include <stdexcept>
-
-#include "host/toolchain/toolchain.hpp"
+#include <utility>
 
 namespace warpfrog {
 namespace {
@@ -14,13 +13,9 @@ constexpr size_t workspace_bytes = size_t{32} << 20;
 
 }  // namespace
 
-CublasApi load_cublas() {
-  return {SharedLibrary(in_cuda_toolkit({fmt::format("libcublas.so.{}", nvrtc_major_version())}))};
-}
-
-Stream::Stream(const DriverApi& driver, Gpu& device)
+Stream::Stream(const DriverApi& driver, Gpu& device, SharedLibrary cublas)
     : driver_(driver),
-      cublas_(load_cublas()),
+      cublas_{std::move(cublas)},
       stream_(nullptr, driver.cuStreamDestroy_v2),
       workspace_(device, workspace_bytes),
       handle_(nullptr, cublas_.cublasDestroy_v2) {
@@ -35,13 +30,17 @@ Stream::Stream(const DriverApi& driver, Gpu& device)
   check_cublas(cublas_.cublasSetWorkspace_v2(handle, workspace_.data(), workspace_.size()));
 }
 
+// A handle's default math mode keeps Sgemm in FP32. TF32 would round the operands to three digits.
 void Stream::multiply(const MatrixProduct& product) {
-  const double one = 1, kept = product.adds ? 1 : 0;
-  check_cublas(cublas_.cublasDgemm_v2(
-      handle_.get(), product.is_transposed ? CublasApi::transposed : CublasApi::as_stored,
-      CublasApi::as_stored, product.result_size(), product.count, product.operand_size(), &one,
-      product.matrix, product.rows, product.operands, product.stride, &kept, product.results,
-      product.stride));
+  const auto call = [&]<class Number>(auto gemm, Number one) {
+    const Number kept = product.adds ? one : 0;
+    return gemm(handle_.get(), product.is_transposed ? CublasApi::transposed : CublasApi::as_stored,
+                CublasApi::as_stored, product.result_size(), product.count, product.operand_size(), &one,
+                static_cast<const Number*>(product.matrix), product.rows,
+                static_cast<const Number*>(product.operands), product.stride, &kept,
+                static_cast<Number*>(product.results), product.stride);
+  };
+  check_cublas(product.is_single ? call(cublas_.cublasSgemm_v2, 1.0F) : call(cublas_.cublasDgemm_v2, 1.0));
 }
 
 Stream::Handle<CUgraphExec_st> Stream::capture(const std::function<void()>& enqueue) {

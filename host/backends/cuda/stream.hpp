@@ -10,13 +10,10 @@
 
 namespace warpfrog {
 
-// Of the same release as NVRTC, which the driver is known to run. Throws if it is not installed.
-CublasApi load_cublas();
-
 // The device's context must be current in every call, the destructor's too.
 class Stream {
  public:
-  Stream(const DriverApi& driver, Gpu& device);
+  Stream(const DriverApi& driver, Gpu& device, SharedLibrary cublas);
 
   CUstream_st* get() const { return stream_.get(); }
 

@@ -76,22 +76,25 @@ class EmulatedDevice : public Gpu {
   }
 
   // With the checks that cuBLAS makes. Results that are not added to are not read.
+  template <class Number>
   void multiply(const MatrixProduct& product) {
     const size_t operand_size = product.operand_size(), result_size = product.result_size(),
                  rows = product.rows;
     if (product.count < 1 || product.stride < std::max(product.rows, product.columns))
       throw std::runtime_error("invalid matrix product");
-    std::vector<double> matrix(operand_size * result_size), operand(operand_size), result(result_size);
+    const auto* operands = static_cast<const Number*>(product.operands);
+    auto* results = static_cast<Number*>(product.results);
+    std::vector<Number> matrix(operand_size * result_size), operand(operand_size), result(result_size);
     download(matrix.data(), product.matrix, std::span(matrix).size_bytes());
     for (size_t first = 0; first < size_t{1} * product.count * product.stride; first += product.stride) {
-      download(operand.data(), product.operands + first, std::span(operand).size_bytes());
-      download(result.data(), product.results + first, std::span(result).size_bytes());
+      download(operand.data(), operands + first, std::span(operand).size_bytes());
+      download(result.data(), results + first, std::span(result).size_bytes());
       for (size_t i = 0; i < result_size; ++i) {
         if (!product.adds) result[i] = 0;
         for (size_t k = 0; k < operand_size; ++k)
           result[i] += matrix[product.is_transposed ? i * rows + k : k * rows + i] * operand[k];
       }
-      upload(product.results + first, result.data(), std::span(result).size_bytes());
+      upload(results + first, result.data(), std::span(result).size_bytes());
     }
   }
 
@@ -141,9 +144,12 @@ class EmulatedModule : public DeviceModule {
  private:
   void run(std::span<const DeviceStep> steps) {
     for (const DeviceStep& step : steps) {
-      const auto* call = std::get_if<KernelCall>(&step);
-      call ? launch_bytes(call->kernel, call->grid, call->arguments)
-           : device_.multiply(std::get<MatrixProduct>(step));
+      if (const auto* call = std::get_if<KernelCall>(&step)) {
+        launch_bytes(call->kernel, call->grid, call->arguments);
+      } else {
+        const auto& product = std::get<MatrixProduct>(step);
+        product.is_single ? device_.multiply<float>(product) : device_.multiply<double>(product);
+      }
     }
   }
 

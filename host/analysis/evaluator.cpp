@@ -13,12 +13,16 @@
 namespace warpfrog {
 namespace {
 
+std::vector<int> all_outputs(std::size_t count) {
+  std::vector<int> wanted(count);
+  std::iota(wanted.begin(), wanted.end(), 0);
+  return wanted;
+}
+
 void run_rows(OutputKernel& kernel, const double* inputs, std::size_t rows, std::size_t outputs,
               double* block, std::size_t stride) {
-  std::vector<int> wanted(outputs);
-  std::iota(wanted.begin(), wanted.end(), 0);
   std::vector<std::uint8_t> failed(rows);
-  kernel.run(inputs, wanted, block, stride, failed);
+  kernel.run(inputs, all_outputs(outputs), block, stride, failed);
 }
 
 }  // namespace
@@ -76,6 +80,20 @@ void Evaluator::run(const Graph& graph, std::span<double> block) {
   for_each_input(points_.rows(), [&](std::size_t first, std::size_t rows, const double* inputs) {
     run_rows(*kernel, inputs, rows, graph.outputs().size(), block.data() + first, points_.rows());
   });
+}
+
+std::optional<DrawsView> Evaluator::run_on_card(const Graph& graph) {
+  const Gpu* gpu = device_->gpu();
+  const std::size_t rows = points_.rows(), outputs = graph.outputs().size();
+  if (!gpu || !gpu->is_cuda() || !can_summarize_on_device() || is_streaming_ || outputs == 0) return {};
+  // Half of the card is left for the kernel's workspace and the statistics' scratch.
+  if (rows * (width_ + outputs) * sizeof(double) > gpu->card().free_bytes / 2) return {};
+  if (!card_)
+    card_ = {{*device_, inputs_}, DeviceArray<double>(*device_), DeviceArray<std::uint8_t>(*device_, rows)};
+  double* const block = card_->block.at_least(rows * outputs);
+  device_->compile_outputs(graph)->run_on_device(card_->inputs.data(), all_outputs(outputs), block, rows,
+                                                 {card_->failed.data(), rows});
+  return DrawsView::dense(block, outputs, points_.chains(), points_.draws(), Memory::device);
 }
 
 void Evaluator::run_by_rows(const Graph& graph, const Visit& visit) {

@@ -3,6 +3,7 @@
 
 #include <functional>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -29,6 +30,10 @@ class Evaluator {
   // `block` is [output][row].
   void run(const Graph& graph, std::span<double> block);
 
+  // The same block as [output][chain][draw] in a GPU's memory, valid until the next call. The points go to
+  // the card once. Empty unless the device is a GPU that can summarise, and has room for them.
+  std::optional<DrawsView> run_on_card(const Graph& graph);
+
   // For more outputs than could be held at every draw. `block` is [output][row], for `rows` from `first`.
   using Visit = std::function<void(std::size_t first, std::size_t rows, std::span<const double> block)>;
   void run_by_rows(const Graph& graph, const Visit& visit);
@@ -46,6 +51,13 @@ class Evaluator {
   std::size_t width_;
   bool is_streaming_;
   std::vector<double> inputs_;
+
+  struct CardArrays {
+    DeviceArray<double> inputs;
+    DeviceArray<double> block;
+    DeviceArray<std::uint8_t> failed;
+  };
+  std::optional<CardArrays> card_;
 };
 
 }  // namespace warpfrog

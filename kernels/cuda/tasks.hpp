@@ -1,4 +1,4 @@
-// A kernel for each task.
+// Runs a task as a kernel.
 #pragma once
 
 #include "kernels/cuda/teams.hpp"
@@ -14,6 +14,5 @@ WF_INLINE void run_task(Thread thread, const TaskArguments<Task>& arguments) {
 }
 
 #define WF_TASK_KERNEL(name, Task) WF_KERNEL(name, warp_size, TaskArguments<Task>, run_task)
-WF_FOR_EACH_TASK(WF_TASK_KERNEL)
 
 }  // namespace warpfrog::gpu

@@ -7,6 +7,7 @@
 
 #include "kernels/math/elementary.hpp"
 #include "models/graph/graph.hpp"
+#include "models/graph/tape.hpp"
 
 namespace warpfrog {
 namespace {
@@ -153,6 +154,12 @@ constexpr double exp_overflow = 709.7827128933841;
 
 Real known(double value, bool literal) { return literal ? Real(value) : Real::data(value); }
 
+// The known result of `a` and `b`.
+Real known(const Primitive& primitive, Real a, Real b, double value) {
+  if (a.origin() >= 0 || b.origin() >= 0) return Tape::result(primitive, std::array{a, b}, value);
+  return known(value, a.is_literal() && b.is_literal());
+}
+
 bool is_result_of(const Primitive& primitive, Real x) {
   return !x.is_known() && Graph::current()->node(x.id()).primitive == &primitive;
 }
@@ -201,34 +208,36 @@ bool identical(Real a, Real b) {
 }
 
 Real apply(const Primitive& primitive, std::span<const Real> operands) {
-  bool literal = true;
+  bool literal = true, has_origin = false;
   for (const Real x : operands) {
     if (!x.is_known()) return Graph::current()->add_node(primitive, operands);
     literal = literal && x.is_literal();
+    has_origin = has_origin || x.origin() >= 0;
   }
   std::array<double, max_arity> few;
   std::vector<double> many(operands.size() > few.size() ? operands.size() : 0);
   const std::span values(many.empty() ? few.data() : many.data(), operands.size());
   for (std::size_t i = 0; i < values.size(); ++i) values[i] = operands[i].value();
-  return known(op::evaluate(primitive, values), literal);
+  const double value = op::evaluate(primitive, values);
+  return has_origin ? Tape::result(primitive, operands, value) : known(value, literal);
 }
 
 Real operator-(Real x) { return is_result_of(op::negate, x) ? operand(x) : apply(op::negate, {x}); }
 
 Real operator+(Real a, Real b) {
-  if (a.is_known() && b.is_known()) return known(a.value() + b.value(), a.is_literal() && b.is_literal());
+  if (a.is_known() && b.is_known()) return known(op::add, a, b, a.value() + b.value());
   if (a.is_literal(0)) return b;
   return b.is_literal(0) ? a : apply(op::add, {a, b});
 }
 
 Real operator-(Real a, Real b) {
-  if (a.is_known() && b.is_known()) return known(a.value() - b.value(), a.is_literal() && b.is_literal());
+  if (a.is_known() && b.is_known()) return known(op::subtract, a, b, a.value() - b.value());
   if (a.is_literal(0)) return -b;
   return b.is_literal(0) ? a : apply(op::subtract, {a, b});
 }
 
 Real operator*(Real a, Real b) {
-  if (a.is_known() && b.is_known()) return known(a.value() * b.value(), a.is_literal() && b.is_literal());
+  if (a.is_known() && b.is_known()) return known(op::multiply, a, b, a.value() * b.value());
   if (b.is_literal()) std::swap(a, b);
   if (a.is_literal(0)) return 0;
   if (a.is_literal(1)) return b;
@@ -277,7 +286,7 @@ Real operator!(Real x) {
 Real select(Real condition, Real yes, Real no) {
   if (condition.is_known()) {
     const Real choice = condition.value() != 0 ? yes : no;
-    return choice.is_known() && !condition.is_literal() ? Real::data(choice.value()) : choice;
+    return choice.is_literal() && !condition.is_literal() ? Real::data(choice.value()) : choice;
   }
   if (identical(yes, no)) return yes;
   return apply(op::select, {condition, yes, no});

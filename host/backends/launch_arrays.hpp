@@ -54,6 +54,8 @@ void for_each_array(const Launch& whole, Share share, Visit visit, Launches&... 
   WF_ARRAY(ends, result(1, dimension));
   WF_ARRAY(integers.draws, result(draws, integers));
   WF_ARRAY(integers.log_marginals, result(draws, 1));
+  WF_ARRAY(incidents, result(1, incident_slots));
+  WF_ARRAY(incident_points, result(1, incident_slots * (dimension + integers)));
 #undef WF_ARRAY
 }
 

@@ -23,6 +23,7 @@ WF_INLINE void store_integers(const Team& team, const Launch& launch, int* rows,
 template <class Team, class Integer>
 WF_INLINE void record_integers(const Team& team, const Launch& launch, int chain, int transitions,
                                double log_marginal, Integer integer) {
+  store_integers(team, launch, launch.integers.present, chain, integer);
   if (launch.draws == 0 || (transitions + 1) % launch.thin != 0) return;
   const i64 draw = i64{transitions / launch.thin} * launch.chains + chain;
   if (launch.integers.draws != nullptr) store_integers(team, launch, launch.integers.draws, draw, integer);

@@ -74,12 +74,25 @@ struct ChainTotals {
   int divergences;
   int max_depth_hits;
   Chees chees;
+  i64 incidents;  // failures and prints, including those that found no free slot
 };
+
+// The evaluations of one chain, in one launch, that failed the same check or that reached a `print`.
+struct Incident {
+  u32 count;
+  unsigned short code;        // see kernels/math/checks.hpp
+  unsigned short transition;  // of the first, counting from the start of the launch
+};
+
+// A chain has one slot for prints, one that only a fault may take, and three for any failure.
+constexpr int print_slot = 0;
+constexpr int fault_slot = 1;
+constexpr int incident_slots = 5;
 
 // A chain updates its integer parameters before each transition, and once in a launch that has no draws.
 struct IntegerRows {
   int count = 0;
-  int* present = nullptr;  // [chain][count], read at the start and written at the end
+  int* present = nullptr;  // [chain][count], read at the start and written after each update
   int* draws = nullptr;    // [draw][chain][count], or null
   // [draw][chain], or null. The log density before the transition, less the log chance of the enumerated
   // integers.
@@ -113,6 +126,11 @@ struct Launch {
   // as its `starts`. Mapping them to the model's coordinates and back would round them.
   double* ends = nullptr;  // [chain][dimension], whitened, or null
   bool starts_are_whitened = false;
+
+  // Both or neither are null. A chain writes them only if its totals count any incidents.
+  Incident* incidents = nullptr;      // [chain][incident_slots]
+  double* incident_points = nullptr;  // [chain][incident_slots][dimension + integers.count], of each first
+  bool watches_prints = false;        // only for a model that prints
 
   // Null, or in host memory. Once another thread sets it, a back end may return with its outputs unfinished.
   const int* stop = nullptr;

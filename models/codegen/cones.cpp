@@ -211,12 +211,9 @@ class ConeEmitter {
       statements.load(body_.seed.id(), table_.weight().value, table_.weight().invariant);
       amount += " * " + statements.number(body_.seed);
     }
-    if (!body_.holds.is_literal(1)) {
-      amount = fmt::format("math::select({}, {}, math::splat<T>(math::not_a_number()))",
-                           statements.mask(body_.holds), amount);
-    }
     std::string stores =
         fmt::format("total += {};\n", amount) + multiply_factors(parts, statements, code.forward);
+    stores += emit_checks(context_, body_.graph, body_.holds, name_, statements, code.forward);
     stores += add_adjoints(statements, code.forward);
     finish(code.forward, statements, stores, false);
     table_.add_products(code.forward);

@@ -42,6 +42,7 @@ std::vector<Run> join_runs(const std::vector<Run>& runs) {
 struct Step {
   std::string operands, call;
   std::vector<BatchedProduct> products_before, products_after;
+  std::string results;
 };
 
 class Assembler {
@@ -66,22 +67,25 @@ class Assembler {
     for (const Step& step : backward_) append(step);
     if (layout.has_edges(-1))
       phases_.back() += layout.gather_edges("0", layout.integer(dag.graph().inputs()));
-    std::string body =
-        "T total{};\n" + (phases_.size() > 1 ? choose_phase() : phases_[0] + "total = team.sum(total);\n");
     const double known_total = dag.known_total();
-    body += fmt::format("return total + *({});\n", layout.numbers({&known_total, 1}));
+    const std::string known = fmt::format("math::splat<T>(*({}))", layout.numbers({&known_total, 1}));
+    const std::string body = "T total{};\nmath::Checks<T> checks;\n" +
+                             (phases_.size() > 1 ? choose_phase(known) : phases_[0] + add_up(known)) +
+                             "return total;\n";
 
     kernel_.dense = context_.dense;
     kernel_.inputs = dag.graph().inputs();
     for (const NodeId id : dag.outputs()) kernel_.output_slots.push_back(layout.slot(id));
     const std::string names = layout.finish(kernel_);
+    context_.headers.emplace("kernels/math/checks.hpp");
     if (kernel_.single_work > 0) context_.headers.emplace("kernels/math/single.hpp");
     for (const std::string& header : context_.headers)
       kernel_.source += fmt::format("#include \"{}\"\n", header);
     kernel_.source += "#include \"kernels/blocks/sums.hpp\"\n#include \"kernels/tables.hpp\"\n\nnamespace " +
                       space + " {\n\n" + context_.definitions;
     for (const auto& [name, code] : functions_)
-      kernel_.source += define(name, names + "T total{};\n" + code + "return total;\n");
+      kernel_.source += define(name, names + "T total{};\n" + code + "return total;\n",
+                               ", [[maybe_unused]] math::Checks<T>& checks");
     kernel_.source += define(main_name(), names + body, phases_.size() > 1 ? ", int phase" : "") + "}\n";
     require_short_kernel(kernel_.source.size());
     return std::move(kernel_);
@@ -102,14 +106,15 @@ class Assembler {
   std::string call(std::string code) {
     const std::string name = fmt::format("{}_pass{}", main_name(), functions_.size());
     functions_.emplace_back(name, std::move(code));
-    return fmt::format("total += {}<T>(team, tables, value{});\n", name,
+    return fmt::format("total += {}<T>(team, tables, value{}, checks);\n", name,
                        context_.with_gradient ? ", adjoint" : "");
   }
 
   // Only a stage of one loop has products.
   Step make_step(const std::map<int, Pass>& passes, const std::vector<Run>& runs, bool backward) {
     const Pass& pass = passes.begin()->second;
-    return {pass.operands, call(assemble(passes, runs, backward)), pass.products_before, pass.products_after};
+    return {pass.operands, call(assemble(passes, runs, backward)), pass.products_before, pass.products_after,
+            pass.results};
   }
 
   void end_phase(const std::vector<BatchedProduct>& products) {
@@ -124,18 +129,24 @@ class Assembler {
     end_phase(step.products_before);
     phases_.back() += step.call;
     end_phase(step.products_after);
+    phases_.back() += step.results;
+  }
+
+  std::string add_up(const std::string& base) const {
+    return fmt::format("total = checks.template finish<{}>(team, total, {});\n", context_.prints, base);
   }
 
   // A slot carries the total from one phase to the next.
-  std::string choose_phase() {
+  std::string choose_phase(const std::string& known) {
     std::string cases;
     for (std::size_t phase = 0; phase < phases_.size(); ++phase)
       cases += fmt::format("case {}: {{\n{}break;\n}}\n", phase, phases_[phase]);
-    return fmt::format(
-        "switch (phase) {{\n{0}}}\ntotal = team.sum(total) + (phase > 0 ? value[{1}] : "
-        "T{{}});\nteam.sync();\n"
-        "if (team.rank() == 0) value[{1}] = total;\n",
-        cases, context_.layout.integer(context_.layout.add_scratch(1)));
+    const std::string slot =
+        fmt::format("value[{}]", context_.layout.integer(context_.layout.add_scratch(1)));
+    const std::string earlier =
+        fmt::format("phase > 0 ? checks.template carry<{}>({}) : {}", context_.prints, slot, known);
+    return fmt::format("switch (phase) {{\n{}}}\n{}team.sync();\nif (team.rank() == 0) {} = total;\n", cases,
+                       add_up(earlier), slot);
   }
 
   LoopCode emit_loop(const Stage& stage, int index) {

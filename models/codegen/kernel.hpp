@@ -28,7 +28,8 @@ struct BatchedProduct {
   int result_slot = 0;
   bool adds = false;  // to what the result's slots hold
   bool is_backward = false;
-  int phase = 0;  // which it follows
+  int phase = 0;           // which it follows
+  bool is_single = false;  // the matrix, the operands and the results are floats, two to a slot
 };
 
 // Totals over a model's dense products.
@@ -52,6 +53,7 @@ struct DenseWork {
 //
 // `log_density` leaves the gradient in adjoint[0, inputs). A result that is not finite rejects the point.
 // `write_outputs` leaves output k in value[output_slots[k]], and returns NaN if a requirement failed.
+// kernels/math/checks.hpp says how either result names the requirement, and tells of a `print`.
 //
 // A batched `log_density` takes a further argument, `int phase`. It is called for each phase in turn, with
 // its `products` computed after it, and the last call gives the result.

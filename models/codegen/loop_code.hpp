@@ -16,6 +16,7 @@ struct Pass {
   // In a batched kernel, the pass lies between these products, and `operands` prepares the first ones.
   std::string operands = {};
   std::vector<BatchedProduct> products_before = {}, products_after = {};
+  std::string results = {};  // takes in what the last products gave
 
   bool is_empty() const { return rows.empty() && products_after.empty(); }
 };
@@ -38,12 +39,17 @@ struct Context {
   // Types that the function uses.
   std::string definitions = {};
   DenseWork dense = {};
+  bool prints = false;
 
   bool needs_backward(const plan::Loop& loop) const;
 };
 
 LoopCode emit_cones(Context& context, const plan::Stage& stage, int loop);
 LoopCode emit_sums(Context& context, const plan::Stage& stage, int loop);
+
+// Returns the statements with which one row notes the requirements in `holds` that fail, and its prints.
+std::string emit_checks(Context& context, const Graph& body, Real holds, const std::string& prefix,
+                        Statements& statements, Pass& pass);
 
 // Where the values of a product's rows [begin, end) start, and their adjoints.
 struct ProductSlots {

@@ -7,6 +7,7 @@
 
 #include "kernels/blocks/dense_product.hpp"
 #include "models/codegen/precision.hpp"
+#include "models/graph/lookup.hpp"
 
 namespace warpfrog::codegen {
 namespace {
@@ -25,6 +26,14 @@ void write_columns(const std::vector<Series<Entry>>& columns, std::size_t rows, 
 // One thread takes a loop with products in tiles, so that the matrix is still in its cache on the way back.
 constexpr int tile_rows = 4 * blocks::panel_rows;
 
+// A float cannot hold the address of a table.
+bool reads_tables(const Graph& body) {
+  for (NodeId id = body.inputs(); id < body.size(); ++id) {
+    if (body.node(id).primitive == &table_entry) return true;
+  }
+  return false;
+}
+
 Access read_slot(const std::string& slot, bool invariant = false) {
   return {fmt::format("value[{}]", slot), slot, invariant};
 }
@@ -35,7 +44,7 @@ Table::Table(Context& context, const plan::Stage& stage, const plan::Loop& loop,
     : context_(context),
       stage_(stage),
       rows_(loop.size),
-      is_single_(runs_in_single(context, loop)),
+      is_single_(runs_in_single(context, loop) && !reads_tables(loop.body)),
       prefix_(std::move(prefix)) {
   Layout& layout = context.layout;
   for (const plan::Column& column : loop.columns) {
@@ -123,6 +132,7 @@ Access Table::access_product(const plan::Column& column, bool needs_backward) {
     pass.before += fmt::format("for_each(team, end - begin, [&](int i) {{ adjoint[{} + i] = T{{}}; }});\n",
                                first_adjoint);
     pass.after += "team.sync();\n" + code.backward.rows;
+    pass.results += code.backward.results;
     std::ranges::copy(code.backward.products_after, std::back_inserter(pass.products_after));
   }
   products_.work += code.work;
@@ -137,6 +147,7 @@ void Table::add_products(Pass& pass) const {
   pass.operands = products.operands;
   pass.products_before = products.products_before;
   pass.products_after = products.products_after;
+  pass.results = products.results;
   pass.rows = products.before + pass.rows + products.after;
   if (context_.sharing != Sharing::solo) return;
   pass.rows = fmt::format(

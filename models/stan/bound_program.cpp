@@ -3,6 +3,7 @@
 
 #include "models/stan/checked.hpp"
 #include "models/stan/definition.hpp"
+#include "models/stan/prints.hpp"
 #include "models/stan/run/containers.hpp"
 #include "models/stan/run/interpreter.hpp"
 
@@ -35,6 +36,8 @@ class BoundProgram final : public Model::Definition {
   }
 
   const Program* program() const override { return &program_; }
+
+  bool prints() const { return prints_; }
 
   double run_log_density(std::span<const Real> point, stan::DensityListener* listener) const override {
     Interpreter run = interpreter(Purpose::density);
@@ -85,7 +88,7 @@ class BoundProgram final : public Model::Definition {
   const stan::Tree& tree() const { return program_.checked().tree; }
 
   Interpreter interpreter(Purpose purpose, RandomSource random = {}) const {
-    return {{program_.checked().source, tree(), purpose, print_noted_, random}, constants_};
+    return {{program_.checked().source, tree(), purpose, prints_, random}, constants_};
   }
 
   void keep_constants(const Interpreter& run, Section section) {
@@ -116,10 +119,15 @@ class BoundProgram final : public Model::Definition {
   Program program_;
   // The slots of data and transformed data.
   std::vector<Value> constants_;
-  mutable std::atomic<bool> print_noted_ = false;
+  mutable std::atomic<bool> prints_ = false;
 };
 
 }  // namespace
+
+bool density_prints(const Model& model) {
+  const auto* program = dynamic_cast<const BoundProgram*>(&model.definition());
+  return program != nullptr && program->prints();
+}
 
 Model::Model(Program program, const Data& data, std::uint32_t seed, stan::DataListener* listener)
     : Model(std::make_shared<const BoundProgram>(std::move(program), data, seed, listener)) {}

@@ -7,6 +7,7 @@
 #include <limits>
 
 #include "models/graph/limits.hpp"
+#include "models/graph/replay.hpp"
 #include "models/stan/definition.hpp"
 #include "models/stan/run/containers.hpp"
 #include "models/stan/run/interpreter.hpp"
@@ -194,11 +195,11 @@ void Model::interpret_outputs(std::span<const double> point, std::uint32_t seed,
     run_outputs(*definition_, definition_->known_point(point),
                 {Real::data(seed), Real::data(static_cast<double>(stream))},
                 [&](Real element) { *next++ = element.value(); });
-  } catch (const FatalError&) {
-    throw;
-  } catch (const UserError& error) {
+  } catch (const DomainError& error) {
     std::fill(next, outputs.end(), std::nan(""));
-    if (!definition_->failure_noted.exchange(true)) {
+    if (Replay* const replay = Replay::current()) {
+      replay->failure = error.what();
+    } else if (!definition_->failure_noted.exchange(true)) {
       fmt::print(stderr,
                  "warning: generated quantities are NaN in draws where they fail. The first failure:\n{}\n",
                  error.what());

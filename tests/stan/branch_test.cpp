@@ -188,9 +188,10 @@ TEST(Branches, RandomProgramsTraceFaithfully) {
   }
 }
 
-TEST(Branches, ShapesThatDependOnParametersAreRefused) {
-  const std::string start = "parameters { real a; } model { int n = 1 + (a > 0);\n";
-  expect_refusal(start + "vector[n] v; }", "2:8: this size depends on a parameter");
+TEST(Branches, ShapesWithNoBoundsAreRefused) {
+  expect_refusal("parameters { real a; } model { int n = to_int(a);\nvector[n] v; }",
+                 "2:11: a size here depends on an integer that no bounds");
+  expect_refusal("parameters { real a; } model { vector[0] v; if (a > 0)\nv = [a]'; }", "takes another size");
   expect_refusal(
       "functions { real f(real x) { return x > 1 ? f(x / 2) : x; } } parameters { real a; } model { target "
       "+= f(a); }",

@@ -120,8 +120,7 @@ TEST(Print, WritesOnceFromTransformedData) {
       model_of("transformed data { print(\"{} \", [[1, 2], [3, 4.5]]); } model { print(1); }");
   model.trace_log_density();
   model.trace_log_density();
-  EXPECT_EQ(::testing::internal::GetCapturedStderr(),
-            "{} [[1,2],[3,4.5]]\nmodel.stan:1:64: note: print() writes only while transformed data runs\n");
+  EXPECT_EQ(::testing::internal::GetCapturedStderr(), "{} [[1,2],[3,4.5]]\n");
 }
 
 }  // namespace

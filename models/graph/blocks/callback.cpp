@@ -8,6 +8,7 @@
 
 #include "models/graph/arrays.hpp"
 #include "models/graph/block.hpp"
+#include "models/graph/checks.hpp"
 #include "models/graph/differentiate.hpp"
 #include "models/graph/operations.hpp"
 
@@ -129,6 +130,9 @@ TracedCallback::TracedCallback(int arguments, const VectorFunction& callback)
   const Restorer restorer(outer_);
   results_ = callback(placeholders);
   requirements_ = restorer.new_requirements();
+  may_print_ = std::erase_if(requirements_, [&](Real x) { return checks::is(outer_, x, checks::print); }) > 0;
+  may_fault_ =
+      std::ranges::any_of(requirements_, [&](Real x) { return checks::is(outer_, x, checks::fault); });
   for (NodeId id = first_ + arguments; id < outer_.size(); ++id) {
     const auto operands = outer_.operands(id);
     inside_.push_back(std::any_of(operands.begin(), operands.end(), [&](Real x) { return is_inside(x); }));

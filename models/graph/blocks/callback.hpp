@@ -18,6 +18,10 @@ class TracedCallback {
   // The terms and requirements that `callback` adds are taken out of the graph again.
   TracedCallback(int arguments, const VectorFunction& callback);
 
+  // Whether the callback may meet a fault, and whether it may reach a `print`.
+  bool may_fault() const { return may_fault_; }
+  bool may_print() const { return may_print_; }
+
   const std::vector<Real>& results() const { return results_; }
   Real placeholder(int index) const { return Real::node(first_ + index); }
 
@@ -42,6 +46,7 @@ class TracedCallback {
   NodeId first_;
   int arguments_;
   std::vector<Real> results_, requirements_;
+  bool may_fault_ = false, may_print_ = false;
   // For each node from `first_` on, whether it depends on a placeholder.
   std::vector<bool> inside_;
 };

@@ -2,9 +2,14 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+#include <cmath>
 #include <numeric>
 
+#include "models/graph/evaluate.hpp"
+#include "models/graph/lookup.hpp"
 #include "models/graph/operations.hpp"
+#include "models/graph/replay.hpp"
 
 namespace warpfrog {
 namespace {
@@ -33,11 +38,27 @@ double count_work(const Graph& body) {
 
 }  // namespace
 
+void InterpretedFunction::evaluate(const double* in, double* out) const {
+  Replay* const replay = Replay::current();
+  if (replay != nullptr && (replay->solver_nodes_left -= body->size()) < 0)
+    throw DomainError(
+        "the point failed in this solver or after it, and the solver takes too long to tell which");
+  std::ranges::copy(warpfrog::evaluate(*body, {in, static_cast<std::size_t>(inputs)}).outputs, out);
+  if (!observer) return;
+  std::vector<Real> arguments;
+  for (int i = 0; i < inputs; ++i) {
+    if (i < variables || i >= variables + captured) arguments.push_back(Real::data(in[i]));
+  }
+  observer(std::move(arguments), std::isnan(out[0]));
+}
+
 std::vector<Real> apply_solver(TracedCallback::Body body, const SolverCall& call, SolverRoutine forward,
                                SolverRoutine backward) {
   const int captured = static_cast<int>(body.captured.size());
   std::vector<Real> arguments = std::move(body.captured);
   arguments.insert(arguments.end(), call.arguments.begin(), call.arguments.end());
+  const bool runs_now = std::ranges::all_of(arguments, &Real::is_known, settle_table);
+  if (runs_now) std::ranges::transform(arguments, arguments.begin(), settle_table);
 
   Block block{.header = call.header, .results = call.results, .cooperative = false};
   block.sizes.resize(solvers::field::directions + body.parameters);
@@ -56,7 +77,8 @@ std::vector<Real> apply_solver(TracedCallback::Body body, const SolverCall& call
                                   .variables = body.variables,
                                   .parameters = body.parameters,
                                   .captured = captured,
-                                  .width = 1 + directions};
+                                  .width = 1 + directions,
+                                  .observer = runs_now ? call.observer : nullptr};
   check_stack(shape, call);
   if (1.0 * call.results * shape.width > Graph::max_operands)
     throw UserError("the model is too large: a solver's results have too many derivatives");

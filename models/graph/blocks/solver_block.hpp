@@ -1,14 +1,13 @@
 // Makes a block node of a method of kernels/solvers and the body that it runs.
 #pragma once
 
-#include <algorithm>
+#include <functional>
 #include <string_view>
 #include <vector>
 
 #include "kernels/solvers/function.hpp"
 #include "models/graph/block.hpp"
 #include "models/graph/blocks/callback.hpp"
-#include "models/graph/evaluate.hpp"
 
 namespace warpfrog {
 
@@ -20,16 +19,16 @@ struct solvers::Local<T, int> {
   operator T*() { return data.data(); }  // NOLINT(google-explicit-constructor)
 };
 
+// Hears of each evaluation of a solver's function on known numbers: its arguments, and whether it failed.
+using SolverObserver = std::function<void(std::vector<Real> arguments, bool failed)>;
+
 // Stands for solvers::CompiledFunction on known numbers.
 struct InterpretedFunction {
   int inputs, outputs, values, variables, parameters, captured, width;
   const Graph* body = nullptr;
+  SolverObserver observer = {};
 
-  void evaluate(const double* in, double* out) const {
-    const std::vector<double> numbers =
-        warpfrog::evaluate(*body, {in, static_cast<std::size_t>(inputs)}).outputs;
-    std::copy(numbers.begin(), numbers.end(), out);
-  }
+  void evaluate(const double* in, double* out) const;
 
   bool is_zero(int output) const { return body->outputs()[output].is_literal(0); }
 
@@ -58,6 +57,8 @@ struct SolverCall {
   int vectors = 0, matrices = 0;
   // Whether it can solve for one tangent at a time.
   bool has_parts = false;
+  // It is used only if the solver runs at once, on known numbers.
+  SolverObserver observer = {};
 };
 
 using SolverRoutine = void (*)(const InterpretedFunction&, const int* sizes, Block::Numbers);

@@ -11,6 +11,7 @@
 #include "kernels/solvers/quadrature.hpp"
 #include "kernels/solvers/root.hpp"
 #include "models/graph/blocks/solver_block.hpp"
+#include "models/graph/checks.hpp"
 
 namespace warpfrog {
 namespace {
@@ -30,6 +31,41 @@ class Tracing {
  private:
   std::optional<Graph> own_;
   std::optional<Graph::Scope> scope_;
+};
+
+// Passes on the faults and prints of a solver's function, of which the solver itself sees only NaNs.
+class FunctionChecks {
+ public:
+  FunctionChecks(const TracedCallback& traced, VectorFunction function)
+      : traced_(traced), function_(std::move(function)) {}
+
+  // On known numbers the function is run again where it has something to say.
+  SolverObserver observer() {
+    return [this](std::vector<Real> arguments, bool failed) {
+      if (failed) {
+        last_failure_ = std::move(arguments);
+      } else if (traced_.may_print()) {
+        function_(arguments);
+      }
+    };
+  }
+
+  template <class Describe>
+  void require_solved(Real is_solved, Describe describe) const {
+    if (!is_solved.is_known()) {
+      // A kernel cannot tell these from other failures and calls, so the interpreter decides.
+      if (traced_.may_print()) checks::mark_print();
+      if (traced_.may_fault()) checks::stop_unless(is_solved);
+    } else if (is_solved.value() == 0 && function_ && !last_failure_.empty()) {
+      function_(last_failure_);  // It throws its own error, if it has one.
+    }
+    require(is_solved, describe);
+  }
+
+ private:
+  const TracedCallback& traced_;
+  VectorFunction function_;
+  std::vector<Real> last_failure_;
 };
 
 int size_of(std::span<const Real> x) { return static_cast<int>(x.size()); }
@@ -79,8 +115,9 @@ std::vector<Real> solve_ode(const OdeSystem& system, std::span<const Real> initi
   const int states = size_of(initial_state);
   if (1.0 * states * size_of(times) > Graph::max_operands)
     throw UserError("the model is too large: an ODE has too many states and output times");
-  const TracedCallback traced(states + 1,
-                              [&](std::span<const Real> x) { return system(x.back(), x.first(states)); });
+  const auto function = [&](std::span<const Real> x) { return system(x.back(), x.first(states)); };
+  const TracedCallback traced(states + 1, function);
+  FunctionChecks checks(traced, function);
   check_result_size(traced, states);
 
   SolverCall call{
@@ -94,14 +131,15 @@ std::vector<Real> solve_ode(const OdeSystem& system, std::span<const Real> initi
       .evaluations = (options.stiff ? 2000.0 : 200.0) + size_of(times),
       .vectors = options.stiff ? 12 : 21,
       .matrices = 5,
-      .has_parts = true};
+      .has_parts = true,
+      .observer = checks.observer()};
   call.followed.push_back(solvers::ode::initial_time);
   append(call.arguments, initial_state);
   append(call.arguments, times);
   TracedCallback::Body body = traced.extract(std::vector<bool>(states, true));
   std::vector<Real> results = options.stiff ? apply_solver<solvers::Ode<true>>(std::move(body), call)
                                             : apply_solver<solvers::Ode<false>>(std::move(body), call);
-  require(is_finite(results.back()), [&] {
+  checks.require_solved(is_finite(results.back()), [&] {
     return fmt::format(
         "the ODE solver failed: the system is not finite, or needs more than {} steps between two times",
         options.max_steps);
@@ -111,7 +149,9 @@ std::vector<Real> solve_ode(const OdeSystem& system, std::span<const Real> initi
 
 Real integrate(const Integrand& integrand, Real lower, Real upper, double relative_tolerance) {
   const Tracing tracing;
-  const TracedCallback traced(2, [&](std::span<const Real> x) { return std::vector{integrand(x[0], x[1])}; });
+  const auto function = [&](std::span<const Real> x) { return std::vector{integrand(x[0], x[1])}; };
+  const TracedCallback traced(2, function);
+  FunctionChecks checks(traced, function);
   const Real result = apply_solver<solvers::Integral>(
       traced.extract({}), {.method = "Integral",
                            .header = "kernels/solvers/quadrature.hpp",
@@ -119,8 +159,9 @@ Real integrate(const Integrand& integrand, Real lower, Real upper, double relati
                            .limit_is_unknown = has_derivative(lower) || has_derivative(upper),
                            .results = 1,
                            .evaluations = 200,
-                           .vectors = 2})[0];
-  require(is_finite(result), [&] {
+                           .vectors = 2,
+                           .observer = checks.observer()})[0];
+  checks.require_solved(is_finite(result), [&] {
     return fmt::format("the integral is not finite, or does not converge to a relative tolerance of {}",
                        relative_tolerance);
   });
@@ -132,6 +173,7 @@ std::vector<Real> find_root(const VectorFunction& residual, std::span<const Real
   if (guess.empty()) return {};
   const Tracing tracing;
   const TracedCallback traced(size_of(guess), residual);
+  FunctionChecks checks(traced, residual);
   check_result_size(traced, size_of(guess));
   SolverCall call{.method = "Root",
                   .header = "kernels/solvers/root.hpp",
@@ -139,11 +181,12 @@ std::vector<Real> find_root(const VectorFunction& residual, std::span<const Real
                   .results = size_of(guess),
                   .evaluations = 10,
                   .vectors = 6,
-                  .matrices = 1};
+                  .matrices = 1,
+                  .observer = checks.observer()};
   for (const Real x : guess) call.arguments.push_back(tracing.where_reached(x));
   std::vector<Real> root =
       apply_solver<solvers::Root>(traced.extract(std::vector<bool>(guess.size(), true)), call);
-  require(is_finite(root[0]), [&] {
+  checks.require_solved(is_finite(root[0]), [&] {
     return fmt::format(
         "the algebraic solver found no point within {} steps where the function's norm is at most {}",
         options.max_steps, options.function_tolerance);
@@ -171,7 +214,7 @@ std::vector<Real> iterate(const VectorFunction& step, std::span<const Real> stat
                                                                 .results = size,
                                                                 .evaluations = 20,
                                                                 .vectors = 2});
-  require(results[0] == 0, [] {
+  FunctionChecks(traced, nullptr).require_solved(results[0] == 0, [] {
     return fmt::format("a loop was rejected, or did not end within {} rounds",
                        solvers::Iteration::max_rounds);
   });

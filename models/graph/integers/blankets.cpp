@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "models/graph/checks.hpp"
 #include "models/graph/integers/factors.hpp"
 #include "models/graph/integers/summands.hpp"
 #include "models/graph/operations.hpp"
@@ -33,6 +34,7 @@ void drop_implied_requirements(Graph& graph, const std::vector<double>& lower,
                                                                        : x;
   };
   const auto is_implied = [&](Real holds) {
+    if (checks::is(graph, holds, checks::fault)) holds = graph.operands(holds.id())[0];
     if (holds.is_known() || graph.node(holds.id()).primitive != &operations::less_equal) return false;
     const Real low = extreme(graph.operands(holds.id())[0], upper),
                high = extreme(graph.operands(holds.id())[1], lower);

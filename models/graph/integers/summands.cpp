@@ -4,6 +4,7 @@
 #include <cmath>
 #include <optional>
 
+#include "models/graph/checks.hpp"
 #include "models/graph/operations.hpp"
 
 namespace warpfrog {
@@ -20,6 +21,8 @@ class Splitter {
 
   std::vector<Real> run() {
     for (const Real holds : split_requirements(graph_)) {
+      // A value that meets a fault must stay open to the chain, so that the density then reports it.
+      if (checks::is(graph_, holds, checks::fault) || checks::is(graph_, holds, checks::print)) continue;
       if (varies(holds)) summands_.push_back(select(holds, 0, -HUGE_VAL));
     }
     for (const Graph::Term& term : graph_.terms()) {

@@ -1,9 +1,12 @@
 #include "models/graph/plan/dag.hpp"
 
 #include <algorithm>
+#include <map>
 
+#include "kernels/math/checks.hpp"
 #include "models/graph/arrays.hpp"
 #include "models/graph/block.hpp"
+#include "models/graph/checks.hpp"
 #include "models/graph/operations.hpp"
 
 namespace warpfrog::plan {
@@ -241,6 +244,17 @@ std::vector<Real> Dag::add_terms(std::vector<PendingTerm> terms) {
   std::vector<std::pair<int, Real>> joined;
   std::vector<int> counts(terms.size());
   std::vector<bool> seen(size());
+  // The requirements of one source expression share a code, so that they can share a loop.
+  std::map<std::pair<Site, bool>, int> orders;
+  const auto with_code = [&](Real holds) {
+    if (holds.is_known() || is(holds, checks::print)) return holds;
+    const Node node = nodes_[holds.id()];
+    const bool is_fault = node.primitive == &checks::fault;
+    const int order =
+        orders.try_emplace({node.site, is_fault}, static_cast<int>(orders.size())).first->second;
+    return add(checks::coded, {is_fault ? node.operands[0] : holds, Real(math::check_code(order, is_fault))},
+               node.site);
+  };
   for (const Real holds : graph_->requirements()) {
     if (!holds.is_known() && seen[holds.id()]) continue;
     if (!holds.is_known()) seen[holds.id()] = true;
@@ -249,7 +263,7 @@ std::vector<Real> Dag::add_terms(std::vector<PendingTerm> terms) {
       index = static_cast<int>(terms.size());
       terms.push_back({0, holds.is_known() ? 0 : nodes_[holds.id()].site});
     }
-    joined.emplace_back(index, holds);
+    joined.emplace_back(index, with_code(holds));
   }
   std::stable_sort(joined.begin(), joined.end(),
                    [](const auto& a, const auto& b) { return a.first < b.first; });

@@ -1,7 +1,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <limits>
 
 #include "models/stan/check/checker.hpp"
 #include "models/stan/syntax/special_forms.hpp"
@@ -11,7 +10,6 @@ namespace {
 
 constexpr std::size_t max_listed_signatures = 12;
 constexpr std::size_t shared_arguments_of_old_solvers = 3;
-constexpr double infinity = std::numeric_limits<double>::infinity();
 
 constexpr std::pair<std::string_view, Op> scalar_operators[] = {{"minus", Op::negate},
                                                                 {"logical_negation", Op::logical_not},
@@ -26,9 +24,8 @@ constexpr std::pair<std::string_view, Op> scalar_operators[] = {{"minus", Op::ne
                                                                 {"logical_eq", Op::equal},
                                                                 {"logical_neq", Op::not_equal}};
 
-// Each with the element that leaves its result unchanged.
-constexpr std::pair<std::string_view, double> reductions[] = {
-    {"sum", 0}, {"prod", 1}, {"log_sum_exp", -infinity}, {"max", -infinity}, {"min", infinity}};
+constexpr std::pair<std::string_view, std::string_view> complementary_tails[] = {{"_lcdf", "_lccdf"},
+                                                                                 {"_lccdf", "_lcdf"}};
 
 // Every constant is kept, so the unnormalised densities are the normalised ones.
 constexpr std::pair<std::string_view, std::string_view> suffix_aliases[] = {
@@ -67,19 +64,18 @@ std::vector<Type> parameter_types(const Function& function) {
 }
 
 // Turns a call of a built-in function into a form that the interpreter handles itself.
-void specialize(Expression& call) {
+void specialize(Expression& call, const Library& library, std::span<const Type> arguments) {
   call.constant = !call.name.ends_with("_rng") && std::ranges::all_of(call.operands, &Expression::constant);
   const bool on_scalars = std::ranges::all_of(call.operands, &Type::is_scalar, &Expression::type);
   for (const auto& [name, op] : scalar_operators) {
     if (on_scalars && name == call.name && (op != Op::divide || call.type.kind == Kind::real)) call.op = op;
   }
-  if (call.operands.size() != 1 || call.operands[0].op != Op::index) return;
-  const std::vector<Expression>& slice = call.operands[0].operands;
-  const bool is_flat = slice[0].type.array_rank + own_rank(slice[0].type.kind) == 1;
-  for (const auto& [name, neutral] : reductions) {
-    if (name != call.name || !is_flat || slice[1].op != Op::range) continue;
-    call.op = Op::reduce_slice;
-    call.number = neutral;
+  if (!on_scalars) return;
+  if (call.name == "log_diff_exp" || call.name == "log1m_exp") call.op = Op::tail_difference;
+  for (const auto& [tail, other] : complementary_tails) {
+    if (!call.name.ends_with(tail)) continue;
+    const std::string name = call.name.substr(0, call.name.size() - tail.size()) + std::string(other);
+    if (const auto match = library.find(name, arguments)) call.complement = {nullptr, match->implementation};
   }
 }
 
@@ -124,7 +120,7 @@ bool Checker::resolve_call(Expression& call) {
   call.type = found->result.value_or(Type{});
   check_effects(call);
   check_arguments(call);
-  if (call.callee.builtin != nullptr) specialize(call);
+  if (call.callee.builtin != nullptr) specialize(call, library_, arguments);
   return found->result.has_value();
 }
 

@@ -7,6 +7,7 @@
 #include <list>
 
 #include "host/support/stop.hpp"
+#include "models/graph/checks.hpp"
 #include "models/graph/solvers.hpp"
 #include "models/stan/run/containers.hpp"
 #include "models/stan/run/interpreter.hpp"
@@ -18,6 +19,8 @@ namespace {
 constexpr int max_unrolled_rounds = 128;
 // One that walks along a container is unrolled further, since an unknown index would cost every element.
 constexpr int max_walking_rounds = 1 << 14;
+// The function of a solver is compiled as straight-line code, so a longer `for` loop there stays a loop.
+constexpr int max_rounds_in_solver = 512;
 constexpr std::size_t max_loop_state = 4096;
 // Every endless recursion passes this depth, and ordinary programs do no long work there.
 constexpr std::size_t deep_calls = 8;
@@ -25,38 +28,20 @@ constexpr int steps_per_call = 10;  // for making its frame
 // By this round a loop's pace shows how large it will make the graph, well before that fills the memory.
 constexpr double telling_round = 1 << 20;
 
-[[noreturn]] void refuse_all_paths() { throw DomainError("every way through this branch is rejected"); }
+// Each of the paths has added its own requirement already.
+class AllPathsFail : public DomainError {
+ public:
+  AllPathsFail() : DomainError("every way through this branch is rejected") {}
+};
 
 const Expression* first_conjunct(const Expression& test) {
   return test.op == Op::logical_and ? first_conjunct(test.operands[0]) : &test;
 }
 
-// Whether no index or size in part of a loop can depend on its round. `calls` deep, the frame is another.
-bool works_on_scalars(const Statement& statement, const Statement& loop, int calls);
-
-bool works_on_scalars(const Expression& x, const Statement& loop, int calls) {
-  constexpr int max_calls = 4;
-  const auto is_steady = [&](const Expression& y) {
-    return y.constant || (calls == 0 && y.op == Op::variable && y.slot < loop.slot &&
-                          std::ranges::count(loop.carried, y.slot) == 0);
-  };
-  if (x.op == Op::element) return std::ranges::all_of(x.operands, is_steady);
-  const Function* callee = x.callee.function;
-  return x.type.is_scalar() && x.op != Op::target &&
-         (callee == nullptr || (calls < max_calls && works_on_scalars(*callee->body, loop, calls + 1))) &&
-         std::ranges::all_of(x.operands,
-                             [&](const Expression& y) { return works_on_scalars(y, loop, calls); });
-}
-
-bool works_on_scalars(const Statement& statement, const Statement& loop, int calls) {
-  const auto holds = [&](const auto& part) { return works_on_scalars(part, loop, calls); };
-  return (!statement.type || statement.type->unsized().is_scalar()) && !statement.truncation &&
-         std::ranges::all_of(statement.expressions, holds) && std::ranges::all_of(statement.body, holds);
-}
-
 }  // namespace
 
-// An error on a path that is narrower than `outer` rejects the points that take it, and ends it alone.
+// An error on a path that is narrower than `outer` ends that path alone. It rejects the points that take the
+// path or, if it is a fault in the program, stops a chain that does.
 template <class Path>
 bool Interpreter::attempt(Real outer, Path path) {
   const std::size_t depth = calls_.size();
@@ -66,9 +51,13 @@ bool Interpreter::attempt(Real outer, Path path) {
     throw;
   } catch (const FatalError&) {
     throw;
-  } catch (const UserError&) {
+  } catch (const UserError& error) {
     if (is_certain() || identical(condition(), outer)) throw;
-    graph_->add_requirement(0);
+    if (dynamic_cast<const DomainError*>(&error) == nullptr) {
+      checks::stop_unless(0);
+    } else if (dynamic_cast<const AllPathsFail*>(&error) == nullptr) {
+      graph_->add_requirement(0);
+    }
     calls_.resize(depth);
     return false;
   }
@@ -123,11 +112,13 @@ void Interpreter::rejoin(const Fork& fork, const Exit& exit, bool reached_end, b
 
 bool Interpreter::branch(const Statement& branch) {
   const Real choice = truth(branch.expressions[0]);
-  const auto run_side = [&](std::size_t side) {
-    return side >= branch.body.size() || execute(branch.body[side]);
+  const auto side = [&](bool holds) {
+    return holds ? execute(branch.body[0]) : branch.body.size() < 2 || execute(branch.body[1]);
   };
-  if (choice.is_known()) return run_side(choice.value() != 0 ? 0 : 1);
+  return choice.is_known() ? side(choice.value() != 0) : diverge(branch, choice, side);
+}
 
+bool Interpreter::diverge(const Node& node, Real choice, const std::function<bool(bool)>& side) {
   struct Side {
     bool reached_end;
     Real condition;
@@ -135,16 +126,16 @@ bool Interpreter::branch(const Statement& branch) {
   };
   const Fork start = fork();
   const int exits = count_exits();
-  const auto trace_side = [&](std::size_t side) {
+  const auto trace_side = [&](bool holds) {
     const Journal::Mark mark = journal_.mark();
-    at(branch);
+    at(node);
     const bool reached_end =
-        attempt_side(start.condition, side == 0 ? choice : !choice, [&] { return run_side(side); });
+        attempt_side(start.condition, holds ? choice : !choice, [&] { return side(holds); });
     return Side{reached_end, condition(), journal_.undo(mark)};
   };
-  const Side yes = trace_side(0), no = trace_side(1);
+  const Side yes = trace_side(true), no = trace_side(false);
 
-  at(branch);
+  at(node);
   const bool has_all_paths = count_exits() == exits;
   if (yes.reached_end && no.reached_end) {
     Journal::merge(choice, yes.changes, no.changes);
@@ -155,7 +146,7 @@ bool Interpreter::branch(const Statement& branch) {
     set_condition(has_all_paths ? start.condition : survivor.condition);
   } else if (has_all_paths) {
     set_condition(start.condition);
-    refuse_all_paths();
+    throw AllPathsFail();
   }
   if (is_certain()) journal_.forget(start.mark);
   return yes.reached_end || no.reached_end;
@@ -172,7 +163,7 @@ Value Interpreter::conditional(const Expression& conditional) {
   attempt_side(outer, !choice, [&] { return (no = value(conditional.operands[2])).has_value(); });
   set_condition(outer);
   at(conditional);
-  if (!yes && !no) refuse_all_paths();
+  if (!yes && !no) throw AllPathsFail();
   return yes && no ? select(choice, *yes, *no) : yes ? *yes : *no;
 }
 
@@ -239,20 +230,21 @@ bool Interpreter::for_range(const Statement& statement) {
   };
   if (!from.is_known() || !to.is_known()) {
     at(statement);
-    if (setting_.purpose == Purpose::outputs) throw Untraceable("the length of this loop differs by draw");
+    if (!may_iterate()) throw Untraceable("the length of this loop differs by draw");
     journal_.declare(counter, {from - Real::data(1), Kind::integer});
     return open_loop(statement, advance, false);
   }
   const Real outer = condition();
   auto next = static_cast<long>(from.value());
   const auto last = static_cast<long>(to.value());
-  bool may_iterate = graph_ != nullptr && setting_.purpose == Purpose::density;
+  bool is_candidate = may_iterate();
   return loop(statement, to.value() - from.value() + 1, [&] {
     journal_.declare(counter, {Real::data(static_cast<double>(next)), Kind::integer});
-    // Some paths have left, so the bound may be only a cap on a search or a series.
-    if (may_iterate && last - next > max_unrolled_rounds && !identical(condition(), outer)) {
-      may_iterate = works_on_scalars(statement.body[0], statement, 0);
-      if (may_iterate) {
+    // Where some paths have left, the bound may be only a cap on a search or a series.
+    const bool is_capped = last - next > max_unrolled_rounds && !identical(condition(), outer);
+    if (is_candidate && (is_capped || (in_solver_ && last - next > max_rounds_in_solver))) {
+      is_candidate = works_on_scalars(statement);
+      if (is_candidate) {
         iterate_loop(statement, advance, 1);
         return false;
       }
@@ -307,7 +299,10 @@ bool Interpreter::open_loop(const Statement& statement, const Test& test, bool m
     const bool walks =
         std::ranges::any_of(statement.cursors, [&](int slot) { return frame_[slot].value.is_known(); });
     const bool counts = goes_on.is_known() && may_count;
-    if (++uncertain_rounds > (walks ? max_walking_rounds : counts ? max_unrolled_rounds : 0)) {
+    const bool searches_table = walks && in_solver_ && uncertain_rounds == 0 && works_on_scalars(statement);
+    if (searches_table || ++uncertain_rounds > (walks    ? max_walking_rounds
+                                                : counts ? max_unrolled_rounds
+                                                         : 0)) {
       iterate_loop(statement, test, goes_on);
       return false;
     }
@@ -324,7 +319,7 @@ bool Interpreter::open_loop(const Statement& statement, const Test& test, bool m
 // and then the elements of the variables that it assigns to.
 void Interpreter::iterate_loop(const Statement& loop, const Test& test, Real goes_on) {
   // Its rounds may draw random numbers, whose calls are numbered while tracing.
-  if (setting_.purpose == Purpose::outputs) throw Untraceable("the length of this loop differs by draw");
+  if (!may_iterate()) throw Untraceable("the length of this loop differs by draw");
   std::vector<Real> state = {goes_on, 0, 0};
 
   std::vector<std::size_t> starts;

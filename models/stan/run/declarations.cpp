@@ -58,7 +58,7 @@ struct Interpreter::Part {
 
 void Interpreter::evaluate_sizes(const DeclaredType& type, std::vector<int>& dims) {
   for (const Expression& size : type.sizes) {
-    dims.push_back(known_integer(size, "this size"));
+    dims.push_back(static_cast<int>(shape(size, nullptr).value()));
     at(size, nullptr);
     if (dims.back() < 0)
       throw UserError(fmt::format("the size {} is {}, but must not be negative", size.text, dims.back()));
@@ -183,7 +183,8 @@ void Interpreter::set_parameters(const MakeParameter& make) {
 
 void Interpreter::run(Section section) {
   with_places([&] {
-    for (const Statement& item : setting_.tree[section]) execute(item);
+    section_ = section;
+    execute_in_turn(setting_.tree[section]);
     for (const Statement& item : setting_.tree[section]) {
       if (item.type) check_constraints(item);
     }

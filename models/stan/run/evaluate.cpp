@@ -1,5 +1,3 @@
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <cmath>
 
@@ -65,6 +63,7 @@ Real Interpreter::arithmetic(const Expression& expression) {
   if (&expression == tested_.comparison && a.is_known() && b.is_known())
     tested_.gap = std::abs(a.value() - b.value());
   const double number = (expression.type.kind == Kind::integer ? checked_integer(result) : result).value();
+  if (result.origin() >= 0) return Real::datum(number, result.origin());
   // A counter that starts from a literal still differs from row to row.
   return expression.constant ? Real(number) : Real::data(number);
 }
@@ -74,17 +73,12 @@ Real Interpreter::truth(const Expression& expression) {
   return gives_truth(expression.op) ? result : result != 0;
 }
 
-int Interpreter::known_integer(const Expression& expression, std::string_view what) {
-  const Real result = scalar(expression);
-  if (result.is_known()) return static_cast<int>(result.value());
-  at(expression, nullptr);
-  throw Untraceable(fmt::format("{} depends on a parameter or a random number", what));
-}
-
 Value Interpreter::value(const Expression& expression) {
   switch (expression.op) {
     case Op::variable: return frame_[expression.slot].value;
-    case Op::call: return call(expression);
+    case Op::call:
+      if (graph_ == nullptr || !expression.type.is_scalar()) return call(expression);
+      return expression.complement ? tail_call(expression).value : scalar_call(expression);
     case Op::conditional: return conditional(expression);
     case Op::index: return indexed(expression);
     case Op::member: return value(expression.operands[0]).members()[expression.slot];
@@ -93,7 +87,7 @@ Value Interpreter::value(const Expression& expression) {
     case Op::tuple: return compose(expression);
     case Op::promote: return value(expression.operands[0]).promoted(expression.type);
     case Op::special: return special(expression);
-    case Op::reduce_slice: return reduce_slice(expression);
+    case Op::tail_difference: return tail_difference(expression);
     default: return {scalar(expression), expression.type.kind};
   }
 }
@@ -107,7 +101,9 @@ const Value& Interpreter::borrow(const Expression& expression, std::optional<Val
 
 void Interpreter::evaluate_operands(const Expression& expression, std::vector<Value>& values) {
   for (const Expression& operand : expression.operands) {
-    values.push_back(value(operand));
+    const bool shapes = graph_ != nullptr && is_shape_argument(expression, values.size());
+    values.push_back(shapes ? Value(shape(operand, expression.operands.data()), Kind::integer)
+                            : value(operand));
     if (!values.back().is_scalar() && reads_every_element(expression)) count_elements(values.back());
   }
   at(expression);
@@ -137,8 +133,12 @@ void Interpreter::evaluate_indexes(const Expression& expression, std::vector<Ind
     Index index;
     if (operand.op == Op::range) {
       index.form = Index::Form::range;
-      if (operand.operands[0]) index.first = scalar(operand.operands[0]);
-      if (operand.operands[1]) index.last = scalar(operand.operands[1]);
+      std::vector<Pin> pins = pins_;
+      if (operand.operands[0]) index.first = shape(operand.operands[0], &expression);
+      if (operand.operands[1]) index.last = shape(operand.operands[1], &expression);
+      // An empty range is the same wherever its ends lie.
+      if (!pins.empty() && index.last.value_or(largest_size(&expression)).value() < index.first.value())
+        pins_ = std::move(pins);
     } else if (operand.type.array_rank == 0) {
       index.first = scalar(operand);
     } else {
@@ -167,7 +167,7 @@ Real Interpreter::element(const Expression& expression) {
   const Value& container = borrow(expression.operands[0], temporary);
   std::vector<Index> unknown;
   const int offset = locate_element(expression, container, unknown);
-  return offset >= 0 ? container[offset] : read_indexed(container, unknown, max_choices()).scalar();
+  return offset >= 0 ? container[offset] : read(container, unknown).scalar();
 }
 
 Value Interpreter::indexed(const Expression& expression) {
@@ -175,28 +175,12 @@ Value Interpreter::indexed(const Expression& expression) {
   const Value& container = borrow(expression.operands[0], temporary);
   Scratch<Index> indexes(index_pool_);
   evaluate_indexes(expression, indexes);
-  return read_indexed(container, indexes, max_choices());
+  return read(container, indexes);
 }
 
-// A slice with an unknown end has no size, so the whole container stands in for it, masked.
-Value Interpreter::reduce_slice(const Expression& call) {
-  const Expression& slice = call.operands[0];
-  Value container = value(slice.operands[0]);
-  Scratch<Index> indexes(index_pool_);
-  evaluate_indexes(slice, indexes);
-  const Real size = Real::data(container.size());
-  const Real first = indexes[0].first, last = indexes[0].last.value_or(size);
-  if (first.is_known() && last.is_known()) {
-    container = read_indexed(container, indexes, max_choices());
-  } else {
-    graph_->add_requirement(last < first || (first >= 1 && last <= size));
-    double position = 0;
-    for (Real& element : container.mutable_elements()) {
-      const Real index = Real::data(++position);
-      element = select(first <= index && index <= last, element, call.number);
-    }
-  }
-  return invoke(call.callee, {&container, 1}, call);
+Value Interpreter::read(const Value& container, std::span<Index> indexes) const {
+  std::optional<Value> entries = look_up_indexed(container, indexes);
+  return entries ? std::move(*entries) : read_indexed(container, indexes, max_choices());
 }
 
 }  // namespace warpfrog::stan

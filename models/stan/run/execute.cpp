@@ -25,19 +25,16 @@ void overwrite(Value& target, Value value) {
 
 bool Interpreter::perform(const Statement& statement) {
   switch (statement.form) {
-    case Form::block:
-      for (const Statement& item : statement.body) {
-        if (!execute(item)) return false;
-      }
-      break;
+    case Form::block: return execute_in_turn(statement.body);
     case Form::declare:
       declare(statement);
       count_elements(frame_[statement.slot].value);
       break;
-    case Form::assign: assign(statement); break;
+    case Form::assign:
     case Form::increment:
-    case Form::tilde: increment(statement); break;
-    case Form::call: call(statement.expressions[0]); break;
+    case Form::tilde:
+    case Form::call:
+    case Form::return_value: return graph_ != nullptr ? execute_simple(statement) : perform_simple(statement);
     case Form::print: print(statement); break;
     case Form::branch: return branch(statement);
     case Form::while_loop: return while_loop(statement);
@@ -45,11 +42,19 @@ bool Interpreter::perform(const Statement& statement) {
     case Form::for_each: return for_each(statement);
     case Form::break_loop: return leave(exits_.broken);
     case Form::continue_loop: return leave(exits_.continued);
-    case Form::return_value: return return_value(statement);
     case Form::reject: throw DomainError(message(statement));
-    case Form::fatal_error:
-      if (is_certain() && !iterating_) throw FatalError(message(statement));
-      throw DomainError(message(statement));
+    case Form::fatal_error: throw UserError(message(statement));
+  }
+  return true;
+}
+
+// A statement that holds no others.
+bool Interpreter::perform_simple(const Statement& statement) {
+  switch (statement.form) {
+    case Form::return_value: return return_value(statement);
+    case Form::assign: assign(statement); break;
+    case Form::call: call(statement.expressions[0]); break;
+    default: increment(statement);
   }
   return true;
 }
@@ -74,8 +79,14 @@ void Interpreter::assign(const Statement& assignment) {
   const Expression& source = assignment.expressions[1];
   if (target.op == Op::variable && target.type.is_scalar())
     return store(frame_[target.slot], 0, scalar(source));
-  if (assignment.may_resize && frame_[target.slot].value.size() == 0 && is_certain() && !iterating_) {
-    frame_[target.slot].value = value(source);
+  if (assignment.may_resize && frame_[target.slot].value.size() == 0) {
+    Value resized = value(source);
+    at(assignment);
+    if (is_certain() && !iterating_) {
+      frame_[target.slot].value = std::move(resized);
+    } else if (!same_sizes(frame_[target.slot].value, resized)) {
+      throw Untraceable("an empty variable takes another size under a condition on a parameter");
+    }
     return;
   }
   if (target.op != Op::element || target.operands[0].op != Op::variable) return assign(target, value(source));

@@ -4,7 +4,8 @@
 
 #include <algorithm>
 
-#include "models/graph/graph.hpp"
+#include "models/graph/checks.hpp"
+#include "models/graph/lookup.hpp"
 #include "models/library/claim.hpp"
 #include "models/library/rows.hpp"
 #include "models/stan/run/containers.hpp"
@@ -108,15 +109,20 @@ bool is_unknown(const Index& index) { return index.form == Form::single && !inde
 
 bool is_unknown_list(const Index& index) { return index.list && !index.list->is_known(); }
 
-void require_choosable(Real index, int size, int max_choices) {
+void require_within(Real index, int size) {
+  if (index.is_known()) return void(position_of(index, size));
   if (size == 0) throw UserError("an index is out of range: there are no elements");
+  // Apart, since the bounds of an integer parameter may imply either.
+  checks::stop_unless(index >= 1);
+  checks::stop_unless(index <= Real::data(size));
+}
+
+void require_choosable(Real index, int size, int max_choices) {
   if (size > max_choices) {
     throw Untraceable(
         "an index that depends on a parameter or a random number chooses among too many elements");
   }
-  require(index >= 1 && index <= Real::data(size), [&] {
-    return fmt::format("index {} is out of range: it must be between 1 and {}", index.value(), size);
-  });
+  require_within(index, size);
 }
 
 // How far apart, in `result`, are the elements that neighbouring entries of the list at `dimension` pick.
@@ -194,6 +200,50 @@ Value read_indexed(const Value& container, std::span<Index> indexes, int max_cho
   };
   for_each_choice(container.dims(), indexes, 1, max_choices, read);
   return std::move(*result);
+}
+
+std::optional<Value> look_up_indexed(const Value& container, std::span<const Index> indexes) {
+  double choices = 1;
+  for (std::size_t d = 0; d < indexes.size(); ++d)
+    choices *= is_unknown(indexes[d]) ? container.dims()[d] : 1;
+  if (choices < fewest_table_entries || container.kind() == Kind::tuple ||
+      std::ranges::any_of(indexes, is_unknown_list))
+    return std::nullopt;
+
+  // The table holds what each choice selects, with the last unknown index running slowest.
+  std::vector<Index> chosen(indexes.begin(), indexes.end());
+  for (Index& index : chosen) index.first = is_unknown(index) ? 1 : index.first;
+  Selection selection = select_known(container, chosen);
+  std::vector<int> offsets(selection.offsets.begin(), selection.offsets.end());
+  const int width = static_cast<int>(offsets.size());
+  if (width == 0) return std::nullopt;
+  std::vector<std::pair<std::size_t, int>> strides;
+  for (std::size_t d = 0; d < indexes.size(); ++d) {
+    if (!is_unknown(indexes[d])) continue;
+    const int block = static_cast<int>(offsets.size()), size = container.dims()[d];
+    chosen[d].first = std::min(size, 2);
+    const int step = select_known(container, chosen).offsets[0] - offsets[0];
+    chosen[d].first = 1;
+    offsets.resize(claim_elements(std::array{block, size}));
+    for (std::size_t k = block; k < offsets.size(); ++k) offsets[k] = offsets[k - block] + step;
+    strides.emplace_back(d, block);
+  }
+  std::vector<double> numbers;
+  numbers.reserve(offsets.size());
+  for (const int offset : offsets) {
+    if (!container[offset].is_known()) return std::nullopt;
+    numbers.push_back(container[offset].value());
+  }
+
+  Real position = 0;
+  for (const auto& [d, stride] : strides) {
+    require_within(indexes[d].first, container.dims()[d]);
+    position += (indexes[d].first - 1) * (stride == 1 ? Real(1) : Real::data(stride));
+  }
+  const Real table = make_table(numbers);
+  std::vector<Real> elements(width);
+  for (int k = 0; k < width; ++k) elements[k] = look_up(table, k == 0 ? position : position + Real::data(k));
+  return Value(selection.kind, std::move(selection.dims), std::move(elements));
 }
 
 void write_indexed(const Value& container, std::span<Index> indexes, const Value& value, int max_choices,

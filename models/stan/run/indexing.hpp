@@ -26,6 +26,12 @@ int element_offset(const Value& container, std::span<const Real> indexes);
 // `max_choices` elements.
 Value read_indexed(const Value& container, std::span<Index> indexes, int max_choices);
 
+// Up to this many choices, a chain of selects is as fast as a load from a table.
+constexpr int fewest_table_entries = 33;
+
+// The same in constant time, where the container is known and its single unknown indexes have many choices.
+std::optional<Value> look_up_indexed(const Value& container, std::span<const Index> indexes);
+
 // Calls `store(offset, element)` for each element that assigning `value` would change. No tuples.
 void write_indexed(const Value& container, std::span<Index> indexes, const Value& value, int max_choices,
                    const std::function<void(int, Real)>& store);

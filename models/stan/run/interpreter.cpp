@@ -7,6 +7,8 @@
 #include <cstdlib>
 #include <new>
 
+#include "models/graph/checks.hpp"
+#include "models/graph/replay.hpp"
 #include "models/stan/run/containers.hpp"
 
 namespace warpfrog::stan {
@@ -113,7 +115,8 @@ Real Interpreter::target() {
 }
 
 int Interpreter::max_choices() const {
-  return setting_.purpose == Purpose::outputs ? max_choices_in_outputs : max_choices_in_density;
+  return setting_.purpose == Purpose::outputs && !in_solver_ ? max_choices_in_outputs
+                                                             : max_choices_in_density;
 }
 
 std::string Interpreter::message(const Statement& statement) {
@@ -124,12 +127,23 @@ std::string Interpreter::message(const Statement& statement) {
   return text;
 }
 
+// A compiled log density only tells that it reached a `print`, and the interpreter then replays that point.
+// Generated quantities that print are not compiled, since a replay would draw other random numbers.
 void Interpreter::print(const Statement& statement) {
-  if (setting_.purpose == Purpose::data) {
+  const bool is_output = setting_.purpose == Purpose::outputs;
+  // The log density has printed what the transformed parameters have to say.
+  if (is_output && section_ != Section::generated_quantities) return;
+  if (!is_running_) {
+    at(statement);
+    if (is_output && is_tracing_) throw Untraceable("a draw is printed");
+    if (listener_ != nullptr) return;
+    if (is_tracing_) setting_.prints = true;
+    checks::mark_print();
+  } else if (setting_.purpose == Purpose::data) {
     fmt::print(stderr, "{}\n", message(statement));
-  } else if (!setting_.print_noted.exchange(true)) {
-    fmt::print(stderr, "{}: note: print() writes only while transformed data runs\n",
-               setting_.source.position(statement.place));
+  } else if (Replay* const replay = Replay::current()) {
+    replay->reached_print = true;
+    if (replay->printed.size() < replay->most_lines) replay->printed.push_back(message(statement));
   }
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <atomic>
+#include <deque>
 
 #include "models/graph/graph.hpp"
 #include "models/graph/limits.hpp"
@@ -10,6 +11,7 @@
 #include "models/stan/run/journal.hpp"
 #include "models/stan/run/listener.hpp"
 #include "models/stan/run/scratch.hpp"
+#include "models/stan/run/shapes.hpp"
 #include "models/stan/syntax/tree.hpp"
 
 namespace warpfrog::stan {
@@ -22,8 +24,8 @@ class Interpreter {
     const Source& source;
     const Tree& tree;
     Purpose purpose;
-    // Set once the user has been told that `print` is skipped.
-    std::atomic<bool>& print_noted;
+    // Set once a traced log density has a `print`.
+    std::atomic<bool>& prints;
     RandomSource random = {};
   };
 
@@ -90,6 +92,16 @@ class Interpreter {
     Site context;
   };
 
+  // A built-in `_lcdf` or `_lccdf` of scalars, with what it takes to compute the other tail.
+  struct TailCall {
+    Real value;
+    const Expression* call = nullptr;
+    std::vector<Value> arguments = {};
+  };
+
+  // slices.cpp
+  class Rows;
+
   // One value of a type that is not a tuple: a whole variable, or one member of one entry of it.
   struct Part;
 
@@ -100,7 +112,7 @@ class Interpreter {
     ++steps_;
     if (graph_ != nullptr) graph_->set_site(context_ + node.id);
   }
-  void at(const Statement& statement) { at(statement, nullptr); }
+  void at(const Node& node) { at(node, nullptr); }
   void at(const Expression& expression) { at(expression, &expression); }
   void with_places(const std::function<void()>& work);
   std::string describe(std::string_view cause) const;
@@ -125,7 +137,6 @@ class Interpreter {
   Real scalar(const Expression& expression);
   Real arithmetic(const Expression& expression);
   Real truth(const Expression& expression);
-  int known_integer(const Expression& expression, std::string_view what);
   Value value(const Expression& expression);
   // Refers to a variable where it can, and otherwise to `temporary`.
   const Value& borrow(const Expression& expression, std::optional<Value>& temporary);
@@ -135,7 +146,27 @@ class Interpreter {
   int locate_element(const Expression& element, const Value& container, std::vector<Index>& unknown);
   Real element(const Expression& expression);
   Value indexed(const Expression& expression);
-  Value reduce_slice(const Expression& call);
+  Value read(const Value& container, std::span<Index> indexes) const;
+
+  // tails.cpp
+  TailCall tail_call(const Expression& expression);
+  Real tail_difference(const Expression& call);
+
+  // shapes.cpp
+  Real shape(const Expression& integer, const Expression* container);
+  // Gives null, or else what `work` threw, with the trace put back as it was.
+  template <class Work>
+  std::optional<UnknownShape> try_shapes(Work work);
+  Value scalar_call(const Expression& call);
+  bool execute_in_turn(std::span<const Statement> statements);
+  bool execute_simple(const Statement& statement);
+  void initialize(const Statement& declaration);
+  bool for_each_value(const Node& node, const UnknownShape& unknown, const std::function<bool()>& path);
+  Interval interval_of(Real integer);
+  int largest_size(const Expression* container) const;
+
+  // slices.cpp
+  std::optional<Value> reduce_rows(const Expression& call);
 
   // calls.cpp
   Value call(const Expression& call);
@@ -148,6 +179,7 @@ class Interpreter {
     return is_dry_run_ ? execute_or_skip(statement) : perform(statement);
   }
   bool perform(const Statement& statement);
+  bool perform_simple(const Statement& statement);
   void declare(const Statement& declaration);
   void assign(const Statement& assignment);
   void assign(const Expression& target, Value value);
@@ -168,6 +200,8 @@ class Interpreter {
   void run_body(const Function& function);
   void rejoin(const Fork& fork, const Exit& exit, bool reached_end, bool has_all_paths);
   bool branch(const Statement& branch);
+  // Traces `side(true)` where `choice` holds and `side(false)` elsewhere, and merges them.
+  bool diverge(const Node& node, Real choice, const std::function<bool(bool)>& side);
   Value conditional(const Expression& conditional);
   Real short_circuit(const Expression& operation);
   template <class Advance>
@@ -177,6 +211,10 @@ class Interpreter {
   bool while_loop(const Statement& loop);
   // `test` says whether there is another round.
   using Test = std::function<Real()>;
+  bool may_iterate() const {
+    return graph_ != nullptr && (setting_.purpose == Purpose::density || in_solver_);
+  }
+  bool works_on_scalars(const Statement& loop) const;
   bool open_loop(const Statement& loop, const Test& test, bool may_count);
   void iterate_loop(const Statement& loop, const Test& test, Real goes_on);
   std::vector<Real> trace_round(const Statement& loop, const Test& test, std::optional<Kind>& returns);
@@ -214,7 +252,17 @@ class Interpreter {
   double total_ = 0;
   // A loop of unknown length is being traced.
   bool iterating_ = false;
+  // The function of a solver is being traced.
+  bool in_solver_ = false;
   bool is_dry_run_ = false;
+  // The statement at hand is being run on known numbers, so that a `print` can write.
+  bool is_running_ = graph_ == nullptr;
+  // Unlike `graph_`, this ignores the graph that a solver makes for itself.
+  bool is_tracing_ = graph_ != nullptr;
+  Section section_ = Section::functions;
+  std::vector<Pin> pins_;
+  // The last few that were traced, since a variable may hold one until `log_diff_exp` reads it.
+  std::deque<TailCall> tail_calls_;
 
   // An exception leaves these as they were when it was thrown.
   Place place_ = 0;

@@ -3,6 +3,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <cmath>
 
 #include "models/library/checks.hpp"
@@ -115,9 +116,14 @@ Value Interpreter::special(const Expression& call) {
   const Values controls = Values(operands).subspan(leading.size(), call.slot);
   const Values shared = Values(operands).subspan(leading.size() + controls.size());
 
+  const bool is_solver =
+      form.family != SpecialForm::Family::reduce_sum && form.family != SpecialForm::Family::map_rect;
   const Callback callback = [&](std::vector<Value> arguments) {
     // A solver traces its callback into a graph of its own.
     const Override graph(graph_, Graph::current());
+    const bool is_known = std::ranges::all_of(arguments, &Value::is_known);
+    const Override running(is_running_, is_running_ && is_known);
+    const Override in_solver(in_solver_, in_solver_ || (is_solver && !is_known));
     arguments.insert(arguments.end(), shared.begin(), shared.end());
     Value result = invoke(call.callee, arguments, call);
     at(call);

@@ -57,8 +57,8 @@ enum class Op {
   element,
   target,
   special,
-  // A call such as `sum(x[a:b])`, whose result is the same with `number` for the elements left out.
-  reduce_slice,
+  // `log_diff_exp` or `log1m_exp` of scalars, which may be logarithms of tails.
+  tail_difference,
   // Operators on scalars.
   negate,
   logical_not,
@@ -89,6 +89,8 @@ struct Expression : Node {
   // As written, for a whole expression but not for the operands of an operator.
   std::string_view text;
   Callee callee;
+  // For a built-in `_lcdf` or `_lccdf` of scalars: the other of the two.
+  Callee complement;
   const SpecialForm* special = nullptr;
 
   explicit operator bool() const { return op != Op::absent; }

@@ -10,6 +10,7 @@
 #include "diagnostics/quantile.hpp"
 #include "host/analysis/blocks.hpp"
 #include "host/support/error.hpp"
+#include "host/support/option_text.hpp"
 
 namespace warpfrog {
 namespace {
@@ -27,7 +28,7 @@ void place_ranks(double* first, double* last, std::span<double* const> places) {
 
 void check_interval_mass(double mass) {
   if (!(mass > 0 && mass < 1))
-    throw UserError(fmt::format("--interval is {}, but must lie between 0 and 1", mass));
+    throw UserError(fmt::format("{} is {}, but must lie between 0 and 1", option_name("interval"), mass));
 }
 
 std::vector<double> quantiles_of(std::span<double> values, std::span<const double> probabilities) {

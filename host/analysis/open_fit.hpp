@@ -1,15 +1,17 @@
 // From a fit to its model and draws, with the same data or new data.
 #pragma once
 
-#include "host/analysis/drawn_model.hpp"
+#include "host/analysis/new_data.hpp"
 #include "host/formats/fit/fit.hpp"
 #include "host/formats/model_files.hpp"
 
 namespace warpfrog {
 
-// `changes` may give new data, and a program with the same parameters. Data that it does not give is the
-// fit's own, except that observations are not carried over to new data. Throws UserError unless the draws
-// still mean what they did.
+// `changes` may give new data, and a program with the same parameters, as for `change_model`.
+ChangedModel open_fit_for(stan::Wanted wanted, const std::filesystem::path& fit,
+                          const PointwiseOptions& options, const ModelFiles& changes, const Notify& notify);
+
+// For the log-likelihood of any new data, and its draws.
 std::shared_ptr<DrawnModel> open_fit(const std::filesystem::path& fit, const PointwiseOptions& options,
                                      const ModelFiles& changes = {}, const Notify& notify = {});
 

@@ -13,6 +13,7 @@
 #include "host/formats/netcdf/netcdf_name.hpp"
 #include "host/formats/output_files.hpp"
 #include "host/formats/text/text_file.hpp"
+#include "host/support/option_text.hpp"
 
 namespace warpfrog {
 namespace {
@@ -73,8 +74,8 @@ std::vector<double> weights_of(const PredictJob& job, const Notify& notify) {
   const double total = std::accumulate(weights.begin(), weights.end(), 0.0);
   if (weights.size() != job.fits.size() || std::ranges::min(weights) < 0 ||
       !(total > 0 && std::isfinite(total))) {
-    throw UserError(fmt::format("--weights needs {}, one for each fit, at least 0 and not all 0",
-                                counted(job.fits.size(), "number")));
+    throw UserError(fmt::format("{} needs {}, one for each fit, at least 0 and not all 0",
+                                option_name("weights"), counted(job.fits.size(), "number")));
   }
   for (double& weight : weights) weight /= total;
   return weights;
@@ -116,10 +117,27 @@ void share_draws(Models& models, std::span<const double> weights) {
   std::erase_if(models, [](const auto& model) { return model->points.draws() == 0; });
 }
 
-Fit generate(const DrawnModel& drawn, const fs::path& output) {
+Fit generate(const DrawnModel& drawn, const UnknownVariables& unknown, const fs::path& output,
+             const Notify& notify) {
   std::vector<Variable> quantities = drawn.model().output_variables();
   std::erase_if(quantities, [](const Variable& v) { return v.role != Variable::Role::generated_quantity; });
   if (quantities.empty()) throw UserError("the program has no generated quantities");
+  std::vector<std::string> left_out;
+  std::set<std::string> lacking;
+  std::erase_if(quantities, [&](const Variable& quantity) {
+    const auto found = unknown.find(quantity.name.substr(0, quantity.name.find('.')));
+    if (found == unknown.end()) return false;
+    left_out.push_back(quantity.name);
+    lacking.insert(found->second);
+    return true;
+  });
+  if (!left_out.empty()) {
+    const std::string cause =
+        fmt::format("the new data lacks {}, so {} cannot be computed",
+                    listed(std::vector(lacking.begin(), lacking.end())), listed(left_out));
+    if (quantities.empty()) throw UserError(cause);
+    notify(cause);
+  }
   return {drawn.outputs(quantities, output), drawn.labels};
 }
 
@@ -153,16 +171,26 @@ PredictResult predict(const PredictJob& job, const Notify& notify) {
   const Notify once = [&](const std::string& note) {
     if (noted.insert(note).second) notify(note);
   };
-  for (const fs::path& fit : job.fits) models.push_back(open_fit(fit, job.options, job.changes, once));
+  UnknownVariables unknown;
+  for (const fs::path& fit : job.fits) {
+    ChangedModel opened = open_fit_for(generates ? stan::Wanted::generated_quantities : stan::Wanted::draws,
+                                       fit, job.options, job.changes, once);
+    models.push_back(std::move(opened.drawn));
+    unknown.merge(opened.unknown);
+  }
   if (models.size() > 1) share_draws(models, result.weights);
   for (const auto& model : models) result.draws += model->points.rows();
 
   std::unique_ptr<Pointwise> draws, means;
   if (generates) {
-    result.generated = generate(*models[0], job.output);
+    result.generated = generate(*models[0], unknown, job.output, notify);
   } else {
     draws = pool(models, &DrawnModel::predictive_draws);
     means = pool(models, &DrawnModel::predictive_means);
+    // An outcome that was computed from a stand-in has not been observed.
+    for (Observation& element : draws->observations) {
+      if (unknown.contains(element.variable)) element.values.assign(element.values.size(), undefined);
+    }
     result.predictions = summarize_predictions(*draws, means.get(), job.mass, notify);
   }
   if (!output) return result;

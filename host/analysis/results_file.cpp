@@ -1,6 +1,7 @@
 #include "host/analysis/results_file.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <numeric>
 
 namespace warpfrog {
@@ -12,13 +13,17 @@ void write_observed_data(hid_t file, const DrawnModel& drawn, const std::vector<
   NetcdfGroup group(file, "observed_data", next_dimension_id);
   for (const stan::Provenance::Source& source : provenance.sources()) group.reserve(source.name);
   for (const stan::Provenance::Source& source : provenance.sources()) {
-    if (std::ranges::find(elements, source.name, &Observation::variable) == elements.end()) continue;
+    const auto element = std::ranges::find(elements, source.name, &Observation::variable);
+    if (element == elements.end()) continue;
     std::vector<int> origins(element_count(source.dims));
     std::iota(origins.begin(), origins.end(), source.first_origin);
     const auto dimensions =
         group.add_dimensions({}, source.name, source.dims, labels_of(drawn.labels, source.name));
+    std::vector<double> values = provenance.observation(origins).values;
+    // New rows may lack the data that the outcome is computed from.
+    if (std::isnan(element->values[0])) std::ranges::fill(values, element->values[0]);
     hdf5::write_all(group.add_variable(source.name, hdf5::type_of<double>(), dimensions),
-                    hdf5::type_of<double>(), provenance.observation(origins).values.data());
+                    hdf5::type_of<double>(), values.data());
   }
 }
 

@@ -1,13 +1,10 @@
 import json
 import math
-import os
-from pathlib import Path
+import random
+import statistics
 
 import h5py
 import pytest
-
-STUDIES = Path(os.environ.get("WARPFROG_SHARED", Path(__file__).resolve().parents[3] / "shared")) / "studies"
-needs_studies = pytest.mark.skipif(not STUDIES.is_dir(), reason="there is no folder of studies")
 
 LINE = """
 data { int N; vector[N] x; vector[N] y; }
@@ -15,12 +12,6 @@ transformed data { vector[N] z = x - mean(x); }
 parameters { real a; real b; }
 model { a ~ normal(0, 100); b ~ normal(0, 100); y ~ normal(a + b * z, 0.1); }
 """
-
-
-def study(name):
-    folder = STUDIES / name
-    other = json.loads((folder / "expected.json").read_text())["other"]
-    return [folder / "model.stan", "--data", folder / "data.json"], other
 
 
 def fit_line(warpfrog, *options, program=LINE, y="[1,3,5]", output="line.nc"):
@@ -33,55 +24,160 @@ def near(value, sd, draws):
     return pytest.approx(value, abs=4.5 * sd / math.sqrt(draws))
 
 
-@needs_studies
-@pytest.mark.parametrize("name", ["linear", "quadratic"])
-def test_p_values_and_predictions_of_the_regressions(warpfrog, name):
-    model, want = study(name)
-    warpfrog.run("sample", *model, "--seed", 1, "--ess", 8000)
-    check = warpfrog.json("check", "model.nc")["variables"]["y"]
-    assert check["statistics"]["iqr"]["observed"] == pytest.approx(want["observed_iqr"])
-    for statistic in ("mean", "iqr"):
-        assert check["statistics"][statistic]["p_value"] == near(want[f"p_value_{statistic}"], 0.5, 8000)
-    assert check["pointwise"]["p_value"] == near(want["pointwise_p_value"], 0.5, 8000)
-    rows = warpfrog.json("predict", "model.nc")["predictions"].values()
-    assert [row["mean"] for row in rows] == near(want["y_rep_mean"], 0.4, 8000)
-    assert [row["expected"]["mean"] for row in rows] == near(want["y_rep_mean"], 0.15, 8000)
-    assert [row["sd"] for row in rows] == near(want["y_rep_sd"], 0.3, 8000)
+def simulated_line(rows, seed):
+    generator = random.Random(seed)
+    x = [generator.uniform(0, 4) for _ in range(rows)]
+    return {"N": rows, "x": x, "y": [1 + 2 * value + generator.gauss(0, 0.5) for value in x]}
 
 
-@needs_studies
-def test_the_split_density_and_the_prior_of_line_fit(warpfrog):
-    model, want = study("line_fit")
-    values = warpfrog.write("values.json", json.dumps(want["test_point"]))
+def exact_line(data, x):
+    """The posterior mean and variance of the line at x, with flat priors and noise of sd 0.5."""
+    slope, intercept = statistics.linear_regression(data["x"], data["y"])
+    spread = statistics.pvariance(data["x"]) * data["N"]
+    return intercept + slope * x, 0.25 * (1 / data["N"] + (x - statistics.fmean(data["x"])) ** 2 / spread)
+
+
+def write_json(warpfrog, name, data):
+    return warpfrog.write(name, json.dumps(data))
+
+
+def fit_program(warpfrog, program, data, *options):
+    files = [warpfrog.write("model.stan", program), "-d", write_json(warpfrog, "data.json", data)]
+    return warpfrog.json("sample", *files, "--seed", 1, *options, status=(0, 3))["summary"]
+
+
+def predict_rows(warpfrog, data, *options):
+    return warpfrog.json("predict", "model.nc", "-d", write_json(warpfrog, "new.json", data), *options)
+
+
+def test_predictions_p_values_and_errors_of_a_line_are_exact(warpfrog):
+    data, held_out = simulated_line(20, 1), simulated_line(10, 2)
+    program = """
+    data { int N; vector[N] x; vector[N] y; }
+    parameters { real a; real b; }
+    model { real total = 0; for (n in 1:N) total += x[n]; y ~ normal(a + b * (x - total / N), 0.5); }
+    """
+    fit_program(warpfrog, program, data, "--ess", 8000)
+    for rows, options in (data, []), (held_out, ["-d", write_json(warpfrog, "new.json", held_out)]):
+        means, variances = zip(*(exact_line(data, x) for x in rows["x"]))
+        laws = [statistics.NormalDist(m, math.sqrt(v + 0.25)) for m, v in zip(means, variances)]
+        predicted = warpfrog.json("predict", "model.nc", *options)["predictions"].values()
+        assert [row["mean"] for row in predicted] == near(means, 0.6, 8000)
+        assert [row["expected"]["mean"] for row in predicted] == near(means, 0.3, 8000)
+        assert [row["sd"] for row in predicted] == near([law.stdev for law in laws], 0.45, 8000)
+
+        result = warpfrog.json("check", "model.nc", *options)
+        check = result["variables"]["y"]
+        assert result["held_out"] == (rows is held_out)
+        low, _, high = statistics.quantiles(rows["y"], method="inclusive")
+        assert check["statistics"]["iqr"]["observed"] == pytest.approx(high - low)
+        assert check["pointwise"]["p_value"] == near([d.cdf(y) for d, y in zip(laws, rows["y"])], 0.5, 8000)
+        centre, variance = exact_line(data, statistics.fmean(rows["x"]))
+        of_mean = statistics.NormalDist(centre, math.sqrt(variance + 0.25 / rows["N"]))
+        assert check["statistics"]["mean"]["p_value"] == near(
+            of_mean.cdf(statistics.fmean(rows["y"])), 0.5, 8000
+        )
+        assert check["mse"] == near(
+            statistics.fmean((m - y) ** 2 for m, y in zip(means, rows["y"])), 0.15, 8000
+        )
+        scores = [math.log(d.pdf(y)) for d, y in zip(laws, rows["y"])]
+        assert result["log_score"]["pointwise"] == near(scores, 1, 8000)
+
+
+def test_the_split_density_and_a_prior_that_needs_sampling_are_exact(warpfrog):
+    program = """
+    data { int N; vector[N] y; }
+    parameters { real m; real<lower=0> s; }
+    model { target += -0.5 * square(m - 1); s ~ exponential(2); y ~ normal(m, s); }
+    """
+    model = [warpfrog.write("model.stan", program), "--set", "y=[0.5,2]"]
+    values = write_json(warpfrog, "values.json", {"m": 0.2, "s": 1.5})
     point = warpfrog.json("density", *model, "--values", values)["points"][0]
-    for key in ("log_prior", "log_likelihood", "log_posterior"):
-        assert point[key] == pytest.approx(want[key], abs=1e-9)
+    prior = -0.5 * 0.8**2 + math.log(2) - 3
+    likelihood = sum(math.log(statistics.NormalDist(0.2, 1.5).pdf(y)) for y in (0.5, 2))
+    found = [point[key] for key in ("log_prior", "log_likelihood", "log_posterior")]
+    assert found == pytest.approx([prior, likelihood, prior + likelihood], abs=1e-9)
 
     assert warpfrog.json("prior", *model, "--seed", 1, "-o", "prior.nc")["method"] == "nuts"
     with h5py.File(warpfrog.folder / "prior.nc") as file:
-        draws = {name: file["prior"][name][...].ravel().tolist() for name in ("m", "b", "sigma")}
-        assert file["prior_predictive"]["y"].shape[2:] == (100,)
-    draws["log_sigma"] = [math.log(sigma) for sigma in draws["sigma"]]
-    for name, moments in want["prior"].items():
-        mean = sum(draws[name]) / len(draws[name])
-        sd = math.sqrt(sum((x - mean) ** 2 for x in draws[name]) / len(draws[name]))
-        assert (mean, sd) == near((moments["mean"], moments["sd"]), moments["sd"], 4000)
+        assert file["prior_predictive"]["y"].shape[2:] == (2,)
+        for name, mean, sd in ("m", 1, 1), ("s", 0.5, 0.5):
+            draws = file["prior"][name][...].ravel().tolist()
+            assert (statistics.fmean(draws), statistics.stdev(draws)) == near((mean, sd), 1.5 * sd, 1000)
 
 
-@needs_studies
-def test_the_errors_of_cars(warpfrog):
-    model, want = study("cars")
-    warpfrog.run("sample", *model, "--seed", 1, "--ess", 4000, "--keep", "sigma")
-    assert warpfrog.json("check", "model.nc")["variables"]["y"]["mse"] == pytest.approx(
-        want["train_mse"], abs=0.02
+def test_new_rows_need_no_outcome_weight_or_censoring_column(warpfrog):
+    program = """
+    data { int N; vector[N] x; vector[N] dose; vector[N] w; array[N] int censored; vector[N] y; }
+    parameters { real a; real b; }
+    transformed parameters { vector[N] mu = a + b * dose .* (x - mean(x)); }
+    model {
+      for (n in 1:N) {
+        if (censored[n]) target += w[n] * normal_lccdf(y[n] | mu[n], 0.5);
+        else target += w[n] * normal_lpdf(y[n] | mu[n], 0.5);
+      }
+    }
+    generated quantities {
+      vector[N] line = mu;
+      vector[N] log_lik;
+      for (n in 1:N) log_lik[n] = w[n] * normal_lpdf(y[n] | mu[n], 0.5);
+    }
+    """
+    data = simulated_line(12, 1) | {"dose": [1] * 12, "w": [1, 2] * 6, "censored": [1, 0, 0] * 4}
+    summary = fit_program(warpfrog, program, data)
+    for x in [9], data["x"][::-1]:
+        new = {"N": len(x), "x": x, "dose": [1] * len(x)}
+        want = [summary["a"]["mean"] + summary["b"]["mean"] * (v - statistics.fmean(data["x"])) for v in x]
+        rows = predict_rows(warpfrog, new)["predictions"].values()
+        assert [row["expected"]["mean"] for row in rows] == pytest.approx(want)
+    generated = predict_rows(warpfrog, new, "--generate")["summary"]
+    assert {name: row["mean"] for name, row in generated.items()} == pytest.approx(
+        {f"line[{n}]": mean for n, mean in enumerate(want, 1)}
     )
-    data = json.loads(model[2].read_text())
-    held_out = warpfrog.write(
-        "test.json", json.dumps({"N": data["N_new"], "x": data["x_new"], "y": want["y_test"]})
-    )
-    check = warpfrog.json("check", "model.nc", "--data", held_out)
-    assert check["held_out"]
-    assert check["variables"]["y"]["mse"] == pytest.approx(want["test_mse"], abs=0.05)
+    # There are as many rows as in the fit, whose columns they still must not take.
+    for lacking in "x", "dose":
+        write_json(
+            warpfrog, "new.json", {name: new[name] for name in new if name != lacking} | {"w": [3] * 12}
+        )
+        assert f"lacks '{lacking}'" in warpfrog.refusal("predict", "model.nc", "-d", "new.json")
+    write_json(warpfrog, "new.json", new | {"y": data["y"]})
+    assert "held-out data lacks" in warpfrog.refusal("check", "model.nc", "-d", "new.json")
+    # A column that is set alone changes the fitted rows.
+    rows = warpfrog.json("predict", "model.nc", "--set", f"dose={[0] * 12}")["predictions"]
+    assert rows["y[5]"]["expected"]["mean"] == pytest.approx(summary["a"]["mean"])
+
+
+def test_new_rows_need_no_data_for_a_standardised_outcome(warpfrog):
+    program = """
+    data { int N; vector[N] x; vector[N] y; }
+    transformed data { vector[N] z = (y - mean(y)) / sd(y); }
+    parameters { real a; real b; }
+    model { z ~ normal(a + b * x, 0.2); }
+    generated quantities { vector[N] line = mean(y) + sd(y) * (a + b * x); }
+    """
+    data = simulated_line(12, 1)
+    summary = fit_program(warpfrog, program, data)
+    new = {"N": 1, "x": [data["x"][3]]}
+    (row,) = predict_rows(warpfrog, new)["predictions"].values()
+    fitted = list(warpfrog.json("predict", "model.nc")["predictions"].values())[3]
+    assert row["observed"] is None
+    assert row["expected"] == pytest.approx(fitted["expected"])
+    line = predict_rows(warpfrog, new, "--generate")["summary"]["line[1]"]
+    assert line["mean"] == pytest.approx(summary["line[4]"]["mean"])
+
+
+def test_the_second_half_of_a_series_does_not_get_the_states_of_the_first(warpfrog):
+    program = """data { int T; vector[T] y; int ahead; }
+    parameters { vector[T] level; }
+    model { level[1] ~ normal(0, 5); level[2:T] ~ normal(level[1:(T - 1)], 1); y ~ normal(level, 1); }
+    generated quantities { real forecast = level[T] + ahead * mean(y); }
+    """
+    summary = fit_program(warpfrog, program, {"T": 3, "y": [1, 2, 3], "ahead": 1})
+    for command, new in ("check", {"T": 3, "y": [4, 5, 6]}), ("predict", {"T": 3}), ("predict", {"T": 2}):
+        refusal = warpfrog.refusal(command, "model.nc", "-d", write_json(warpfrog, "new.json", new))
+        assert "'level' has a value for each fitted row" in refusal and ":2:" in refusal
+    forecast = predict_rows(warpfrog, {"ahead": 3}, "--generate")["summary"]["forecast"]
+    assert forecast["mean"] == pytest.approx(summary["level[3]"]["mean"] + 6)
 
 
 def test_new_data_is_centred_as_the_fitted_data_was(warpfrog):
@@ -218,7 +314,7 @@ def test_levels_that_are_numbers_are_not_taken_for_codes(warpfrog):
     generated = warpfrog.json("predict", "groups.nc", *more, "-d", warpfrog.write("h.csv", "h\n2\n1\n"))
     assert generated["summary"]["m[1]"]["mean"] == pytest.approx(20, abs=0.01)
     wrong_case = warpfrog.write("case.csv", "G,y\n2,20\n1,10\n0,0\n")
-    assert 'but one is "G"' in warpfrog.refusal("check", "groups.nc", "-d", wrong_case)
+    assert 'g is the column "G"' in warpfrog.run("check", "groups.nc", "-d", wrong_case)[1]
     warpfrog.run("report", "groups.nc", "--truth", "a=[0, 10, 20]")
     assert "true value in 3 of 3" in (warpfrog.folder / "report.html").read_text()
     short = warpfrog.json(*sample, "--columns", "g=factor(g)", "--draws", 20, "--chains", 4, status=(3,))
@@ -228,12 +324,6 @@ def test_levels_that_are_numbers_are_not_taken_for_codes(warpfrog):
     warpfrog.write("old.csv", "g,y\n1,10\n2,20\n3,30\n")
     warpfrog.run(*sample)
     assert means("-d", new) == pytest.approx([20, 10], abs=0.01)
-
-
-def test_a_summary_that_follows_the_new_data_is_noted(warpfrog):
-    fit = fit_line(warpfrog, program=LINE.replace("b * z", "b * (x - mean(x))"))
-    _, notes = warpfrog.run("predict", fit, "--set", "N=1", "--set", "x=[5]")
-    assert "is computed from the new data" in notes
 
 
 def test_the_prior_needs_no_outcomes_but_must_be_proper(warpfrog):

@@ -18,20 +18,6 @@ namespace {
 
 constexpr std::size_t growth_steps = 8;
 
-void check_options(const DiagnoseJob& job) {
-  constexpr std::array<std::string_view, 6> parts = {"autocorrelation", "ess-quantile", "ess-growth",
-                                                     "ranks",           "kde",          "energy"};
-  for (const std::string& part : job.show) {
-    if (std::ranges::count(parts, part) > 0) continue;
-    throw UserError(
-        fmt::format("{} {} is not autocorrelation, ess-quantile, ess-growth, ranks, kde or energy",
-                    option_name("show"), excerpt(part)));
-  }
-  if (job.bins < 2 || job.bins > 1000) throw UserError(option_name("bins") + " must be from 2 to 1000");
-  if (job.points < 2 || job.points > 10000)
-    throw UserError(option_name("points") + " must be from 2 to 10000");
-}
-
 bool shows(const DiagnoseJob& job, std::string_view part) {
   return job.show.empty() || std::ranges::count(job.show, part) > 0;
 }
@@ -108,7 +94,6 @@ ElementProfile profile_of(const Element& element, const DrawsView& draws, const 
 }  // namespace
 
 Diagnosis diagnose(const DiagnoseJob& job) {
-  check_options(job);
   Fit fit = read_fits(job.files);
   select_variables(fit, job.only);
   select_draws(fit, job.selection);

@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <array>
 
 #include "host/analysis/arviz_groups.hpp"
 #include "host/analysis/prior.hpp"
@@ -82,14 +81,6 @@ std::vector<fs::path> export_cmdstan(const ExportJob& job, const Notify& notify)
 }
 
 void check_arviz_job(const ExportJob& job) {
-  constexpr std::array<std::string_view, 4> known = {"log_likelihood", "posterior_predictive", "prior",
-                                                     "prior_predictive"};
-  for (const std::string& group : job.groups) {
-    if (std::ranges::count(known, group) > 0) continue;
-    throw UserError(
-        fmt::format("{} {} is not log_likelihood, posterior_predictive, prior or prior_predictive",
-                    option_name("groups"), excerpt(group)));
-  }
   if (!job.only.empty() || job.use_labels || job.selection.discard > 0 || job.selection.thin != 1) {
     throw UserError(fmt::format("{}, {}, {} and {} are for CSV: ArviZ gets the whole fit",
                                 option_name("only"), option_name("discard"), option_name("thin"),

@@ -7,9 +7,9 @@
 #include <chrono>
 #include <csignal>
 #include <cstdio>
+#include <cstdlib>
 #include <thread>
 
-#include "host/cli/progress_bar.hpp"
 #include "host/support/files.hpp"
 
 namespace warpfrog::cli {
@@ -33,7 +33,7 @@ void wait_for_command() {
   std::this_thread::sleep_for(std::chrono::seconds(1));
   if (present_patience != Patience::full) return;
   is_urged = false;
-  clear_progress();
+  show_progress("");
   std::fputs("Writing the draws so far. Another Ctrl-C leaves only the checkpoint.\n", stderr);
   while (!is_urged) sem_wait(&wake_up);
 }
@@ -48,6 +48,12 @@ void stop_when_woken(std::stop_source&& source) {
 }
 
 }  // namespace
+
+void show_progress(const std::string& line) {
+  static const char* const kind = std::getenv("TERM");
+  static const bool is_terminal = isatty(STDERR_FILENO) && !(kind && std::string_view(kind) == "dumb");
+  if (is_terminal) std::fputs(("\r\x1B[K" + line).c_str(), stderr);
+}
 
 std::stop_token stop_on_signals() {
   const std::stop_source source;
@@ -69,7 +75,7 @@ std::optional<int> status_of_signal() {
 
 void exit_at_once(int status) {
   ScratchFolder::remove_all();
-  clear_progress();
+  show_progress("");
   _exit(status);
 }
 

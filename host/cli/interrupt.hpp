@@ -1,9 +1,14 @@
+// Signals, and the terminal's line of progress, which they must wipe.
 #pragma once
 
 #include <optional>
 #include <stop_token>
+#include <string>
 
 namespace warpfrog::cli {
+
+// Replaces the present line of standard error, if that is a terminal.
+void show_progress(const std::string& line);
 
 // From now on, Ctrl-C or SIGTERM requests this stop. A thread then removes half-written files and ends the
 // process with the status 128 plus the signal's number, so not every loop has to poll for the stop.

@@ -4,13 +4,14 @@
 #include <cerrno>
 #include <cstdio>
 #include <system_error>
+#include <utility>
 
 #include "host/backends/ranks/ranks.hpp"
 #include "host/cli/command_line.hpp"
 #include "host/cli/interrupt.hpp"
-#include "host/cli/progress_bar.hpp"
 #include "host/support/error.hpp"
 #include "host/support/stop.hpp"
+#include "host/support/stopwatch.hpp"
 
 namespace warpfrog::cli {
 namespace {
@@ -24,26 +25,25 @@ void print(const std::string& text) {
 }
 
 void tell(std::string_view kind, std::string_view message) {
+  show_progress("");
   std::fputs(fmt::format("{}: {}\n", kind, spelt(message)).c_str(), stderr);
 }
 
-void note(const std::string& message) {
-  clear_progress();
-  tell("note", message);
-}
+void note(const std::string& message) { tell("note", message); }
 
-Outcome run_with_progress(Request& request) {
-  ProgressBar bar;
+int run(Request& request) {
+  std::optional<Progress::Phase> phase;
+  Stopwatch since_shown;
   const auto show = [&](const Progress& progress) {
     if (request.fit_to_write)
       set_patience(progress.phase == Progress::Phase::compiling ? Patience::brief : Patience::full);
-    bar.show(progress);
+    // Ten lines a second are as many as anyone can read.
+    if (std::exchange(phase, progress.phase) == progress.phase && since_shown.seconds() < 0.1) return;
+    since_shown = {};
+    show_progress(progress_line(progress));
   };
-  return request.run({note, show});
-}
-
-int run(Request& request) {
-  const Outcome outcome = run_with_progress(request);
+  const Outcome outcome = request.run({note, show});
+  if (phase) show_progress("");
   if (!outcome.stop_advice.empty()) std::fputs((outcome.stop_advice + '\n').c_str(), stderr);
   set_patience(Patience::brief);
   print(outcome.json + outcome.table);

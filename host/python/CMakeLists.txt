@@ -10,7 +10,7 @@ file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 nanobind_add_module(warpfrog_python NOMINSIZE NB_SUPPRESS_WARNINGS NB_DOMAIN warpfrog ${sources})
 target_link_libraries(warpfrog_python PRIVATE warpfrog_services warpfrog_shared_object)
 set_target_properties(warpfrog_python PROPERTIES OUTPUT_NAME _core LIBRARY_OUTPUT_DIRECTORY ${package})
-set_source_files_properties(module.cpp PROPERTIES COMPILE_OPTIONS -O1)
+set_source_files_properties(module.cpp netcdf.cpp PROPERTIES COMPILE_OPTIONS -O1)
 
 file(MAKE_DIRECTORY ${package})
 file(GLOB files CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/warpfrog warpfrog/*.py* warpfrog/py.typed)

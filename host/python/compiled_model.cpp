@@ -35,14 +35,14 @@ CompiledModel::CompiledModel() {
   request.add({observed_option(observed_), {"seed", &seed_}, device_option(device_name_)});
 }
 
-void CompiledModel::prepare(Step step, const Notify& notify) {
+void CompiledModel::prepare(const std::string& step, const Notify& notify) {
   const std::lock_guard lock(preparing_);
-  if (step == Step::density && !density_) {
+  if (step == "density" && !density_) {
     bind(notify);
-  } else if (step == Step::parts && !parts_) {
+  } else if (step == "parts" && !parts_) {
     const stan::TaggedModel tagged(model_->program(), data_, seed_);
     parts_ = compile(stan::Attribution(tagged, observed_).density_parts());
-  } else if (step == Step::outputs && !outputs_) {
+  } else if (step == "outputs" && !outputs_) {
     if (const std::optional<Graph> graph = model_->trace_outputs()) outputs_ = compile(*graph);
   }
 }

@@ -18,15 +18,13 @@ namespace warpfrog::python {
 // called from several threads. Points are unconstrained, as [count][dimension].
 class CompiledModel : public std::enable_shared_from_this<CompiledModel> {
  public:
-  // `density` binds the data, and must come before the other steps.
-  enum class Step { density, parts, outputs };
-
   CompiledModel();
 
   // Its options say what the model is. It has no work of its own.
   Request request;
 
-  void prepare(Step step, const Notify& notify);
+  // The steps are "density", which binds the data and must come first, "parts" and "outputs".
+  void prepare(const std::string& step, const Notify& notify);
 
   const Model& model() const { return *model_; }
   // Parameters, then transformed parameters.

@@ -4,8 +4,6 @@
 #include <pthread.h>
 
 #include <chrono>
-#include <condition_variable>
-#include <exception>
 #include <optional>
 #include <stop_token>
 #include <system_error>
@@ -16,13 +14,13 @@
 namespace warpfrog::python {
 namespace {
 
+using Task = std::packaged_task<Outcome()>;
+
 // The thread gets at least the stack of a main thread. std::thread would give 2 MB under `ulimit -s
 // unlimited`.
-void start_thread(std::function<void()> body) {
-  using Body = std::function<void()>;
-  auto owned = std::make_unique<Body>(std::move(body));
+void start_thread(std::unique_ptr<Task> owned) {
   const auto enter = [](void* given) -> void* {
-    (*std::unique_ptr<Body>(static_cast<Body*>(given)))();
+    (*std::unique_ptr<Task>(static_cast<Task*>(given)))();
     return nullptr;
   };
   pthread_attr_t attributes;
@@ -41,14 +39,10 @@ void start_thread(std::function<void()> body) {
 struct Job::State {
   std::stop_source stop;
   std::mutex mutex;
-  std::condition_variable ended;
   std::vector<std::string> notes;
   std::optional<Progress> progress;
-  bool has_ended = false;
-  Outcome result;
-  std::exception_ptr failure;
 
-  void run(const Work& work) {
+  Outcome run(const Work& work) {
     const auto note = [this](const std::string& message) {
       const std::lock_guard lock(mutex);
       notes.push_back(message);
@@ -57,26 +51,22 @@ struct Job::State {
       const std::lock_guard lock(mutex);
       progress = now;
     };
-    try {
-      const StopScope scope(stop.get_token());
-      result = work({note, show});
-    } catch (...) {
-      failure = std::current_exception();
-    }
-    const std::lock_guard lock(mutex);
-    has_ended = true;
-    ended.notify_all();
+    const StopScope scope(stop.get_token());
+    return work({note, show});
   }
 };
 
 Job::Job(Work work) : state_(std::make_shared<State>()) {
-  start_thread([state = state_, work = std::move(work)] { state->run(work); });
+  // The work is dropped before its end is known, so that the fits it holds in memory are gone by then.
+  auto task = std::make_unique<Task>([state = state_, work = std::move(work)]() mutable {
+    return state->run(std::exchange(work, nullptr));
+  });
+  outcome_ = task->get_future().share();
+  start_thread(std::move(task));
 }
 
 bool Job::wait(double seconds) const {
-  std::unique_lock lock(state_->mutex);
-  return state_->ended.wait_for(lock, std::chrono::duration<double>(seconds),
-                                [&] { return state_->has_ended; });
+  return outcome_.wait_for(std::chrono::duration<double>(seconds)) == std::future_status::ready;
 }
 
 void Job::stop() { state_->stop.request_stop(); }
@@ -94,11 +84,6 @@ std::string Job::progress() const {
 bool Job::has_chains() const {
   const std::lock_guard lock(state_->mutex);
   return state_->progress && state_->progress->phase != Progress::Phase::compiling;
-}
-
-Outcome Job::take_result() {
-  if (state_->failure) std::rethrow_exception(state_->failure);
-  return std::move(state_->result);
 }
 
 std::unique_lock<std::mutex> turn_at_hdf5() {

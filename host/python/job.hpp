@@ -3,6 +3,7 @@
 #pragma once
 
 #include <functional>
+#include <future>
 #include <memory>
 #include <mutex>
 #include <string>
@@ -30,11 +31,12 @@ class Job {
   bool has_chains() const;
 
   // To be called once the work has ended. Throws whatever the work threw.
-  Outcome take_result();
+  const Outcome& result() const { return outcome_.get(); }
 
  private:
   struct State;
   std::shared_ptr<State> state_;
+  std::shared_future<Outcome> outcome_;
 };
 
 // To be held around any use of HDF5. It locks nothing where HDF5 was built to be thread-safe, as Debian's is.

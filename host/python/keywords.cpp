@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <array>
+#include <map>
 #include <set>
 
 #include "host/formats/text/text_file.hpp"
@@ -15,6 +16,13 @@ namespace {
 constexpr std::array<const char*, std::variant_size_v<Option::Field>> annotations = {
     "bool", "int",  "int",   "int",     "int",   "int",   "float",     "float",
     "str",  "Path", "Names", "Numbers", "Paths", "Names", "int | str", "Any"};
+
+// The type and the help of the options that take more in Python than in a shell.
+const std::map<std::string, std::pair<const char*, const char*>> in_memory = {
+    {"data",
+     {"Data | None",
+      "A dict of arrays, a DataFrame, the path of a JSON, CSV or R dump file, or a list of those"}},
+    {"columns", {"Columns | None", "The columns of a table that make a variable: {'x': ['rain', 'farm']}"}}};
 
 std::set<std::string> all_flags() {
   std::set<std::string> flags;
@@ -48,9 +56,13 @@ std::vector<std::tuple<std::string, std::string, std::string>> keywords_of(const
     // A dict among the data takes the place of `set`, and a run gives a fit and no table to lengthen.
     const bool is_needless = option.id == "set" || (option.id == "all" && request.fit_to_write);
     if (is_needless || option.use == Option::Use::internal || option.use == Option::Use::positional) continue;
-    const std::string type = option.rule.choices.empty()
+    const std::string type = option.rule.choices.empty() || option.is_repeatable()
                                  ? annotations.at(option.field.index())
                                  : fmt::format("Literal['{}']", fmt::join(option.rule.choices, "', '"));
+    if (const auto own = in_memory.find(option.id); own != in_memory.end()) {
+      keywords.emplace_back(option.id, own->second.first, own->second.second);
+      continue;
+    }
     keywords.emplace_back(option.id, type == "bool" ? type : type + " | None",
                           spelt(option.help, keyword_spelling));
   }

@@ -1,25 +1,21 @@
-// warpfrog._core, which the package's Python code wraps. Only this file includes nanobind, and _core.pyi
-// describes it.
+// warpfrog._core, which the package's Python code wraps. _core.pyi describes it.
 #include <nanobind/nanobind.h>
 #include <nanobind/ndarray.h>
 #include <nanobind/stl/filesystem.h>
 #include <nanobind/stl/optional.h>
-#include <nanobind/stl/pair.h>
 #include <nanobind/stl/shared_ptr.h>
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/tuple.h>
-#include <nanobind/stl/variant.h>
 #include <nanobind/stl/vector.h>
 
 #include <algorithm>
 #include <chrono>
-#include <limits>
 #include <new>
 
 #include "host/python/compiled_model.hpp"
 #include "host/python/job.hpp"
 #include "host/python/keywords.hpp"
-#include "host/python/netcdf_tree.hpp"
+#include "host/python/netcdf.hpp"
 #include "host/support/error.hpp"
 
 namespace warpfrog::python {
@@ -32,17 +28,6 @@ using Released = nb::call_guard<nb::gil_scoped_release>;
 using Numbers = nb::ndarray<const double, nb::c_contig, nb::device::cpu>;
 using Rows = nb::ndarray<const double, nb::ndim<2>, nb::c_contig, nb::device::cpu>;
 using Results = nb::ndarray<double, nb::c_contig, nb::device::cpu>;
-
-// Messages quote the user's files, which need not be UTF-8.
-nb::str decoded(const std::string& text) {
-  return nb::steal<nb::str>(PyUnicode_DecodeUTF8(text.data(), std::ssize(text), "replace"));
-}
-
-nb::list decoded(const std::vector<std::string>& texts) {
-  nb::list list;
-  for (const std::string& text : texts) list.append(decoded(text));
-  return list;
-}
 
 void translate(const std::exception_ptr& thrown, void*) {
   const auto raise = [](const char* kind, const std::exception& error) {
@@ -123,12 +108,12 @@ void bind_jobs(nb::module_& module) {
   nb::class_<Job>(module, "Job")
       .def("wait", &Job::wait, Released())
       .def("stop", &Job::stop)
-      .def("take_notes", [](Job& job) { return decoded(job.take_notes()); })
+      .def("take_notes", [](Job& job) { return each_decoded(job.take_notes()); })
       .def("progress", &Job::progress)
       .def("has_chains", &Job::has_chains)
-      .def("take_result", [](Job& job) {
-        const Outcome result = job.take_result();
-        return nb::make_tuple(decoded(result.json), decoded(result.table), decoded(result.warnings),
+      .def("result", [](const Job& job) {
+        const Outcome& result = job.result();
+        return nb::make_tuple(decoded(result.json), decoded(result.table), each_decoded(result.warnings),
                               result.converged, decoded(result.stop_advice), result.files,
                               decoded(result.page));
       });
@@ -196,94 +181,12 @@ void bind_model(nb::module_& module) {
       .def("constrain", by_output<&CompiledModel::constrain>, "points"_a, "results"_a.noconvert())
       .def("unconstrain", unconstrain, "values"_a, "points"_a.noconvert());
   module.def("make_model", [] { return std::make_shared<CompiledModel>(); });
-  module.def("start_step", [](CompiledModel& model, int step) {
+  module.def("start_step", [](CompiledModel& model, const std::string& step) {
     return Job([kept = model.shared_from_this(), step](const Listener& listener) {
-      kept->prepare(static_cast<CompiledModel::Step>(step),
-                    [&](const std::string& note) { listener.note(spelt(note, keyword_spelling)); });
+      kept->prepare(step, [&](const std::string& note) { listener.note(spelt(note, keyword_spelling)); });
       return Outcome();
     });
   });
-}
-
-using Type = NetcdfArray::Type;
-
-nb::dlpack::dtype dtype_of(Type type) {
-  if (type == Type::float64) return nb::dtype<double>();
-  if (type == Type::int32) return nb::dtype<std::int32_t>();
-  return type == Type::int8 ? nb::dtype<std::int8_t>() : nb::dtype<bool>();
-}
-
-nb::object as_object(const Attribute& value) {
-  if (const auto* const text = std::get_if<std::string>(&value)) return decoded(*text);
-  const auto* const bytes = std::get_if<Bytes>(&value);
-  if (bytes == nullptr) return nb::cast(value);
-  const nb::ndarray<nb::numpy, const std::uint8_t> array(bytes->data(), {bytes->size()});
-  return nb::cast(array, nb::rv_policy::copy);
-}
-
-nb::dict as_dict(const Attributes& attributes) {
-  nb::dict dict;
-  for (const auto& [name, value] : attributes) dict[name.c_str()] = as_object(value);
-  return dict;
-}
-
-nb::object values_of(const NetcdfArray& array) {
-  if (array.type == Type::text) return decoded(array.texts);
-  using Owner = std::shared_ptr<void>;
-  const nb::capsule owner(new Owner(array.numbers),
-                          [](void* kept) noexcept { delete static_cast<Owner*>(kept); });
-  return nb::cast(nb::ndarray<nb::numpy>(array.numbers.get(), array.shape.size(), array.shape.data(), owner,
-                                         nullptr, dtype_of(array.type)));
-}
-
-nb::tuple read_file(const std::filesystem::path& path) {
-  const NetcdfTree tree = [&] {
-    const nb::gil_scoped_release released;
-    const auto turn = turn_at_hdf5();
-    return read_tree(path);
-  }();
-  nb::dict groups;
-  for (const NetcdfTree::Group& group : tree.groups) {
-    nb::dict arrays;
-    for (const NetcdfArray& array : group.arrays)
-      arrays[array.name.c_str()] =
-          nb::make_tuple(array.dimensions, values_of(array), as_dict(array.attributes));
-    groups[group.name.c_str()] = arrays;
-  }
-  return nb::make_tuple(as_dict(tree.attributes), groups);
-}
-
-// The result borrows Python's numbers.
-NetcdfArray array_of(const nb::handle& name, const nb::tuple& given) {
-  NetcdfArray array{nb::cast<std::string>(name), nb::cast<std::vector<std::string>>(given[0])};
-  array.attributes = nb::cast<Attributes>(given[2]);
-  if (nb::isinstance<nb::list>(given[1])) {
-    array.type = Type::text;
-    array.texts = nb::cast<std::vector<std::string>>(given[1]);
-    array.shape = {array.texts.size()};
-    return array;
-  }
-  const auto numbers = nb::cast<nb::ndarray<nb::ro, nb::c_contig>>(given[1], false);
-  for (const Type type : {Type::int32, Type::int8, Type::boolean}) {
-    if (numbers.dtype() == dtype_of(type)) array.type = type;
-  }
-  array.shape.assign(numbers.shape_ptr(), numbers.shape_ptr() + numbers.ndim());
-  array.numbers = {std::shared_ptr<void>(), const_cast<void*>(numbers.data())};
-  return array;
-}
-
-void write_file(const std::filesystem::path& path, Attributes attributes, const nb::dict& groups,
-                double bytes) {
-  NetcdfTree tree{std::move(attributes)};
-  make_room_in(path, bytes);
-  for (const auto [group, arrays] : groups) {
-    tree.groups.push_back({nb::cast<std::string>(group)});
-    for (const auto [name, array] : nb::cast<nb::dict>(arrays))
-      tree.groups.back().arrays.push_back(array_of(name, nb::cast<nb::tuple>(array)));
-  }
-  const nb::gil_scoped_release released;
-  const auto turn = turn_at_hdf5();
-  write_tree(path, tree);
 }
 
 }  // namespace

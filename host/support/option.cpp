@@ -22,13 +22,18 @@ void Option::check() const {
   const auto require = [&](bool holds, const auto& value) {
     if (!holds) throw UserError(fmt::format("{} must be {}, but is {}", option_name(id), rule.text, value));
   };
+  const auto check_word = [&](const std::string& word) {
+    require(rule.choices.empty() || std::ranges::count(rule.choices, word) > 0, '`' + word + '`');
+  };
   const auto check_number = [&](std::optional<double> number) {
     if (number && rule.holds) require(std::isfinite(*number) && rule.holds(*number), *number);
   };
   std::visit(
       [&]<class Kind>(const Kind& own) {
         if constexpr (std::is_same_v<Kind, std::string*>) {
-          require(rule.choices.empty() || std::ranges::count(rule.choices, *own) > 0, '`' + *own + '`');
+          check_word(*own);
+        } else if constexpr (std::is_same_v<Kind, Names>) {
+          std::ranges::for_each(*own.list, check_word);
         } else if constexpr (std::is_same_v<Kind, Bytes>) {
           check_number(*own.count);
         } else if constexpr (requires { check_number(*own); }) {

@@ -40,8 +40,7 @@ def test_no_command_touches_a_folder(tmp_path, monkeypatch):
     descriptors = len(os.listdir("/proc/self/fd"))
     use_every_command()
     assert [folder.stat().st_mtime for folder in folders] == [0, 0]
-    # A job's thread may still hold the last fit and its groups.
-    assert len(os.listdir("/proc/self/fd")) <= descriptors + 2
+    assert len(os.listdir("/proc/self/fd")) <= descriptors
 
 
 def test_a_fit_that_outgrows_memory_lies_on_the_disk_without_a_name(tmp_path):

@@ -91,7 +91,7 @@ def wait(job: _core.Job, progress: bool | None = None) -> Outcome:
     finally:
         line.show("")
         tell_notes()
-    outcome = Outcome(*job.take_result())
+    outcome = Outcome(*job.result())
     if not outcome.converged:
         _warn("\n".join(["The chains have not converged.", *outcome.warnings]), ConvergenceWarning)
     elif outcome.warnings:

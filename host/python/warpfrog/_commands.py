@@ -17,7 +17,7 @@ from warpfrog._fit import Fit
 from warpfrog._groups import SUMMARISED, as_fits, as_named_fits
 from warpfrog._inputs import as_list, is_path, stacked
 from warpfrog._result import Report, Result, read_fit
-from warpfrog._types import Columns, Data, Draws, NamedDraws, Path, Values
+from warpfrog._types import Data, Draws, NamedDraws, Path, Values
 
 _Arguments = ParamSpec("_Arguments")
 _Result = TypeVar("_Result")
@@ -63,7 +63,7 @@ def _run_chains(command: str, progress: bool | None, **options: Any) -> Fit:
     except KeyboardInterrupt as interrupt:
         with contextlib.suppress(Error):
             if job.wait(0):
-                _hand_over(interrupt, Outcome(*job.take_result()), options["output"])
+                _hand_over(interrupt, Outcome(*job.result()), options["output"])
         raise
     return read_fit(files[0] if files else options["fit"])
 
@@ -84,7 +84,6 @@ def sample(
     model: Path,
     data: Data | None = None,
     *,
-    columns: Columns | None = None,
     output: Path | None = None,
     init: float | Values | Sequence[Values] | Path | None = None,
     metric: Path | ArrayLike | None = None,
@@ -98,8 +97,6 @@ def sample(
 
     Args:
         model: The path or the text of a Stan program.
-        data: A dict of arrays, a DataFrame, the path of a JSON, CSV or R dump file, or a list of those.
-        columns: The columns of a DataFrame or CSV file that make a variable: `{"x": ["rain", "farm"]}`.
         output: A fit file to write too. Without it, no file is left anywhere.
         init: An unconstrained radius, parameters by name, a list of those for each chain, or a file.
         metric: "auto", "diag", "dense", "low-rank", an inverse metric as a vector or a matrix, or a file.
@@ -112,7 +109,7 @@ def sample(
         init = stacked(starts)
     options["metric"] = metric if metric is None or is_path(metric) else {"inv_metric": metric}
     options["output"] = _core.make_fit("fit") if output is None else output
-    return _run_chains("sample", progress, model=model, data=data, columns=columns, init=init, **options)
+    return _run_chains("sample", progress, model=model, data=data, init=init, **options)
 
 
 @_command
@@ -191,7 +188,6 @@ def prior(
     model: Draws,
     data: Data | None = None,
     *,
-    columns: Columns | None = None,
     keep_draws: bool = False,
     **options: Any,
 ) -> Result:
@@ -199,10 +195,9 @@ def prior(
 
     Args:
         model: The path or the text of a program, or a fit, which brings its own data.
-        data: As for `sample`.
         keep_draws: Whether the result has `draws`, with the groups `prior` and `prior_predictive`.
     """
-    return _result("prior", keep_draws, model=as_fits([model])[0], data=data, columns=columns, **options)
+    return _result("prior", keep_draws, model=as_fits([model])[0], data=data, **options)
 
 
 @_command
@@ -210,7 +205,6 @@ def predict(
     fit: Draws | Sequence[Draws],
     data: Data | None = None,
     *,
-    columns: Columns | None = None,
     program: Path | None = None,
     keep_draws: bool = False,
     **options: Any,
@@ -222,19 +216,17 @@ def predict(
         program: Runs the generated quantities of this program, a path or text, which has the same parameters.
         keep_draws: Whether the result has `draws`, with `posterior_predictive` and `predictive_mean`.
     """
-    return _result(
-        "predict", keep_draws, fit=as_fits(fit), data=data, columns=columns, program=program, **options
-    )
+    return _result("predict", keep_draws, fit=as_fits(fit), data=data, program=program, **options)
 
 
 @_command
-def check(fit: Draws, data: Data | None = None, *, columns: Columns | None = None, **options: Any) -> Result:
+def check(fit: Draws, data: Data | None = None, **options: Any) -> Result:
     """Compares a fit's predictions with its data.
 
     Args:
         data: Held-out data to compare them with, as for `sample`.
     """
-    return _result("check", fit=as_fits(fit), data=data, columns=columns, **options)
+    return _result("check", fit=as_fits(fit), data=data, **options)
 
 
 @_command
@@ -244,17 +236,15 @@ def density(
     *,
     at: ArrayLike | Path | None = None,
     values: Values | Path | Sequence[Values | Path] | None = None,
-    columns: Columns | None = None,
     **options: Any,
 ) -> Result:
     """Evaluates a model at a few points. For many calls or large batches, use `Model`.
 
     Args:
-        data: As for `sample`.
         values: In place of `at`, parameters by name or a list of those, for the log prior and log likelihood.
     """
     options["at"] = at if at is None or is_path(at) else {"points": at}
-    return _result("density", model=model, data=data, columns=columns, values=values, **options)
+    return _result("density", model=model, data=data, values=values, **options)
 
 
 @_command
@@ -263,24 +253,18 @@ def grid(
     data: Data | None = None,
     *,
     range: Mapping[str, tuple[float, float] | tuple[float, float, int] | str] | None = None,
-    columns: Columns | None = None,
     **options: Any,
 ) -> Result:
     """Computes the posterior of up to three parameters on a grid.
 
     Args:
-        data: As for `sample`.
         range: `(low, high)` or `(low, high, points)` by parameter. By default, the declared bounds.
     """
     ranges = [f"{name}={':'.join(map(str, as_list(ends)))}" for name, ends in (range or {}).items()]
-    return _result("grid", model=model, data=data, columns=columns, range=ranges, **options)
+    return _result("grid", model=model, data=data, range=ranges, **options)
 
 
 @_command
-def bench(model: Path, data: Data | None = None, *, columns: Columns | None = None, **options: Any) -> Result:
-    """Times a model's gradients and leapfrog steps against the number of chains.
-
-    Args:
-        data: As for `sample`.
-    """
-    return _result("bench", model=model, data=data, columns=columns, **options)
+def bench(model: Path, data: Data | None = None, **options: Any) -> Result:
+    """Times a model's gradients and leapfrog steps against the number of chains."""
+    return _result("bench", model=model, data=data, **options)

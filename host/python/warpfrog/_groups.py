@@ -44,16 +44,15 @@ def groups_of(draws: Any) -> dict[str, Any]:
     )
 
 
-def _plain_attributes(attrs: Mapping[Any, Any]) -> list[tuple[str, Any]]:
+def _plain_attributes(attrs: Mapping[Any, Any]) -> dict[str, Any]:
     """Keeps the attributes that a fit file can have: numbers, texts and bytes."""
-    plain = []
+    plain: dict[str, Any] = {}
     for name, given in attrs.items():
-        is_bytes = isinstance(given, np.ndarray) and given.dtype == np.uint8 and given.ndim == 1
-        value = given.tolist() if is_bytes or isinstance(given, np.generic) else given
-        if is_bytes or isinstance(value, float | str):
-            plain.append((str(name), value))
-        elif isinstance(value, int) and abs(value) < 2**63:
-            plain.append((str(name), int(value)))
+        value = given.tolist() if isinstance(given, np.generic) else given
+        if isinstance(value, np.ndarray) and value.dtype == np.uint8 and value.ndim == 1:
+            plain[str(name)] = value.tobytes()
+        elif isinstance(value, float | str) or (isinstance(value, int) and abs(value) < 2**63):
+            plain[str(name)] = int(value) if isinstance(value, bool) else value
     return plain
 
 
@@ -77,7 +76,7 @@ def _coordinate(group: Any, dimension: str) -> NDArray[Any] | list[str]:
 
 
 def _arrays(group: Any) -> dict[str, Any]:
-    arrays: dict[str, Any] = {str(d): ([str(d)], _coordinate(group, d), []) for d in group.sizes}
+    arrays: dict[str, Any] = {str(d): ([str(d)], _coordinate(group, d), {}) for d in group.sizes}
     for name in group.data_vars:
         variable = group.variables[name]
         if variable.dtype.kind in "biuf":

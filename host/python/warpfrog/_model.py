@@ -1,6 +1,5 @@
 """A compiled model, for other samplers and optimisers."""
 
-import enum
 import functools
 import itertools
 import math
@@ -17,12 +16,6 @@ from warpfrog._inputs import Unreadable, as_numbers
 from warpfrog._types import Columns, Data, Device, Floats, Names, Path, Paths, Values
 
 Points: TypeAlias = ArrayLike | Values
-
-
-class _Step(enum.IntEnum):
-    DENSITY = 0
-    PARTS = 1
-    OUTPUTS = 2
 
 
 class _Variable(NamedTuple):
@@ -82,10 +75,10 @@ class Model:
             columns=columns, include_path=include_path, observed=observed, seed=seed, device=device
         )
         self._remake = functools.partial(Model, model, data, **options)  # type: ignore[arg-type]
-        self._prepared: set[_Step] = set()
+        self._prepared: set[str] = set()
         self._compiled = _core.make_model()
         set_options(self._compiled.request, model=model, data=data, **options)
-        self._prepare(_Step.DENSITY)
+        self._prepare("density")
         self._variables = [_Variable(n, tuple(dims), p, i) for n, dims, p, i in self._compiled.variables()]
         self.dimension: int = self._compiled.dimension()
         self.integers: int = self._compiled.integers()
@@ -131,7 +124,7 @@ class Model:
     def constrain(self, points: Points) -> dict[str, NDArray[Any]]:
         """The parameters and transformed parameters by name, each with the batch's dimensions first."""
         rows, batch = self._rows(points)
-        self._prepare(_Step.OUTPUTS)
+        self._prepare("outputs")
         ends = list(itertools.accumulate((math.prod(v.shape) for v in self._variables), initial=0))
         results = np.empty((ends[-1], len(rows)))
         self._compiled.constrain(rows, results)
@@ -185,12 +178,12 @@ class Model:
 
     def _part(self, points: Points, index: int) -> Floats:
         rows, batch = self._rows(points)
-        self._prepare(_Step.PARTS)
+        self._prepare("parts")
         parts = np.empty((3, len(rows)))
         self._compiled.parts(rows, parts)
         return parts[index].reshape(batch)[()]  # type: ignore[no-any-return]
 
-    def _prepare(self, step: _Step) -> None:
+    def _prepare(self, step: str) -> None:
         if step not in self._prepared:
-            wait(_core.start_step(self._compiled, int(step)))
+            wait(_core.start_step(self._compiled, step))
             self._prepared.add(step)

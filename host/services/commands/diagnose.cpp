@@ -202,16 +202,19 @@ void define_diagnose(Request& request) {
   request.examples = R"(Examples:
   warpfrog diagnose hierarchical.nc
   warpfrog diagnose hierarchical.nc --only tau --show ess-quantile,ranks --json)";
-  request.add({fits_option(job.files),
-               {"show", Option::Names{&job.show}, "PART,...",
-                "autocorrelation, ess-quantile, ess-growth, ranks, kde, energy (all)"},
-               {"only", Option::Names{&job.only}, "NAME,...", "The variables to look at (the parameters)"},
-               all_option(request.view),
-               discard_option(job.selection),
-               thin_option(job.selection),
-               {"lags", &job.lags, "N", fmt::format("The last lag of the autocorrelation ({})", job.lags)},
-               {"bins", &job.bins, "N", fmt::format("Bins of a rank histogram ({})", job.bins)},
-               {"points", &job.points, "N", fmt::format("Points of a density estimate ({})", job.points)}});
+  request.add(
+      {fits_option(job.files),
+       {"show", Option::Names{&job.show}, "PART,...",
+        "autocorrelation, ess-quantile, ess-growth, ranks, kde, energy (all)",
+        one_of({"autocorrelation", "ess-quantile", "ess-growth", "ranks", "kde", "energy"})},
+       {"only", Option::Names{&job.only}, "NAME,...", "The variables to look at (the parameters)"},
+       all_option(request.view),
+       discard_option(job.selection),
+       thin_option(job.selection),
+       {"lags", &job.lags, "N", fmt::format("The last lag of the autocorrelation ({})", job.lags)},
+       {"bins", &job.bins, "N", fmt::format("Bins of a rank histogram ({})", job.bins), between(2, 1000)},
+       {"points", &job.points, "N", fmt::format("Points of a density estimate ({})", job.points),
+        between(2, 10000)}});
   request.work = [&](const Listener&) {
     if (!request.view.wants_json && !request.view.all_rows && job.only.empty())
       job.most_elements = most_elements;

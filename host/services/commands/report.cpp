@@ -78,7 +78,8 @@ void define_export(Request& request) {
                thin_option(job.selection),
                {"labels", &job.use_labels, "", "Name a tidy CSV's columns by labels in place of indexes"},
                {"groups", Option::Names{&job.groups}, "GROUP,...",
-                "For ArviZ: log_likelihood (the default), posterior_predictive, prior, prior_predictive"},
+                "For ArviZ: log_likelihood (the default), posterior_predictive, prior, prior_predictive",
+                one_of({"log_likelihood", "posterior_predictive", "prior", "prior_predictive"})},
                observed_option(job.options.observed),
                {"seed", &job.options.seed, "N", "The seed for prior and predictive draws (the fit's)"},
                device_option(job.options.device)});

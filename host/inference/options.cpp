@@ -9,7 +9,7 @@ namespace {
 
 using Use = Option::Use;
 
-bool is_positive(double x) { return x > 0; }
+bool is_above_zero(double x) { return x > 0; }
 
 std::string sampler_help(const std::string& by_default) {
   std::vector<std::string> names;
@@ -46,7 +46,7 @@ std::vector<Option> sampling_options(SampleOptions& o) {
        between(1, 30)},
       {"steps", &o.steps, "N", "Leapfrog steps of hmc (jittered around a quarter period)",
        between(1, 1'000'000)},
-      {"step_size", &o.step_size, "X", "A fixed step size (adapted)", {"a positive number", is_positive}},
+      {"step_size", &o.step_size, "X", "A fixed step size (adapted)", {"a positive number", is_above_zero}},
       {"metric", Option::Input(), "KIND|FILE",
        "auto, diag, dense, low-rank, or a file with inv_metric (auto)", Option::Rule(), Use::unstored},
       {"thin", &o.thin, "N", "Keep one draw in N (1, or more for metropolis and slice)", between(1, 100'000)},
@@ -67,7 +67,7 @@ Option memory_option(std::optional<double>& bytes) {
           Option::Bytes{&bytes},
           "SIZE",
           "The most memory to use, such as 2G (all that is allowed)",
-          Option::Rule{"a positive size", is_positive},
+          Option::Rule{"a positive size", is_above_zero},
           Use::unstored};
 }
 

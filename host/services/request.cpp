@@ -21,7 +21,7 @@ constexpr std::pair<std::string_view, void (*)(Request&)> commands[] = {
     {"grid", define_grid},         {"bench", define_bench},   {"summary", define_summary},
     {"diagnose", define_diagnose}, {"loo", define_loo},       {"compare", define_compare},
     {"report", define_report},     {"export", define_export}, {"prior", define_prior},
-    {"predict", define_predict},   {"check", define_check}};
+    {"predict", define_predict},   {"check", define_check},   {"doctor", define_doctor}};
 
 void note_unfinished_run(const std::filesystem::path& fit, const Notify& note) {
   if (id_of_incomplete_fit(fit)) {

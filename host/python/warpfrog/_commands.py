@@ -184,13 +184,7 @@ def report(
 
 
 @_command
-def prior(
-    model: Draws,
-    data: Data | None = None,
-    *,
-    keep_draws: bool = False,
-    **options: Any,
-) -> Result:
+def prior(model: Draws, data: Data | None = None, *, keep_draws: bool = False, **options: Any) -> Result:
     """Draws parameters and data from a model's prior, and summarises them.
 
     Args:
@@ -268,3 +262,9 @@ def grid(
 def bench(model: Path, data: Data | None = None, **options: Any) -> Result:
     """Times a model's gradients and leapfrog steps against the number of chains."""
     return _result("bench", model=model, data=data, **options)
+
+
+@_command
+def doctor(**options: Any) -> Result:
+    """Lists this machine's cards and compilers, and tests them. The result's "passed" says how that went."""
+    return _result("doctor", **options)

@@ -29,6 +29,7 @@ void define_export(Request& request);
 void define_prior(Request& request);
 void define_predict(Request& request);
 void define_check(Request& request);
+void define_doctor(Request& request);
 
 // Takes text into `field`, which may be a list, and arrays in memory into `arrays`.
 template <class Field>

@@ -5,7 +5,7 @@
 namespace warpfrog {
 namespace {
 
-constexpr std::size_t most_rows = 50;
+constexpr std::size_t most_points_shown = 50;
 
 std::string points_table(const PosteriorGrid& grid) {
   std::vector<Cells> table = {{"point"}};
@@ -39,7 +39,7 @@ std::string axes_table(const PosteriorGrid& grid) {
 
 std::string grid_table(const PosteriorGrid& grid, bool all_rows) {
   const std::size_t size = grid.probabilities.size();
-  if (all_rows || size <= most_rows) return points_table(grid) + '\n' + axes_table(grid);
+  if (all_rows || size <= most_points_shown) return points_table(grid) + '\n' + axes_table(grid);
   return fmt::format("{}\n{} prints the {}, and {} writes them as CSV.\n", axes_table(grid),
                      option_name("all"), counted(size, "point"), option_name("output"));
 }

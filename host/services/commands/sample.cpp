@@ -37,6 +37,13 @@ void write_result(JsonWriter& json, const Fit& fit, double total_seconds) {
   json.member("metric_rank", run.metric_rank);
   json.member("gradients", run.gradients);
   json.member("restarted_chains", run.restarted_chains);
+  if (run.traffic) {
+    json.object("traffic", [&] {
+      json.member("warmup_bytes", run.traffic->warmup_bytes);
+      json.member("sampling_bytes", run.traffic->sampling_bytes);
+      json.member("allocations", run.traffic->allocations);
+    });
+  }
   json.object("seconds", [&] {
     json.member("compile", run.seconds.compile);
     json.member("warmup", run.seconds.warmup);

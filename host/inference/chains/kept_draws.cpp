@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <numeric>
+#include <utility>
 
 #include "kernels/tasks/rows.hpp"
 
@@ -67,10 +68,11 @@ void KeptDraws::add(std::size_t draws, const std::function<void(const DrawRows&)
   const std::size_t slot = used_slots();
   const DrawRows rows = is_on_card() ? card_.rows().from(slot) : extend_history(draws);
   write(rows);
-  if (is_on_card()) wait();
   count_divergences(rows.stats, draws, tasks_);
   if (!is_on_card()) return;
-  download_ = std::async(std::launch::async, [this, slot, draws] {
+  // Each copy waits for the one before, so that the next launch need not.
+  download_ = std::async(std::launch::async, [this, slot, draws, previous = download_]() mutable {
+    if (previous.valid()) std::exchange(previous, {}).get();
     card_.download_beside_kernels(slot, draws, extend_history(draws));
   });
 }

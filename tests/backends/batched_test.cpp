@@ -55,9 +55,33 @@ TEST_P(Batched, WithoutAGradient) {
   expect_same_draws(load_test_model("layers").trace_log_density(), 3, find_sampler("metropolis"));
 }
 
+// The layers have an odd number of rows and of columns, offsets, and a product in each kind of loop.
+TEST_P(Batched, SinglePrecisionProductsAgreeToFiveDigits) {
+  if (!device_->can_multiply()) GTEST_SKIP() << "cuBLAS is not installed";
+  for (const Graph& graph :
+       {load_test_model("layers").trace_log_density(), load_test_model("dense").trace_log_density(8)}) {
+    std::vector<double> points(size_t{3} * graph.inputs());
+    for (size_t i = 0; i < points.size(); ++i) points[i] = std::sin(1.0 + static_cast<double>(i));
+    const auto evaluate = [&](Precision precision) {
+      const Kernel kernel = emit_log_density(graph, Sharing::batched, true, precision);
+      EXPECT_FALSE(kernel.products.empty());
+      for (const BatchedProduct& product : kernel.products)
+        EXPECT_EQ(product.is_single, precision == Precision::single);
+      return make_device_backend(device_, kernel, nuts_sampler(),
+                                 {.team_size = 64, .workspace_bytes = plenty})
+          ->evaluate(points.data(), 3);
+    };
+    const Densities exact = evaluate(Precision::full), rounded = evaluate(Precision::single);
+    for (size_t i = 0; i < 3; ++i) EXPECT_NEAR(rounded.log_densities[i] / exact.log_densities[i], 1, 1e-6);
+    for (size_t i = 0; i < points.size(); ++i)
+      EXPECT_NEAR(rounded.gradients[i], exact.gradients[i], 1e-5 * (1 + std::abs(exact.gradients[i])));
+  }
+}
+
 TEST(Nvrtc, CompilesABatchedKernel) {
   SKIP_FOR(why_no_nvrtc(90));
-  const Kernel kernel = emit_log_density(load_test_model("layers").trace_log_density(), Sharing::batched);
+  const Kernel kernel = emit_log_density(load_test_model("layers").trace_log_density(), Sharing::batched,
+                                         true, Precision::single);
   EXPECT_NE(compile_to_cubin(chains_source(kernel, nuts_sampler(), 256, false), 90).find(kernel_name),
             std::string::npos);
 }

@@ -134,6 +134,7 @@ void ChainKernel::run_batched(gpu::ChainArguments arguments, const Grid& grid,
 MatrixProduct ChainKernel::for_all_chains(const BatchedProduct& product,
                                           const gpu::ChainArguments& arguments) const {
   double* const slots = arguments.model_memory + (product.is_backward ? model_.value_slots : 0);
+  const int numbers_per_slot = product.is_single ? 2 : 1;
   return {.matrix = arguments.tables.numbers + product.matrix,
           .rows = product.rows,
           .columns = product.columns,
@@ -141,8 +142,9 @@ MatrixProduct ChainKernel::for_all_chains(const BatchedProduct& product,
           .operands = slots + product.operand_slot,
           .results = slots + product.result_slot,
           .count = arguments.chains,
-          .stride = static_cast<int>(model_slots()),
-          .adds = product.adds};
+          .stride = numbers_per_slot * static_cast<int>(model_slots()),
+          .adds = product.adds,
+          .is_single = product.is_single};
 }
 
 }  // namespace warpfrog

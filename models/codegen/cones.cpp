@@ -1,5 +1,5 @@
 // Loops of cones and of terms: a body and its derivative, run over a table.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>
@@ -24,6 +24,13 @@ constexpr int worth_storing = 8;
 constexpr int most_held_slots = 24;
 // Without it the compiler would lift their loads out of the loop again.
 constexpr const char* forget_memory = "asm volatile(\"\" ::: \"memory\");\n";
+
+// The most sums that a GPU's team has scratch for.
+constexpr std::size_t sums_at_once = 8;
+
+// A cheap row would spend most of its time waiting for its data. So a team unrolls a loop of such rows, and
+// overlaps the loads of four. The number of rows plays no part, so that new data reuses the kernel.
+constexpr int costliest_unrolled_row = 40;
 
 // A copy of a loop's body with one more input, the adjoint of its result.
 struct SeededBody {
@@ -152,17 +159,31 @@ class ConeEmitter {
     return contended;
   }
 
+  // Returns the statements that replace each of these variables by its sum over the team.
+  std::string sum_over_team(std::span<const std::string> names) const {
+    std::string code;
+    for (std::size_t first = 0; first < names.size(); first += sums_at_once) {
+      const auto group = names.subspan(first, std::min(sums_at_once, names.size() - first));
+      code += fmt::format("{{\n{} shares[] = {{{}}};\nsum_each(team, shares);\n", row_type(),
+                          fmt::join(group, ", "));
+      for (std::size_t k = 0; k < group.size(); ++k) code += fmt::format("{} = shares[{}];\n", group[k], k);
+      code += "}\n";
+    }
+    return code;
+  }
+
   // Returns the statements for one row. The adjoint of a slot that all rows read is summed in a register.
   std::string add_adjoints(Statements& statements, Pass& pass) {
     const std::vector<bool> contended = solo_ ? std::vector<bool>(adjoints_.size()) : find_contended();
     std::string row, totals;
+    std::vector<std::string> sums;
     for (std::size_t k = 0; k < adjoints_.size(); ++k) {
       if (adjoints_[k].is_literal(0)) continue;
       const std::string amount = statements.number(adjoints_[k], table_[k].invariant ? row_type() : "T");
       if (table_[k].invariant) {
         pass.before += fmt::format("{} {}sum{}{{}};\n", row_type(), name_, k);
         row += fmt::format("{}sum{} += {};\n", name_, k, amount);
-        pass.after += fmt::format("{0}sum{1} = team.sum({0}sum{1});\n", name_, k);
+        sums.push_back(fmt::format("{}sum{}", name_, k));
         totals += fmt::format("adjoint[{}] += T({}sum{});\n", table_[k].slot, name_, k);
       } else if (contended[k]) {
         const int first_edge = layout_.add_edges(loop_.size);
@@ -172,17 +193,28 @@ class ConeEmitter {
         row += fmt::format("adjoint[{}] += {};\n", table_[k].slot, amount);
       }
     }
+    if (!solo_) pass.after += sum_over_team(sums);
     if (!totals.empty()) pass.after += fmt::format("if (team.rank() == 0) {{\n{}}}\nteam.sync();\n", totals);
     return row;
   }
 
+  bool is_worth_unrolling() const {
+    int cost = 0;
+    for (NodeId id = body_.graph.inputs(); id < body_.graph.size(); ++id)
+      cost += body_.graph.node(id).primitive->cost;
+    const bool reads_data = std::ranges::any_of(loop_.columns, [](const Column& column) {
+      return column.is_number() && !column.numbers.is_uniform();
+    });
+    return !solo_ && !stage_.recurrent && reads_data && cost <= costliest_unrolled_row;
+  }
+
   void finish(Pass& pass, const Statements& statements, const std::string& stores, bool backward) const {
     pass.before = table_.declarations() + statements.before_loop + pass.before;
-    pass.rows = fmt::format("WF_NO_UNROLL\nfor ({}) {{\n{}{}}}\n",
-                            backward && stage_.recurrent
-                                ? "int i = end - 1 - team.rank(); i >= begin; i -= team.size()"
-                                : "int i = begin + team.rank(); i < end; i += team.size()",
-                            statements.in_loop, stores);
+    pass.rows = fmt::format(
+        "{}\nfor ({}) {{\n{}{}}}\n", is_worth_unrolling() ? "WF_UNROLL_BY(4)" : "WF_NO_UNROLL",
+        backward && stage_.recurrent ? "int i = end - 1 - team.rank(); i >= begin; i -= team.size()"
+                                     : "int i = begin + team.rank(); i < end; i += team.size()",
+        statements.in_loop, stores);
   }
 
   std::string multiply_factors(const Logarithms& parts, Statements& statements, Pass& pass) {

@@ -116,7 +116,7 @@ GpuPlan plan_for(const ModelCost& model, const Card& card, RunLength length, std
   for (const int count : chains ? std::vector{*chains} : chain_counts(model, card, length)) {
     std::vector<GpuPlan> plans;
     for (const int size : team_sizes) {
-      if (size != team_size.value_or(size)) continue;
+      if (team_size ? size != *team_size : size > card.largest_team) continue;
       if (!may_batch || !is_batched) plans.push_back(plan_with(model, card, length, count, size, false));
       if (may_batch && size > 1) plans.push_back(plan_with(model, card, length, count, size, true));
     }

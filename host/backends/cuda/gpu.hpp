@@ -23,6 +23,7 @@ struct Card {
   size_t shared_bytes = 0;  // the most that one block may have
   double memory_bytes_per_second = 0;
   double cache_bytes = 4 << 20;  // its L2
+  int largest_team = 256;        // that the cost model may choose by itself
 };
 
 struct Grid {

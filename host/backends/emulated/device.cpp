@@ -115,14 +115,16 @@ class EmulatedDevice : public Gpu {
     memory.set_open(false);
   }
 
-  // One multiprocessor keeps the default number of chains small.
+  // One multiprocessor keeps the default number of chains small. Threads run one at a time, so large teams
+  // only cost more.
   Card card_{.name = "emulated device",
              .architecture = 90,
              .multiprocessors = 1,
              .clock_hz = 1.5e9,
              .double_lanes = 64,
              .shared_bytes = size_t{227} << 10,
-             .memory_bytes_per_second = 1e11};
+             .memory_bytes_per_second = 1e11,
+             .largest_team = gpu::warp_size};
   std::map<const std::byte*, std::unique_ptr<GuardedMemory>> allocations_;
   emulated::Scheduler scheduler_;
   Fault fault_;

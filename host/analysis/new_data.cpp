@@ -32,9 +32,16 @@ VariableNames outcomes_of(DrawnModel& fitted, const Program& program) {
 }
 
 // Whether the new data has rows of its own. Otherwise it changes some columns of the fitted rows.
-bool has_own_rows(const stan::RowAxis& axis, const DataSources& sources, const Data& given) {
+bool has_own_rows(const stan::RowAxis& axis, const VariableNames& outcomes, const DataSources& sources,
+                  const Data& given) {
   if (!axis.has_outcomes || axis.is_fitted()) return false;
   const auto sets_size = [&](const std::string& word) { return word.starts_with(axis.size + "="); };
+  const auto gives_column = [&](bool of_outcomes) {
+    return std::ranges::any_of(axis.columns, [&](const std::string& name) {
+      return given.contains(name) && is_named_in(outcomes, name) == of_outcomes;
+    });
+  };
+  if (gives_column(true) && gives_column(false)) return true;
   const bool has_files = !sources.files.empty() || !sources.tables.empty();
   return axis.new_rows != axis.fitted_rows || (has_files && given.contains(axis.size)) ||
          sources.arrays.contains(axis.size) || std::ranges::any_of(sources.values, sets_size);
@@ -58,7 +65,8 @@ VariableNames inherit_data(const Program& program, const stan::NewRows& rows, co
                            Data& data, const Notify& notify) {
   Data columns;
   for (const stan::RowAxis& axis : rows.axes) {
-    if (has_own_rows(axis, sources, data)) columns.merge(stand_ins(program, rows.fitted, axis));
+    if (has_own_rows(axis, rows.outcomes, sources, data))
+      columns.merge(stand_ins(program, rows.fitted, axis));
   }
   VariableNames missing, inherited;
   for (const auto& [name, variable] : rows.fitted) {

@@ -155,6 +155,19 @@ const RowCase statistics_of_data[] = {
     {"vector[2] knots; { vector[N] s = sort_asc(x); for (k in 1:2) knots[k] = s[k * N %/% 3]; }"
      "vector[N] z = fmax(x - knots[1], 0) + fmin(x, knots[2]) - sort_desc(y)[N %/% 2];"},
     {"vector[N] z = mean(y) + sd(y) * x;"},
+    {"array[J] int first = ones_int_array(J); array[J] int sizes; vector[N] z;"
+     "for (j in 1:J) { int k = 0; for (n in 1:N) if (g[n] == j) { k += 1; if (k == 1) first[j] = n; } "
+     "sizes[j] = k; }"
+     "for (n in 1:N) z[n] = (x[n] - x[first[g[n]]]) / sizes[g[n]];"},
+    {"matrix[N, J] G = rep_matrix(0, N, J); for (n in 1:N) G[n, g[n]] = 1; vector[N] z = x - G * "
+     "(crossprod(G) \\ (G' * x));"},
+    {"array[N] vector[P] v; for (n in 1:N) v[n] = Z[n]'; vector[P] m = zeros_vector(P); for (w in v) m += w "
+     "/ N;"
+     "vector[N] z; for (n in 1:N) z[n] = distance(v[n], m) + dot_product(Z[n] - m', m);"},
+    {"vector[N] z = x - x[sort_indices_desc(y)[1]] + log_sum_exp(x) - cumulative_sum(x)[N];"},
+    {"real m = 0; real s = 0; for (n in 1:N) { real step = x[n] - m; m += step / n; s += step * (x[n] - m); "
+     "} vector[N] z = (x - m) / s;"},
+    {"real m = mean(x); vector[N] z; for (n in 1:N) { if (x[n] > m) z[n] = 1; else z[n] = x[n] / N; }"},
     {"int top = max(g); int low = min(g); vector[N] z; for (n in 1:N) z[n] = u[g[n] - low + 1] / top;"},
     {"real s = 1; if (N > 1) s = sd(x); vector[N] z = x / s;"},
     {"vector[N] z = scaled(x) + scaled(Z[, 1]);",
@@ -195,6 +208,7 @@ TEST(NewRows, LikelihoodsAreThoseOfTheNewRowsHoweverTheyAreWritten) {
        "mu));"},
       {"real lp = 0; for (n in 1:N) lp += normal_lpdf(y[n] | c[g[n]] + x[n] - mean(x), 1); target += lp;"},
       {"int n = 1; while (n <= N) { y[n] ~ normal(x[n] / N, 1); n += 1; }"},
+      {"target += normal_lpdf(y | b * x, 1) * N / sum(x);"},
       {"target += -0.5 * dot_self(y - b * (x - mean(x))) - N * log(a);"},
       {"y ~ normal_id_glm(Z, a, c[1:2], sd(y)); y ~ normal(b * x, 2) T[min(y) - 1, ];"},
       {"vector[2] lp; for (n in 1:N) { for (k in 1:2) lp[k] = normal_lpdf(y[n] | c[k], 1); target += "
@@ -241,6 +255,8 @@ const std::vector<int> reversed_rows = {11, 10, 9, 8, 7, 6, 5, 4, 3, 2, 1, 0};
 TEST(NewRows, RowsThatDependOnTheirOrderMustFollowTheFittedOnes) {
   for (const char* code : {
            "vector[N] z = cumulative_sum(x);",
+           "vector[N] z; real error = 0; for (n in 1:N) { z[n] = error; error = y[n] - error / 2; }",
+           "vector[N] z; z[1] = 1; for (n in 2:N) z[n] = sqrt(square(y[n - 1]) + z[n - 1]);",
            "vector[N] z; real s = 0; for (n in 1:N) { s += x[n]; z[n] = s; }",
            "vector[N] z = x; for (n in 2:N) z[n] += z[n - 1];",
            "vector[N] z; for (n in 1:N) z[n] = sum(x[1:n]);",
@@ -301,16 +317,14 @@ TEST(NewRows, LatentEffectsOfFittedRowsAreNotBorrowed) {
   EXPECT_NEAR(density_of_rows(text, some_rows(reversed_rows)), fitted_density(text), 1e-9);
 }
 
-TEST(NewRows, ASeriesThatFollowsItsOutcomesStartsAfresh) {
+TEST(NewRows, LagsReadTheNewRowsBeforeThem) {
   const Data later = some_rows({6, 7, 8, 9, 10});
   for (const char* code : {
            "for (n in 2:N) y[n] ~ normal(a + b * y[n - 1] + x[n - 1], 1);",
            "y[1] ~ normal(b * x[1], 2); y[2:N] ~ normal(b * y[1:(N - 1)], 1);",
            "for (n in 3:N) { real mu = a; for (k in 1:2) mu += c[k] * y[n - k]; y[n] ~ normal(mu, 1); }",
            "for (n in 1:N) if (n == 1) y[n] ~ normal(a, 2); else y[n] ~ normal(b * y[n - 1], 1);",
-           "real error = 0; for (n in 1:N) { y[n] ~ normal(b * error, 1); error = y[n] - b * error; }",
-           "vector[N] s; s[1] = 1; for (n in 2:N) s[n] = sqrt(a * square(y[n - 1]) + b * s[n - 1]); y ~ "
-           "normal(0, s);",
+           "vector[N] mu; mu[1] = a; for (n in 2:N) mu[n] = b * y[n - 1]; y ~ normal(mu, 1);",
        }) {
     const std::string text = row_program({code}, "model");
     const double density = density_of_rows(text, later);

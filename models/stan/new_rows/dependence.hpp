@@ -58,7 +58,7 @@ struct Dependence {
   bool is_setting = false;
   bool is_random = false;
   bool has_outcome = false;
-  // It numbers the fitted rows, in a loop inside one over the new rows.
+  // It numbers the fitted rows, as the counter of a loop inside one over the new rows does.
   bool is_fitted_row = false;
   // It has rows, but their values for the fitted rows are not at hand.
   bool lacks_fitted = false;

@@ -24,8 +24,7 @@ Rewriter::Term Rewriter::term(const Expression& expression) {
     case Op::variable: return read(expression);
     case Op::index:
     case Op::element: return indexed(expression);
-    case Op::call:
-    case Op::reduce_slice: return call(expression);
+    case Op::call: return call(expression);
     case Op::special: return special(expression);
     default: return combine(expression, operands(expression));
   }
@@ -42,10 +41,9 @@ Rewriter::Term Rewriter::read(const Expression& variable) {
   Term result{renamed(variable, state.is_held), renamed(variable, true), state.on};
   fitted_reads_ += state.is_held ? 1 : 0;
   result.on.has_outcome |= state.is_outcome;
-  if (state.start && !result.on.has_outcome && !result.on.is_position() && !is_exploring_ &&
-      !is_about_fixed_row_) {
-    result.on.hinder(state.start);
-  }
+  // An autoregression treats its first row apart only because no outcome comes before it.
+  const bool starts_series = result.on.has_rows() && (result.on.has_outcome || is_about_fixed_row_);
+  if (!starts_series && !result.on.is_position()) result.on.hinder(state.start);
   // The fitted rows go through a loop only after the new rows have.
   const std::optional<std::size_t> depth = carrier(variable.slot);
   if (depth) {
@@ -64,6 +62,8 @@ Rewriter::Term Rewriter::combine(const Expression& expression, std::vector<Term>
                            (is_loop_test_ || !gives_truth(expression.op)) && any(&Dependence::is_position);
   const bool meets_rows = any(&Dependence::is_per_row), meets_setting = any(&Dependence::is_setting);
   const bool reads_row_number = any([](const Dependence& x) { return x.is_position() && !x.is_statistic; });
+  const bool weighs_likelihood = (expression.op == Op::multiply || expression.op == Op::divide) &&
+                                 section_ != Section::generated_quantities && any(&Dependence::is_likelihood);
   const bool compares = gives_truth(expression.op) && !is_loop_test_;
   Dependence on;
   for (Term& part : parts) {
@@ -72,7 +72,8 @@ Rewriter::Term Rewriter::combine(const Expression& expression, std::vector<Term>
       on.hinder(
           hindrance(Cause::mixing, part.on.counts, expression.place, "this counts rows from the last one"));
     if (!is_position) use_as_number(part);
-    const bool is_exposed = meets_rows || is_position || (meets_setting && !part.on.is_total);
+    const bool is_exposed =
+        meets_rows || weighs_likelihood || is_position || (meets_setting && !part.on.is_total);
     if (is_exposed && !part.on.is_position()) keep_beside_rows(part);
     on.join(part.on);
   }

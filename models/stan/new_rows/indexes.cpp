@@ -41,7 +41,7 @@ Rewriter::Term Rewriter::indexed(const Expression& expression) {
   std::deque<Term> indexes;
   const int axis = container.on.axis;
   Dependence on = pick(container, picks_of(expression, indexes), expression.place);
-  if (!is_exploring_ && !container.on.has_outcome && is_recurrence(expression))
+  if (is_recurrence(expression))
     on.hinder(
         hindrance(Cause::order, axis, expression.place, "this row is computed from the rows before it"));
   return with_indexes(expression, std::move(container), std::move(indexes), std::move(on));
@@ -101,6 +101,12 @@ Dependence Rewriter::pick(Term& container, std::vector<Pick> picks, Place place)
       std::ranges::any_of(picks, [&](const Pick& p) { return is_new(p.first) || is_new(p.last); })) {
     keep_beside_rows(container);
   }
+  // A table of counts or row numbers that the current row looks up is one of the fitted rows.
+  if (container.on.is_size() && !picks.empty() && picks[0].first != nullptr &&
+      ((picks[0].first->on.current_rows & bit(container.on.counts)) != 0 || picks[0].first->on.has_rows())) {
+    keep_fitted(container);
+    container.on.is_fitted_row = true;
+  }
   const Dependence whole = container.on;
   Dependence result = whole;
   result.axis = no_axis;
@@ -147,7 +153,9 @@ void Rewriter::pick_row(Term& container, Term& index, Place place, Dependence& r
   if (index.on.is_fitted_row && !container.on.lacks_fitted) {
     container.fresh = container.fitted;
     ++fitted_reads_;
-    result = {.current_rows = result.current_rows, .is_random = result.is_random};
+    result = {.is_random = result.is_random};
+    result.absorb(index.on);
+    result.is_fitted_row = false;
     return;
   }
   if (!index.on.is_position() && !index.on.is_total) keep_fitted(index);

@@ -57,40 +57,32 @@ void Rewriter::loop(const Statement& statement, Block& out) {
   if (finished.axis != no_axis) finish_rows(finished, out);
 }
 
-// Follows the body until its variables settle: first to find what follows the outcomes, and then in earnest.
+// Follows the body until what its variables depend on has settled.
 Statement Rewriter::run_loop(const Statement& statement) {
-  Statement result;
   const Override control(control_, control_);
   const Dependence outer = control_;
-  const bool was_exploring = is_exploring_;
-  for (const bool explores : {true, false}) {
-    if (!explores && was_exploring) break;
-    const Override exploring(is_exploring_, explores);
-    for (bool is_first = true;; is_first = false) {
-      if (!explores && is_first) carry_over(true);
-      const std::vector<Variable> head = frame_.variables;
-      const Dependence jumps = loops_.back().jumps;
-      result = without_parts(statement);
-      control_ = outer;
-      control_.absorb(loop_header(statement, result));
-      control_.absorb(jumps);
-      result.body.push_back(as_block(statement.body[0]));
-      const std::vector<Variable> tail = frame_.variables;
-      carry_over(!explores);
-      join_variables(head);
-      const auto has_settled = [&](int slot) {
-        return frame_.variables[slot] == head[slot] || is_counter(statement, slot);
-      };
-      if (!std::ranges::all_of(statement.carried, has_settled) || jumps != loops_.back().jumps) continue;
-      if (!explores || was_exploring) {
-        // What the last round overwrote is no longer left over from the round before.
-        for (const int slot : statement.carried) frame_.variables[slot].start = tail[slot].start;
-      }
-      break;
-    }
+  for (bool is_first = true;; is_first = false) {
+    const std::vector<Variable> head = frame_.variables;
+    const Dependence jumps = loops_.back().jumps;
+    Statement result = without_parts(statement);
+    control_ = outer;
+    control_.absorb(loop_header(statement, result));
+    control_.absorb(jumps);
+    result.body.push_back(as_block(statement.body[0]));
+    const std::vector<Variable> tail = frame_.variables;
+    carry_over();
+    join_variables(head);
+    const auto has_settled = [&](int slot) {
+      return frame_.variables[slot] == head[slot] || is_counter(statement, slot);
+    };
+    // Only a second round shows which rows are read after they were written.
+    if (is_first || !std::ranges::all_of(statement.carried, has_settled) || jumps != loops_.back().jumps)
+      continue;
+    // What the last round overwrote is no longer left over from the round before.
+    for (const int slot : statement.carried) frame_.variables[slot].start = tail[slot].start;
+    rename_loop(result);
+    return result;
   }
-  rename_loop(result);
-  return result;
 }
 
 // Declares the loop's variable and rewrites its bounds. Gives what decides whether a round runs.
@@ -133,12 +125,9 @@ Dependence Rewriter::loop_header(const Statement& statement, Statement& result) 
         ends, [](const Dependence& end) { return end.is_position() && !end.is_statistic; }, &Term::on);
     if (!is_window) {
       const bool looks_back = !ends[1].on.is_size();
-      if (looks_back && lags_outcome(statement)) {
-        counter.counts = no_axis;
-      } else {
-        decides.hinder(hindrance(looks_back ? Cause::order : Cause::mixing, on.counts, statement.place,
-                                 "the length of this loop depends on the number of its row"));
-      }
+
+      decides.hinder(hindrance(looks_back ? Cause::order : Cause::mixing, on.counts, statement.place,
+                               "the length of this loop depends on the number of its row"));
     }
   }
 
@@ -170,7 +159,7 @@ Dependence Rewriter::loop_header(const Statement& statement, Statement& result) 
 }
 
 // At the end of a round over rows, marks what the next round would find left over.
-void Rewriter::carry_over(bool marks_starts) {
+void Rewriter::carry_over() {
   const Loop& loop = loops_.back();
   if (loop.axis == no_axis) return;
   const bool is_outermost = active_axes() == bit(loop.axis);
@@ -179,7 +168,7 @@ void Rewriter::carry_over(bool marks_starts) {
     if (is_counter(*loop.statement, slot) || variable.on.has_rows()) continue;
     if (!is_outermost && (variable.on.current_rows & bit(loop.axis)) == 0) continue;
     variable.on.current_rows |= bit(loop.axis);
-    if (!marks_starts) continue;
+
     variable.start = hindrance(Cause::carried, loop.axis, loop.statement->place,
                                fmt::format("this loop carries '{}' from each row to the next",
                                            variable_in(*loop.statement, slot).name));

@@ -47,7 +47,8 @@ class Rewriter {
     // It is read from its fitted slot.
     bool is_held = false;
     bool is_outcome = false;
-    // It depends on where the rows start. That is no hindrance in a series that follows its own outcomes.
+    // What hinders a reading of it: one of its rows was treated apart, or it is left over from the row
+    // before.
     Hindrance start = {};
 
     bool operator==(const Variable&) const = default;
@@ -150,7 +151,7 @@ class Rewriter {
   void loop(const Statement& statement, Block& out);
   Statement run_loop(const Statement& statement);
   Dependence loop_header(const Statement& statement, Statement& result);
-  void carry_over(bool marks_starts);
+  void carry_over();
   void finish_rows(const Loop& loop, Block& out);
   unsigned active_axes() const;
   // The depth of the innermost loop over rows that assigns to the slot, if any.
@@ -178,8 +179,7 @@ class Rewriter {
   bool has_read_fixed_row_ = false;
   // In the test of a `while` loop, a comparison with the number of rows says where they end.
   bool is_loop_test_ = false;
-  // A loop is still finding which of its variables follow the outcomes.
-  bool is_exploring_ = false;
+
   // How often a fitted value has been read, and how many expressions have been visited.
   long fitted_reads_ = 0, visits_ = 0;
   // The slots of the outputs that are wanted.

@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "host/support/option_text.hpp"
+
 namespace warpfrog {
 namespace {
 
@@ -46,8 +48,10 @@ std::string GpuRun::advice(int cards, bool may_change_chains) const {
   const double speedup =
       (gpu_start_seconds + seconds_on(cards_that_pay(cards))) / (gpu_start_seconds + other.seconds);
   if (cards == 1 || speedup < speedup_worth_a_word) return {};
-  return fmt::format("{} GPUs may be about {:.1f} times as fast with WARPFROG_TEAM_SIZE={} and --chains {}",
-                     cards, speedup, other.team_size, may_change_chains ? other.chains * cards : plan.chains);
+  return fmt::format(
+      "{} GPUs may be about {:.1f} times as fast with WARPFROG_TEAM_SIZE={} and {}", cards, speedup,
+      other.team_size,
+      option_with("chains", std::to_string(may_change_chains ? other.chains * cards : plan.chains)));
 }
 
 }  // namespace warpfrog

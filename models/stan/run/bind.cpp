@@ -48,6 +48,26 @@ void require_integers(const DataVariable& given, const std::string& name, const 
   }
 }
 
+// A simplex or the like that was printed to six digits misses its constraint by rounding, and stands for the
+// valid value beside it. Any other value is returned as it is.
+Value without_rounding(const Constraint& constraint, const Value& given) {
+  constexpr double tolerance = 2e-5;
+  if (constraint.form == Constraint::Form::elementwise) return given;
+  try {
+    std::vector<Real> log_jacobian;
+    const Value valid = constrain(constraint, given.kind(), {given.dims().begin(), given.dims().end()},
+                                  free_numbers(constraint, given), log_jacobian);
+    double largest = 1;
+    for (const Real x : given.elements()) largest = std::max(largest, std::abs(x.value()));
+    const auto is_near = [&](Real a, Real b) {
+      return std::abs(a.value() - b.value()) <= tolerance * largest;
+    };
+    return std::ranges::equal(valid.elements(), given.elements(), is_near) ? valid : given;
+  } catch (const DomainError&) {
+    return given;
+  }
+}
+
 }  // namespace
 
 Value bind(const Data& data, const std::string& name, Kind kind, std::vector<int> dims) {
@@ -81,8 +101,9 @@ Value bind(const Data& data, const std::string& name, Kind kind, std::vector<int
 
 void read_free(const Constraint& constraint, const Value& given, const std::string& origin,
                const std::string& name, std::span<double> free) {
-  require_constraint(constraint, given, origin + name);
-  std::ranges::copy(unconstrain(constraint, given), free.begin());
+  const Value start = without_rounding(constraint, given);
+  require_constraint(constraint, start, origin + name);
+  std::ranges::copy(unconstrain(constraint, start), free.begin());
   if (!std::ranges::all_of(free, [](double x) { return std::isfinite(x); })) {
     throw UserError(fmt::format("{}'{}' must be finite and strictly inside its constraints", origin, name));
   }

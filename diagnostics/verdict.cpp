@@ -8,62 +8,44 @@
 #include <utility>
 
 #include "diagnostics/calibration.hpp"
+#include "diagnostics/sampler_health.hpp"
+#include "host/support/option_text.hpp"
 #include "host/support/wording.hpp"
 
 namespace warpfrog {
 namespace {
 
-using diagnostics::Calibration;
-using diagnostics::low_e_bfmi;
+using diagnostics::Calibration, diagnostics::Finding, diagnostics::Findings, diagnostics::never;
 
 constexpr std::size_t min_draws = 20;  // shorter chains cannot show their own autocorrelation
-constexpr double never = HUGE_VAL;     // the growth of a run that more draws cannot mend
 
 // Whatever chance explains, chains with a larger R-hat are too short to show that each has mixed. The log
-// density mixes slowly in many dimensions, and a rare label's R-hat is erratic, so those two get the looser
-// cap.
+// density mixes slowly in many dimensions, a rare label's R-hat is erratic, and derived quantities may be
+// very many, so those get the looser cap.
 constexpr double rhat_cap = 1.05;
 constexpr double loose_rhat_cap = 1.1;
 
-// A slow chain meets the region where it diverges seldom, so its draws flatter the rate.
-constexpr double tolerable_divergences_per_draw = 1e-3;
-constexpr double tolerable_divergences_per_ess = 1e-2;
+constexpr double notable_derived_rhat = 1.03;
 
-constexpr double notable_depth_rate = 0.01;
+// In standard deviations. A chain whose mean is this far out hardly overlaps with the others.
+constexpr double far_offset = 2;
 
-// One variable's failure of one test.
-struct Finding {
-  std::string_view name;
-  double severity;
-  std::string detail;
-  double growth;  // the factor by which the run should grow
-};
-
-// "a (detail), b (detail), c (detail) and 5 more", worst first.
-std::string list_worst(std::vector<Finding>& findings) {
-  std::stable_sort(findings.begin(), findings.end(),
-                   [](const Finding& a, const Finding& b) { return a.severity > b.severity; });
-  const std::size_t shown = std::min<std::size_t>(findings.size(), 3);
-  std::string text;
-  for (std::size_t i = 0; i < shown; ++i) {
-    if (i > 0) text += i + 1 == findings.size() ? " and " : ", ";
-    text += findings[i].name;
-    if (!findings[i].detail.empty()) text += fmt::format(" ({})", findings[i].detail);
-  }
-  if (findings.size() > shown) text += fmt::format(" and {} more", findings.size() - shown);
-  return text;
-}
-
-double tolerable_divergences(double draws, double ess) {
-  return std::min(tolerable_divergences_per_draw * draws, tolerable_divergences_per_ess * ess);
-}
+// No parameter of a proper posterior is this large in practice.
+constexpr double runaway_size = 1e100;
 
 bool is_constant(const Summary& summary) { return summary.sd == 0; }
 
+double rhat_of(const Mixing& mixing) { return std::fmax(mixing.location.rhat, mixing.scale.rhat); }
+
+// The tests of each variable's chains. Parameters and derived quantities each have their own allowance for
+// false alarms, so that many outputs do not blunt the tests of the parameters.
 class Judge {
  public:
-  Judge(const RunEvidence& run, std::size_t variables)
-      : run_(run), draws_(static_cast<double>(run.draws)), calibration_(variables, run.chains, run.draws) {}
+  Judge(const RunEvidence& run, std::size_t parameters, std::size_t derived)
+      : run_(run),
+        draws_(static_cast<double>(run.draws)),
+        for_parameters_(parameters + 1, run.chains, run.draws),
+        for_derived_(derived + 1, run.chains, run.draws) {}
 
   void examine_parameter(std::string_view name, const Summary& summary) {
     if (is_constant(summary)) {
@@ -78,102 +60,59 @@ class Judge {
     if (!is_constant(summary)) examine_chains("the log density", summary, loose_rhat_cap);
   }
 
+  // It may be infinite, hold one value for long, or be a constant but for rounding, and none of that is a
+  // fault. Its means may be far from normal, so it is tested only where the chains differ by much.
+  void examine_derived(std::string_view name, const Summary& summary) {
+    const Mixing& mixing = summary.mixing;
+    if (summary.sd <= 1e-13 * std::abs(summary.mean)) return;
+    const double chance = for_derived_.rhat_limit({.autocorrelation_time = 2});
+    const double cap = std::max(loose_rhat_cap, chance);
+    const bool has_ties = mixing.discrete || mixing.frozen_chains > 0;
+    const bool differs = has_ties ? rhat_of(mixing) > cap
+                                  : rhat_of(mixing) > std::max(notable_derived_rhat, chance) ||
+                                        mixing.location.outlier_offset > far_offset;
+    if (differs) examine_mixing(name, mixing, cap, for_derived_);
+  }
+
+  double smallest_ess() const { return smallest_ess_; }
+
   // Each problem is said once, with the variables that show it.
-  void report_variables() {
-    const std::string remedy = run_.has_walkers ? "use more --chains." : "raise --target-accept.";
-    report(not_finite_, "Some draws are infinite or NaN for {}.", "",
-           "The posterior may be improper: give every parameter a proper prior.");
-    report(frozen_, "There was no movement of {}.", "Run longer, or " + remedy,
-           "The sampler cannot take a step there: look for a discontinuity or an undeclared constraint, and "
-           "try a longer --warmup or a smaller --init.");
-    report(disagreeing_, "The chains disagree about {}.", "Run longer, with a longer --warmup too.",
-           "More draws are unlikely to help: the posterior may have several modes, or the model may not be "
-           "identified. Compare the chains, then add constraints or stronger priors.");
-    report(
-        outlying_, "A chain stands apart from the rest in {}.",
-        "It may be on a long excursion: run longer, or " + remedy,
-        "It is stuck, perhaps in a minor mode: try a longer --warmup or a smaller --init, and look at that "
-        "chain before you trust the others.");
-    report(drifting_, "The chains are still drifting in {}.", "Use a longer --warmup.", "");
-    report(short_, "The chains are too short to show that each has mixed in {}.",
-           "Take more draws per chain, with fewer chains if need be.", "");
-    report(
-        imprecise_, "There are too few effective draws of {}.",
-        fmt::format("The target is {:.0f}: take more draws, or reparameterise the model.", run_.ess_target),
-        "");
-  }
-
-  // A rate, since a long enough run of almost any model has some. Counts are allowed their Poisson noise.
-  void report_divergences() {
-    if (run_.divergences == 0) return;
-    const auto count = static_cast<double>(run_.divergences);
-    const double ess = std::max(smallest_ess_, run_.ess_target);
-    const std::string facts = fmt::format("{} of {:.0f} draws ({:.2g}%) diverged", run_.divergences,
-                                          total_draws(), 100 * count / total_draws());
-    // A chain seldom gets near the neck of a funnel, so there even a few divergences stand for much missed
-    // mass.
-    if (has_low_e_bfmi()) {
-      fail(facts +
-               ", and E-BFMI is low. Together they suggest a funnel whose neck is missed, which biases the "
-               "results. Reparameterise: a hierarchical model often needs the non-centred form.",
-           never);
-    } else if (are_too_many_divergences(run_.divergences, total_draws(), ess)) {
-      const double tolerable = tolerable_divergences(total_draws(), ess);
-      const bool may_be_chance = count <= tolerable + 6 * std::sqrt(tolerable) + 3;
-      fail(facts +
-               ", so part of the posterior may be missed. Raise --target-accept; if they remain, "
-               "reparameterise (a hierarchical model often needs the non-centred form).",
-           may_be_chance ? 2 : never);
-    } else {
-      warn(facts + ", which is too few to suggest a bias. A higher --target-accept should remove them.");
-    }
-  }
-
-  // These cost time, but do not by themselves make the answer wrong.
-  void report_efficiency() {
-    const double depth_rate = static_cast<double>(run_.max_depth_hits) / total_draws();
-    if (depth_rate > notable_depth_rate) {
-      warn(fmt::format(
-          "{:.0f}% of the draws reached the maximum tree depth, which slows mixing. Raise --max-depth, "
-          "try --metric dense, or look for parameters that the data cannot tell apart.",
-          100 * depth_rate));
-    }
-    if (has_low_e_bfmi() && run_.divergences == 0) {
-      warn(fmt::format(
-          "E-BFMI is below {} in {} of {} chains, so the tails are explored slowly, and perhaps not in full. "
-          "Reparameterise funnels and heavy tails.",
-          low_e_bfmi, chains_with_low_e_bfmi(), run_.e_bfmi.size()));
-    }
-  }
-
-  void warn(std::string warning) { warnings_.push_back(std::move(warning)); }
-
-  void fail(std::string warning, double growth) {
-    warn(std::move(warning));
-    growth_ = std::max(growth_, growth);
-  }
-
-  Verdict conclude() && {
-    Verdict verdict{.converged = growth_ == 0, .warnings = std::move(warnings_)};
-    if (growth_ > 0 && growth_ != never) {
-      verdict.draws_needed = 2 * static_cast<std::size_t>(std::ceil(draws_ * std::max(growth_, 1.1) / 2));
-    }
-    return verdict;
+  void report(Findings& findings) const {
+    const auto say = [&](const std::vector<Finding>& found, fmt::format_string<std::string> problem,
+                         std::string_view advice, std::string_view advice_if_hopeless = "") {
+      if (found.empty()) return;
+      const double growth = std::ranges::max_element(found, {}, &Finding::growth)->growth;
+      findings.fail(fmt::format("{} {}", fmt::format(problem, diagnostics::list_worst(found)),
+                                growth == never ? advice_if_hopeless : advice),
+                    growth);
+    };
+    const std::string remedy = diagnostics::smaller_step_advice(run_), warmup = option_name("warmup");
+    const std::string restart = fmt::format("try a longer {} or a smaller {}", warmup, option_name("init"));
+    const bool has_proper_priors = run_.program && run_.program->improper.empty();
+    say(not_finite_, "Some draws are infinite or NaN for {}.", "",
+        has_proper_priors ? "Give it a prior with lighter tails."
+                          : "The posterior may be improper: give every parameter a proper prior.");
+    say(frozen_, "There was no movement of {}.", fmt::format("Run longer, or {}.", remedy),
+        fmt::format("The sampler cannot take a step there: look for a discontinuity or an undeclared "
+                    "constraint, and {}.",
+                    restart));
+    say(disagreeing_, "The chains disagree about {}.",
+        fmt::format("Run longer, with a longer {} too.", warmup),
+        "More draws are unlikely to help: the posterior may have several modes, or the model may not be "
+        "identified. Compare the chains, then add constraints or stronger priors.");
+    say(outlying_, "A chain stands apart from the rest in {}.",
+        fmt::format("It may be on a long excursion: run longer, or {}.", remedy),
+        "It is stuck, perhaps in a mode that holds real mass. Look at that chain before you trust the "
+        "others.");
+    say(drifting_, "The chains are still drifting in {}.", fmt::format("Use a longer {}.", warmup));
+    say(short_, "The chains are too short to show that each has mixed in {}.",
+        "Take more draws per chain, with fewer chains if need be.");
+    say(imprecise_, "There are too few effective draws of {}.",
+        fmt::format("The target is {:.0f}: take more draws, or reparameterise the model.", run_.ess_target));
   }
 
  private:
-  double total_draws() const { return draws_ * static_cast<double>(run_.chains); }
-
-  std::size_t chains_with_low_e_bfmi() const {
-    return std::count_if(run_.e_bfmi.begin(), run_.e_bfmi.end(), [](double x) { return x < low_e_bfmi; });
-  }
-
-  // Among many short chains, a few are low by chance.
-  bool has_low_e_bfmi() const {
-    return !run_.e_bfmi.empty() && 4 * chains_with_low_e_bfmi() >= run_.e_bfmi.size();
-  }
-
-  // Records only the most telling fault. Returns whether an ESS would still mean anything.
+  // Returns whether an ESS would still mean anything.
   bool examine_chains(std::string_view name, const Summary& summary, double cap) {
     const Mixing& mixing = summary.mixing;
     if (!std::isfinite(summary.mean)) {
@@ -187,10 +126,17 @@ class Judge {
                          hopeless ? never : 2});
       return false;
     }
-    const double rhat = std::fmax(mixing.location.rhat, mixing.scale.rhat);
+    return examine_mixing(name, mixing, cap, for_parameters_);
+  }
+
+  // Returns whether the chains agree.
+  bool examine_mixing(std::string_view name, const Mixing& mixing, double cap,
+                      const Calibration& calibration) {
+    const double rhat = rhat_of(mixing);
     // The means of a rare label are far from normal, so the calibration does not hold for them.
-    if ((!mixing.discrete || rhat > cap) && (examine_agreement(name, mixing.location, "") ||
-                                             examine_agreement(name, mixing.scale, "the spread of "))) {
+    if ((!mixing.discrete || rhat > cap) &&
+        (examine_agreement(name, mixing.location, "", calibration) ||
+         examine_agreement(name, mixing.scale, "the spread of ", calibration))) {
       return false;
     }
     if (rhat > cap) {
@@ -200,20 +146,21 @@ class Judge {
     return true;
   }
 
-  // Returns whether it found a fault.
-  bool examine_agreement(std::string_view name, const Agreement& agreement, std::string_view aspect) {
+  // Records only the most telling fault, and returns whether it found one.
+  bool examine_agreement(std::string_view name, const Agreement& agreement, std::string_view aspect,
+                         const Calibration& calibration) {
     const double drift = std::abs(agreement.drift);
-    const bool disagree = agreement.rhat > calibration_.rhat_limit(agreement);
+    const bool disagree = agreement.rhat > calibration.rhat_limit(agreement);
     // Among few chains, the farthest alone can account for the variance between them.
     const double share =
         agreement.outlier_offset * agreement.outlier_offset / static_cast<double>(run_.chains);
     const bool alone = run_.chains > 2 && (!disagree || share > (agreement.rhat * agreement.rhat - 1) / 2);
-    if (drift > calibration_.drift_limit(agreement) && (!disagree || drift > agreement.outlier_offset / 2)) {
+    if (drift > calibration.drift_limit(agreement) && (!disagree || drift > agreement.outlier_offset / 2)) {
       drifting_.push_back({name, drift, fmt::format("{}the draws moved by {:.2g} sd", aspect, drift), 2});
-    } else if (alone && agreement.outlier_offset > calibration_.outlier_limit(agreement)) {
+    } else if (alone && agreement.outlier_offset > calibration.outlier_limit(agreement)) {
       outlying_.push_back({name, agreement.outlier_offset,
                            fmt::format("{}chain {}", aspect, agreement.outlier_chain + 1),
-                           growth_for(agreement, agreement.outlier_offset > 2)});
+                           growth_for(agreement, agreement.outlier_offset > far_offset)});
     } else if (disagree) {
       disagreeing_.push_back({name, agreement.rhat, fmt::format("R-hat {:.3f}", agreement.rhat),
                               growth_for(agreement, agreement.rhat > 1.2)});
@@ -238,44 +185,43 @@ class Judge {
          1.1 * run_.ess_target / ess});
   }
 
-  void report(std::vector<Finding>& findings, fmt::format_string<std::string> problem,
-              std::string_view advice, std::string_view advice_if_hopeless) {
-    if (findings.empty()) return;
-    double growth = 0;
-    for (const Finding& finding : findings) growth = std::max(growth, finding.growth);
-    fail(fmt::format("{} {}", fmt::format(problem, list_worst(findings)),
-                     growth == never ? advice_if_hopeless : advice),
-         growth);
-  }
-
   const RunEvidence& run_;
   double draws_;
-  Calibration calibration_;
+  Calibration for_parameters_, for_derived_;
   std::vector<Finding> not_finite_, frozen_, disagreeing_, outlying_, drifting_, short_, imprecise_;
-  std::vector<std::string> warnings_;
   double smallest_ess_ = HUGE_VAL;
-  double growth_ = 0;
 };
 
-void report_derived(std::span<const NamedSummary> variables, Judge& judge) {
-  std::vector<Finding> not_finite;
-  for (const NamedSummary& variable : variables) {
-    if (!variable.is_parameter && std::isnan(variable.summary.q50))
-      not_finite.push_back({variable.name, 0, "", 0});
+// These faults fail the run by the other tests too. This one names their likely cause.
+void report_improper(std::span<const NamedSummary> variables, const RunEvidence& run, Findings& findings) {
+  if (!run.program) return;
+  std::vector<Finding> drifting;
+  for (const auto& [name, is_parameter, summary] : variables) {
+    const bool drifts = rhat_of(summary.mixing) > loose_rhat_cap || !(std::abs(summary.mean) < runaway_size);
+    if (!is_parameter || !drifts) continue;
+    if (std::ranges::count(run.program->improper, name.substr(0, name.find('['))) > 0)
+      drifting.push_back({name, std::fmin(std::abs(summary.mean), HUGE_VAL)});
   }
-  if (not_finite.empty()) return;
-  judge.warn(
+  if (drifting.empty()) return;
+  findings.warn(
+      fmt::format("There is no proper prior on {}, and the chains do not settle there. The posterior "
+                  "may be improper, with no answer to find: add a prior.",
+                  diagnostics::list_worst(drifting)));
+}
+
+void report_undefined(std::span<const NamedSummary> variables, Findings& findings) {
+  std::vector<Finding> undefined_ones;
+  for (const NamedSummary& variable : variables) {
+    if (!variable.is_parameter && std::isnan(variable.summary.q50)) undefined_ones.push_back({variable.name});
+  }
+  if (undefined_ones.empty()) return;
+  findings.warn(
       fmt::format("Some draws are NaN for {}, so there is no summary. Check that the program sets each in "
                   "every draw, with valid arguments.",
-                  list_worst(not_finite)));
+                  diagnostics::list_worst(undefined_ones)));
 }
 
 }  // namespace
-
-bool are_too_many_divergences(std::size_t count, double draws, double ess) {
-  const double tolerable = tolerable_divergences(draws, ess);
-  return static_cast<double>(count) > tolerable + 2 * std::sqrt(tolerable) + 1;
-}
 
 Verdict judge(std::span<const NamedSummary> variables, const RunEvidence& run) {
   std::size_t parameters = 0;
@@ -290,48 +236,24 @@ Verdict judge(std::span<const NamedSummary> variables, const RunEvidence& run) {
             .draws_needed = min_draws};
   }
 
-  Judge judge(run, parameters - constants + 1);
-  if (parameters > 0 && constants == parameters && run.has_only_integers) {
-    judge.warn(
-        "No parameter ever changed. That is right if the data leave one possibility, but not if a constraint "
-        "lets the integers change only together.");
-  } else if (parameters > 0 && constants == parameters) {
-    judge.fail(
-        "No parameter ever moved. Look for a discontinuity or an undeclared constraint at the starting "
-        "point, and try another --init or a smaller --step-size.",
+  Findings findings;
+  Judge judge(run, parameters - constants, variables.size() - parameters);
+  if (parameters > 0 && constants == parameters && !run.has_only_integers) {
+    findings.fail(
+        fmt::format("No parameter ever moved. Look for a discontinuity or an undeclared constraint at "
+                    "the starting point, and try another {} or a smaller {}.",
+                    option_name("init"), option_name("step_size")),
         never);
-  } else if (parameters > 0) {
-    for (const NamedSummary& variable : variables) {
-      if (variable.is_parameter) judge.examine_parameter(variable.name, variable.summary);
-    }
+  } else if (parameters > constants) {
+    for (const auto& [name, is_parameter, summary] : variables)
+      is_parameter ? judge.examine_parameter(name, summary) : judge.examine_derived(name, summary);
     if (run.log_density) judge.examine_log_density(*run.log_density);
-    judge.report_variables();
+    report_improper(variables, run, findings);
+    judge.report(findings);
   }
-  judge.report_divergences();
-  judge.report_efficiency();
-  report_derived(variables, judge);
-  return std::move(judge).conclude();
-}
-
-// Betancourt (2016), "Diagnosing suboptimal cotangent disintegrations in Hamiltonian Monte Carlo".
-std::vector<double> e_bfmi(const DrawsView& energy) {
-  std::vector<double> fractions(energy.chains);
-  for (std::size_t chain = 0; chain < energy.chains; ++chain) {
-    const auto at = [&](std::size_t draw) {
-      return energy.data[chain * energy.chain_stride + draw * energy.draw_stride];
-    };
-    double mean = 0;
-    for (std::size_t draw = 0; draw < energy.draws; ++draw) mean += at(draw);
-    mean /= static_cast<double>(energy.draws);
-    double jumps = 0;
-    double deviations = 0;
-    for (std::size_t draw = 0; draw < energy.draws; ++draw) {
-      if (draw > 0) jumps += std::pow(at(draw) - at(draw - 1), 2);
-      deviations += std::pow(at(draw) - mean, 2);
-    }
-    fractions[chain] = jumps / deviations;
-  }
-  return fractions;
+  diagnostics::judge_sampler(run, judge.smallest_ess(), findings);
+  report_undefined(variables, findings);
+  return std::move(findings).conclude(run.draws);
 }
 
 }  // namespace warpfrog

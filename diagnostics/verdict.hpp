@@ -1,5 +1,4 @@
-// Whether a run's numbers can be trusted, and if not, why and what to try. Everything that goes in can be
-// computed again from a stored fit.
+// Whether a run's numbers can be trusted, and if not, why and what to try.
 #pragma once
 
 #include <cstddef>
@@ -18,6 +17,12 @@ struct NamedSummary {
   Summary summary;
 };
 
+// What the program says of its parameters, by their names. It shapes the advice, and never the verdict.
+struct ProgramTraits {
+  std::vector<std::string> improper;  // those with no proper prior
+  std::vector<std::string> centred;   // those whose prior has a scale that depends on other parameters
+};
+
 // What is known of a run besides its variables. Counts cover the kept draws of all chains.
 struct RunEvidence {
   std::size_t chains = 0;
@@ -29,6 +34,15 @@ struct RunEvidence {
   std::vector<double> e_bfmi;      // for each chain, or empty
   bool has_only_integers = false;  // as parameters
   bool has_walkers = false;        // which have no acceptance rate to raise
+  // The step of the draws, over the largest that is stable in nearly all of the posterior. Empty if that was
+  // not measured.
+  std::optional<double> step_excess;
+  // The draws in a stiff tail of the posterior, and how many its mass calls for. That of the worst such tail.
+  double stiff_draws = 0;
+  double expected_stiff_draws = 0;
+  bool has_fixed_step = false;
+  bool has_dense_metric = false;
+  std::optional<ProgramTraits> program;
 };
 
 struct Verdict {
@@ -40,11 +54,16 @@ struct Verdict {
   std::optional<std::size_t> draws_needed;
 };
 
-// Only parameters and the log density can fail a run, so a run loop need not summarise anything else.
+// The chains must agree about every variable. Only parameters must reach the target ESS.
 Verdict judge(std::span<const NamedSummary> variables, const RunEvidence& run);
 
-// Whether `count` divergences fail a run with so many draws in all, and that smallest ESS.
+// Whether `count` divergences fail a run with so many draws in all, and that smallest ESS, even though its
+// step is stable.
 bool are_too_many_divergences(std::size_t count, double draws, double ess);
+
+// The share of the posterior in which the step of a run with this ESS may be unstable. Even four sd out, so
+// little moves a mean by only an eighth of its Monte Carlo error.
+double tolerable_unstable_mass(double ess);
 
 // The energy Bayesian fraction of missing information of each chain, from one variable in host memory.
 std::vector<double> e_bfmi(const DrawsView& energy);

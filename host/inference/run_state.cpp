@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "host/inference/options.hpp"
 #include "host/support/bytes.hpp"
@@ -11,7 +12,7 @@
 namespace warpfrog {
 
 // Lists of these are stored as they lie in memory.
-static_assert(sizeof(DrawStats) == 40 && sizeof(Standing) == 24);
+static_assert(sizeof(DrawStats) == 40 && sizeof(Standing) == 24 && sizeof(StiffTail) == 32);
 
 template <class Archive>
 void describe(Archive& archive, RunShape& shape) {
@@ -32,6 +33,25 @@ template <class Archive>
 void describe(Archive& archive, History& history) {
   std::vector<double> no_gradients;
   archive(history.positions, no_gradients, history.integers, history.stats);
+}
+
+template <class Archive>
+void describe(Archive& archive, Move& move) {
+  archive(move.kind, move.chains, move.point, move.log_weight);
+}
+
+// The parts of a state that version 2 added, which follow the rest.
+struct AddedInVersion2 {
+  RunState& state;
+};
+
+template <class Archive>
+void describe(Archive& archive, AddedInVersion2& added) {
+  WarmupState& warmup = added.state.warmup;
+  MoverState& mover = warmup.mover;
+  archive(mover.moves, mover.next_weighing, mover.search, mover.modes, mover.real_modes, mover.climbs);
+  archive(warmup.stability.step, warmup.stability.tails, warmup.probed_step,
+          added.state.sampling.probed_draws);
 }
 
 template <class Archive>
@@ -92,6 +112,18 @@ void check(const WarmupState& warmup, const RunShape& shape) {
                      is_within(warmup.last_restart, 0, warmup.done) &&
                      is_within(warmup.round, 0, warmup.done),
                  "warm-up is out of range");
+  const std::size_t width = static_cast<std::size_t>(shape.dimension) + shape.integers;
+  const auto is_sound = [&](const Move& move) {
+    return move.kind <= MoveKind::to_mode && move.point.size() == width;
+  };
+  require_intact(warmup.mover.search <= MoverState::Search::unvisited &&
+                     std::ranges::all_of(warmup.mover.moves, is_sound),
+                 "the moves of chains are out of range");
+  const auto is_coordinate = [&](const StiffTail& tail) {
+    return std::cmp_less(tail.coordinate, shape.dimension);
+  };
+  require_intact(warmup.stability.step >= 0 && std::ranges::all_of(warmup.stability.tails, is_coordinate),
+                 "the probe of the step is out of range");
 }
 
 void check(const SamplingState& sampling, const RunShape& shape, std::size_t draws) {
@@ -108,7 +140,9 @@ void check(const SamplingState& sampling, const RunShape& shape, std::size_t dra
 
 }  // namespace
 
-std::string encode(const RunState& state) { return to_bytes(run_state_version, state); }
+std::string encode(const RunState& state) {
+  return to_bytes(run_state_version, state, AddedInVersion2{const_cast<RunState&>(state)});
+}
 
 RunState decode_run_state(std::string_view bytes) {
   std::uint32_t version = 0;
@@ -119,7 +153,8 @@ RunState decode_run_state(std::string_view bytes) {
         version, run_state_version));
   }
   RunState state;
-  from_bytes(bytes, version, state);
+  AddedInVersion2 added{state};
+  version < 2 ? from_bytes(bytes, version, state) : from_bytes(bytes, version, state, added);
   const RunShape& shape = state.shape;
   require_intact(is_within(shape.chains, 1, max_chains) && shape.dimension >= 0 && shape.integers >= 0 &&
                      is_within(shape.thin, 1, max_transitions) &&

@@ -9,13 +9,14 @@
 #include <tuple>
 #include <vector>
 
-#include "host/inference/adaptation/restarts.hpp"
+#include "host/inference/adaptation/moves.hpp"
 #include "host/inference/chains/chain_set.hpp"
+#include "host/inference/verdict/stability.hpp"
 
 namespace warpfrog {
 
 // Goes up with any change to what run_state.cpp describes, which must then still read the earlier versions.
-inline constexpr std::uint32_t run_state_version = 1;
+inline constexpr std::uint32_t run_state_version = 2;
 
 // What was settled when the run began.
 struct RunShape {
@@ -41,6 +42,9 @@ struct WarmupState {
   int last_restart = 0;     // the iteration at which a chain was last restarted
   int round = 0;            // rounds of tuning so far
   bool is_far_off = false;  // the last round missed the target acceptance by much
+  MoverState mover;
+  Stability stability;
+  double probed_step = 0;  // the step at which the stability was last probed
 };
 
 // The draws that are made between two looks at the divergences. Time decides how it is cut into pieces.
@@ -58,6 +62,7 @@ struct SamplingState {
   std::size_t dropped_transitions = 0;  // which count as warm-up
   bool keeps_all_draws = false;         // once they have been in a finished fit
   bool is_finished = false;
+  std::size_t probed_draws = 0;  // how many draws the last probe could start from
   LaunchState launch;
 };
 

@@ -10,6 +10,7 @@
 #include <utility>
 
 #include "diagnostics/device_usage.hpp"
+#include "host/backends/kernel_check.hpp"
 #include "host/inference/adaptation/warmup.hpp"
 #include "host/inference/chains/method.hpp"
 #include "host/inference/chains/setup.hpp"
@@ -21,6 +22,7 @@
 #include "host/inference/verdict/assessment.hpp"
 #include "host/inference/verdict/integer_faults.hpp"
 #include "host/inference/verdict/rounding.hpp"
+#include "host/inference/verdict/run_evidence.hpp"
 #include "host/support/stop.hpp"
 #include "host/support/stopwatch.hpp"
 
@@ -49,8 +51,8 @@ class Run {
         placement_(place(model, options, thin_)),
         outputs_(model, result_.variables, placement_.backend->device(), options.seed),
         chain_set_(make_chain_set(model, options, placement_)),
-        warmup_(chain_set_, options, progress),
-        sampling_(chain_set_, warmup_, outputs_, options, progress, result_,
+        warmup_(chain_set_, model, options, progress),
+        sampling_(chain_set_, model, warmup_, outputs_, options, progress, result_,
                   saved ? std::optional(saved->state.draws) : std::nullopt),
         kept_(chain_set_.kept) {}
 
@@ -68,6 +70,7 @@ class Run {
     outputs_.leave_card();
     result_.positions = kept_.take_history().points();
     result_.values = outputs_.rebased(result_.values, result_.positions);
+    result_.moves = describe_moves(safe_.warmup.mover, model_, result_.summary);
     drop_unkept(outputs_, result_);
     describe_run(saved_state(), result_);
     count_traffic();
@@ -267,6 +270,14 @@ SampleResult sample_from(const SavedRun* saved, const Model& model, const Sample
     } catch (const Stopped&) {
       if (!options.stop.stop_requested()) throw;
       return stopped_at_the_start();
+    } catch (const WrongKernel& error) {
+      // The kernels of outputs are checked only after `auto` has chosen a GPU. A saved run has its own
+      // device.
+      if (saved || settled.device != "auto") throw;
+      if (progress) progress({.advice = std::string("using the CPU, since ") + error.what()});
+      SampleOptions on_cpu = settled;
+      on_cpu.device = "cpu";
+      return sample_from(nullptr, model, on_cpu, saver, progress);
     }
   };
   if (!options.threads) return run();

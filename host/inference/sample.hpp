@@ -88,6 +88,19 @@ struct DeviceTraffic {
   std::size_t allocations = 0;
 };
 
+enum class MoveKind : std::uint8_t { from_slope, from_mode, to_mode };
+
+// Chains that warm-up moved away from a place without mass, or to a mode that a search had found.
+struct MovedChains {
+  MoveKind kind;
+  std::size_t chains;
+  std::string place;  // "period = 7.49, a = -0.31". Chains on slopes count together, and this is the best.
+  double log_weight;  // the log of the mass there over that of the heaviest place then known
+};
+
+// One sentence.
+std::string sentence_for(const MovedChains& moved);
+
 struct SampleResult {
   // If not, the run was stopped. It may have no draws, its summaries are undefined, and it has not converged.
   bool is_complete = true;
@@ -117,7 +130,8 @@ struct SampleResult {
   std::size_t divergences = 0;  // this and the next count kept draws
   std::size_t max_depth_hits = 0;
   std::size_t restarted_chains = 0;
-  double e_bfmi = undefined;  // the lowest among the chains
+  std::vector<MovedChains> moves;  // the most chains first; a chain that moved twice counts twice
+  double e_bfmi = undefined;       // the lowest among the chains
   Timings seconds;
   std::optional<DeviceTraffic> traffic;
 };

@@ -1,6 +1,7 @@
 #include "host/inference/sampling.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 #include <utility>
 
@@ -8,6 +9,7 @@
 #include "host/inference/chains/walkers.hpp"
 #include "host/inference/options.hpp"
 #include "host/inference/verdict/assessment.hpp"
+#include "host/inference/verdict/run_evidence.hpp"
 #include "host/support/stopwatch.hpp"
 
 namespace warpfrog {
@@ -17,10 +19,11 @@ constexpr double least_draws = 40;
 
 }  // namespace
 
-Sampling::Sampling(ChainSet& chain_set, Warmup& warmup, const Outputs& outputs, const SampleOptions& options,
-                   const ProgressCallback& progress, SampleResult& result,
+Sampling::Sampling(ChainSet& chain_set, const Model& model, Warmup& warmup, const Outputs& outputs,
+                   const SampleOptions& options, const ProgressCallback& progress, SampleResult& result,
                    std::optional<std::size_t> saved_draws)
     : chain_set_(chain_set),
+      model_(model),
       warmup_(warmup),
       outputs_(outputs),
       options_(options),
@@ -77,10 +80,18 @@ void Sampling::report(Progress::Phase phase, std::size_t goal) const {
   if (progress_) progress_({phase, static_cast<int>(chain_set_.chains), kept_.draws() * thin, goal * thin});
 }
 
-void Sampling::assess_draws() {
+void Sampling::assess_draws(bool is_last) {
   report(Progress::Phase::summarising, kept_.draws());
   Stopwatch stopwatch;
-  assess(kept_, outputs_, options_, result_);
+  RunEvidence evidence = assess(kept_, outputs_, options_, result_);
+  add_step_evidence(warmup_.state().stability, kept_, evidence);
+  Verdict& verdict = result_.verdict = judge(result_.summary, evidence);
+  // The program's traits cost a trace, and only the advice in a last verdict needs them.
+  if (!verdict.converged && (is_last || !verdict.draws_needed)) {
+    evidence.program = traits_of(model_);
+    verdict = judge(result_.summary, evidence);
+  }
+  judge_search(warmup_.state().mover, verdict);
   result_.seconds.judging += stopwatch.lap();
 }
 
@@ -119,7 +130,7 @@ void Sampling::review_convergence() {
   }
   double goal = 1.04 * needed;
   if (needed <= draws() || is_last || may_be_hopeless()) {
-    assess_draws();
+    assess_draws(is_last);
     state_.is_finished = result_.verdict.converged || !result_.verdict.draws_needed || is_last;
     if (state_.is_finished) return;
     goal = std::max(static_cast<double>(*result_.verdict.draws_needed), draws() + 1);
@@ -157,9 +168,36 @@ void Sampling::extend(double piece_draws) {
   launch.done += length;
   if (launch.done < launch.length) return;
   state_.gradients_per_transition = launch.gradients / (chains() * launch.length * thin_);
-  if (!options_.warmup && diverges_too_often(state_.coarse_draws, draws()) && warmup_.reduce_step_size()) {
+  answer_divergences();
+}
+
+void Sampling::answer_divergences() {
+  if (deserves_probe()) {
+    warmup_.measure_stable_step(draws_for_probe(kept_, state_.coarse_draws));
+    state_.probed_draws = kept_.draws() - state_.coarse_draws;
+  }
+  if (options_.warmup) return;
+  if (warmup_.reduce_to_stable_step() ||
+      (diverges_too_often(state_.coarse_draws, draws()) && warmup_.reduce_step_size())) {
     state_.coarse_draws = kept_.draws();
   }
+}
+
+bool Sampling::deserves_probe() const {
+  if (!chain_set_.uses_gradient || chain_set_.dimension() == 0) return false;
+  const WarmupState& known = warmup_.state();
+  const std::size_t fresh = kept_.draws() - state_.coarse_draws;
+  if (known.stability.step == 0) {
+    // A look at the statistics waits for their copy from a card, so it comes only as the draws double.
+    const bool is_due = kept_.divergences(state_.coarse_draws) > 0 || kept_.draws() == state_.goal ||
+                        std::bit_width(kept_.draws()) > std::bit_width(kept_.draws() - state_.launch.length);
+    return is_due && shows_instability(kept_, state_.coarse_draws);
+  }
+  // Draws with a far shorter step may lead a probe deeper. Far more draws correct a tail that a few misled.
+  const double step = chain_set_.step_sizes.front();
+  if (step > stable_step_error * known.stability.step) return false;
+  return 2 * step < known.probed_step ||
+         (!known.stability.tails.empty() && state_.probed_draws > 0 && fresh > 64 * state_.probed_draws);
 }
 
 // A stop or a kill loses the piece that is under way. The draws do not depend on where pieces end.
@@ -167,7 +205,10 @@ int Sampling::piece_length(int remaining, double wanted) const {
   const double length =
       std::min(wanted, std::min(memory_.longest_piece, static_cast<double>(kept_.longest_launch())) / 1.5);
   if (!(1.5 * length < remaining)) return remaining;
-  const int turn = chain_set_.walkers > 0 ? draws_per_turn(thin_) : 1;
+  // Shorter pieces would cost more in launches than they save, unless a card has no room for more.
+  const std::size_t whole_turn = draws_per_turn(thin_);
+  const int turn =
+      static_cast<int>(chain_set_.walkers > 0 ? whole_turn : std::min(whole_turn, kept_.longest_launch()));
   return std::min(remaining, std::max(static_cast<int>(length) / turn, 1) * turn);
 }
 
@@ -182,7 +223,10 @@ bool Sampling::diverges_too_often(std::size_t first, double end) const {
 bool Sampling::may_drop_draws() const { return state_.coarse_draws > 0 && !state_.keeps_all_draws; }
 
 bool Sampling::has_spoilt_draws() const {
-  return may_drop_draws() && diverges_too_often(0, state_.expected_draws);
+  if (!may_drop_draws()) return false;
+  const double stable = warmup_.state().stability.step;
+  return diverges_too_often(0, state_.expected_draws) ||
+         (stable > 0 && kept_.history().stats.front().step_size > stable_step_error * stable);
 }
 
 bool Sampling::is_better_without_coarse_draws(double ess) const {

@@ -16,8 +16,9 @@ class Sampling {
  public:
   // It fills in what `result` says of the draws, and reads its `thin` besides what `assess` does. Throws as
   // `plan_memory` does.
-  Sampling(ChainSet& chain_set, Warmup& warmup, const Outputs& outputs, const SampleOptions& options,
-           const ProgressCallback& progress, SampleResult& result, std::optional<std::size_t> saved_draws);
+  Sampling(ChainSet& chain_set, const Model& model, Warmup& warmup, const Outputs& outputs,
+           const SampleOptions& options, const ProgressCallback& progress, SampleResult& result,
+           std::optional<std::size_t> saved_draws);
 
   // Makes about `piece_draws` more draws, or decides how many are needed.
   void step(double piece_draws);
@@ -25,7 +26,8 @@ class Sampling {
   // In place of all steps. Without parameters, only the generated quantities vary.
   void repeat_the_only_point();
 
-  void assess_draws();
+  // `is_last` says that there will be no more draws, whatever the verdict.
+  void assess_draws(bool is_last = true);
   void report() const { report(Progress::Phase::sampling, state_.goal); }
 
   const SamplingState& state() const { return state_; }
@@ -49,6 +51,8 @@ class Sampling {
   bool may_be_hopeless() const;
   void make_room(std::size_t goal);
   void extend(double piece_draws);
+  void answer_divergences();
+  bool deserves_probe() const;
   int piece_length(int remaining, double wanted) const;
   int launch_length(std::size_t remaining) const;
   bool diverges_too_often(std::size_t first, double end) const;
@@ -58,6 +62,7 @@ class Sampling {
   void drop_coarse_draws();
 
   ChainSet& chain_set_;
+  const Model& model_;
   Warmup& warmup_;
   const Outputs& outputs_;
   const SampleOptions& options_;

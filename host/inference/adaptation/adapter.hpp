@@ -18,6 +18,7 @@ inline constexpr int arrival_iterations = 20;
 // What all adapters share. Anything that one of them must remember belongs in `state`, which is saved.
 struct Adaptation {
   ChainSet& chain_set;
+  const Model& model;
   const SampleOptions& options;
   const SamplerKind& sampler;
   // The transitions in one iteration. It is the sampler's pace, so that one schedule suits them all.
@@ -36,7 +37,7 @@ struct Adaptation {
 struct WindowRun : Progression {
   int max_depth = 0;
   std::size_t draws = 0;  // that it added to the chains' window
-  bool is_last = false;   // of those that explore
+  bool is_last = false;   // of those that explore, or of those that tune
 };
 
 // Warm-up calls each hook of its adapters in the order of their list. It first explores, while everything
@@ -65,9 +66,17 @@ std::unique_ptr<Adapter> trajectory_adapter(Adaptation& shared);
 std::unique_ptr<Adapter> restarts_adapter(Adaptation& shared);
 std::unique_ptr<Adapter> metric_adapter(Adaptation& shared);
 std::unique_ptr<Adapter> step_size_adapter(Adaptation& shared);
+std::unique_ptr<Adapter> stable_step_adapter(Adaptation& shared);
 
-// An answer to divergences. False if the user has set the step or its target, or if it is small already.
-bool reduce_step_size(Adaptation& shared);
+// An answer to divergences, which by default nearly halves the rate of rejection. False if the user has set
+// the step or its target, or if it is small already.
+bool reduce_step_size(Adaptation& shared, double factor = 0.75);
+
+// Probes from `draws`, as `probe_stability` does, and keeps the result in the state.
+void measure_stable_step(Adaptation& shared, const std::vector<double>& draws);
+
+// As `reduce_step_size`. False too unless a probe has found the step too long.
+bool reduce_to_stable_step(Adaptation& shared);
 
 double median(std::vector<double> numbers);
 

@@ -1,6 +1,7 @@
 #include "host/inference/adaptation/restarts.hpp"
 
 #include <algorithm>
+#include <climits>
 #include <cmath>
 #include <utility>
 
@@ -73,24 +74,55 @@ std::vector<std::size_t> choose_donors(const std::vector<std::size_t>& stuck,
 
 class RestartsAdapter final : public Adapter {
  public:
-  using Adapter::Adapter;
+  explicit RestartsAdapter(Adaptation& shared)
+      : Adapter(shared), mover_(shared.chain_set, shared.model, shared.options, shared.state.mover) {}
 
   void after_exploring(const WindowRun& window) override {
     const std::vector<Standing> before =
         std::exchange(shared_.state.standings, rank_chains(shared_.chain_set, window.draws));
-    restart(stuck_chains(before, window.is_last));
+    WarmupState& state = shared_.state;
+    std::vector<std::size_t> placed;
+    if (state.done >= state.mover.next_weighing || window.is_last)
+      restart(mover_.release(stuck_chains(before, window.is_last), state.standings, state.done, placed));
+    if (is_time_to_search(window.is_last)) {
+      const std::vector<std::size_t> sent = mover_.search(state.standings, state.restarted);
+      placed.insert(placed.end(), sent.begin(), sent.end());
+    }
+    const auto stragglers = std::ranges::count_if(state.standings, &Standing::is_straggler);
+    const bool has_others = placed.size() + stragglers < state.standings.size();
+    // For now they count as stragglers, which keep their own steps and have no say in the metric.
+    for (const std::size_t chain : placed) {
+      note_restart(chain);
+      if (has_others) state.standings[chain].deficit = 1;
+    }
   }
 
   // A restarted chain needs about ten iterations to forget its donor.
   bool is_settled() const override {
     const WarmupState& state = shared_.state;
-    return state.done >= state.last_restart + 10 &&
+    return state.mover.search != MoverState::Search::waiting && state.done >= state.last_restart + 10 &&
            std::ranges::none_of(state.standings, &Standing::is_straggler);
   }
 
   void finish_exploring() override { shared_.state.standings.clear(); }
 
  private:
+  // Once the chains have arrived, and early enough for those that the search moves to settle.
+  bool is_time_to_search(bool is_last) const {
+    const WarmupState& state = shared_.state;
+    if (state.mover.search != MoverState::Search::waiting) return false;
+    const int latest =
+        std::min(5 * arrival_iterations, shared_.options.warmup.value_or(INT_MAX) / shared_.pace / 3);
+    return is_last ||
+           (state.done >= arrival_iterations &&
+            (state.done >= latest || std::ranges::none_of(state.standings, &Standing::is_straggler)));
+  }
+
+  void note_restart(std::size_t chain) {
+    shared_.state.restarted[chain] = true;
+    shared_.state.last_restart = shared_.state.done;
+  }
+
   // A straggler that is catching up may be on its way to a mode that no other chain has found, and a lone
   // leader may be in a poor one, so both get time.
   std::vector<std::size_t> stuck_chains(const std::vector<Standing>& before, bool is_last) const {
@@ -117,11 +149,12 @@ class RestartsAdapter final : public Adapter {
     chain_set.copy_chains(donors, stuck);
     for (std::size_t k = 0; k < stuck.size(); ++k) {
       state.standings[stuck[k]] = state.standings[donors[k]];
-      state.restarted[stuck[k]] = true;
-      state.last_restart = state.done;
+      note_restart(stuck[k]);
     }
     if (chain_set.walkers > 0) scatter_walkers(chain_set, stuck);
   }
+
+  Mover mover_;
 };
 
 }  // namespace

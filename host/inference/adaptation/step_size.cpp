@@ -7,8 +7,9 @@
 namespace warpfrog {
 namespace {
 
-// Beyond this, smaller steps cost much and seldom cure a divergence.
-constexpr double highest_target_accept = 0.98;
+// Beyond this, smaller steps cost much and seldom cure a divergence. From the usual target, it is a
+// step 4.5 times shorter.
+constexpr double highest_target_accept = 0.99;
 
 class StepSizeAdapter final : public Adapter {
  public:
@@ -78,13 +79,13 @@ std::unique_ptr<Adapter> step_size_adapter(Adaptation& shared) {
   return std::make_unique<StepSizeAdapter>(shared);
 }
 
-bool reduce_step_size(Adaptation& shared) {
+bool reduce_step_size(Adaptation& shared, double factor) {
   double& target = shared.state.target_accept;
   if (shared.options.step_size || shared.options.target_accept || target >= highest_target_accept)
     return false;
-  // This nearly halves the rate of rejection.
-  constexpr double factor = 0.75;
-  target = 1 - (1 - target) * factor * factor;
+  const double rejection = 1 - target;
+  target = std::min(1 - rejection * factor * factor, highest_target_accept);
+  factor = std::sqrt((1 - target) / rejection);
   for (double& step : shared.chain_set.step_sizes) step *= factor;
   return true;
 }

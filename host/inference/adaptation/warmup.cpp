@@ -66,8 +66,9 @@ Tuning Adaptation::tuning(int max_depth, double gain) const {
           .step_jitter = options.steps && !options.step_size ? step_jitter : 0};
 }
 
-Warmup::Warmup(ChainSet& chain_set, const SampleOptions& options, const ProgressCallback& progress)
-    : shared_{chain_set, options, sampler_of(options)}, progress_(progress) {
+Warmup::Warmup(ChainSet& chain_set, const Model& model, const SampleOptions& options,
+               const ProgressCallback& progress)
+    : shared_{chain_set, model, options, sampler_of(options)}, progress_(progress) {
   const SamplerKind& sampler = shared_.sampler;
   const int dimension = chain_set.metric.dimension();
   shared_.pace = pace_within(sampler.pace(dimension), options.warmup);
@@ -78,6 +79,9 @@ Warmup::Warmup(ChainSet& chain_set, const SampleOptions& options, const Progress
   adapters_.push_back(restarts_adapter(shared_));
   if (!sampler.has_walkers && dimension > 0) adapters_.push_back(metric_adapter(shared_));
   adapters_.push_back(step_size_adapter(shared_));
+  // A window has no integers, so it cannot start a probe of a model with any.
+  if (options.warmup && sampler.uses_gradient && dimension > 0 && chain_set.integer_count == 0)
+    adapters_.push_back(stable_step_adapter(shared_));
 }
 
 void Warmup::step() {
@@ -122,8 +126,9 @@ void Warmup::explore() {
 
 void Warmup::tune() {
   const int round = shared_.state.round++, rounds = std::max(tuning_rounds(), 1);
-  const WindowRun run = run_window((tuning_length() + round % rounds) / rounds, shared_.options.depth_limit(),
-                                   round == 0 ? 0.5 : 0);
+  WindowRun run = run_window((tuning_length() + round % rounds) / rounds, shared_.options.depth_limit(),
+                             round == 0 ? 0.5 : 0);
+  run.is_last = round + 1 == rounds;
   for (const auto& adapter : adapters_) adapter->after_tuning(run, round);
 }
 

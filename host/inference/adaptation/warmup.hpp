@@ -9,7 +9,8 @@ class Warmup {
  public:
   static constexpr int max_iterations = 1000;
 
-  Warmup(ChainSet& chain_set, const SampleOptions& options, const ProgressCallback& progress);
+  Warmup(ChainSet& chain_set, const Model& model, const SampleOptions& options,
+         const ProgressCallback& progress);
   Warmup(const Warmup&) = delete;
   Warmup& operator=(const Warmup&) = delete;
 
@@ -22,7 +23,11 @@ class Warmup {
   const WarmupState& state() const { return shared_.state; }
   void restore(WarmupState state) { shared_.state = std::move(state); }
 
-  // As the function of that name.
+  // As the functions of these names.
+  void measure_stable_step(const std::vector<double>& draws) {
+    warpfrog::measure_stable_step(shared_, draws);
+  }
+  bool reduce_to_stable_step() { return warpfrog::reduce_to_stable_step(shared_); }
   bool reduce_step_size() { return warpfrog::reduce_step_size(shared_); }
 
   Tuning sampling_tuning() const;

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "host/support/option_text.hpp"
 #include "host/support/wording.hpp"
 
 namespace warpfrog {
@@ -26,8 +27,8 @@ void check_given_starts(const Model& model, const Data& values) {
   };
   if (values.empty() || std::ranges::any_of(model.output_variables(), is_given)) return;
   throw UserError(
-      fmt::format("{}: nothing in this file is named like a parameter, so --init would have no effect",
-                  values.begin()->second.source));
+      fmt::format("{}: nothing in this file is named like a parameter, so {} would have no effect",
+                  values.begin()->second.source, option_name("init")));
 }
 
 std::optional<int> count_given_starts(const Model& model, const SampleOptions& options) {

@@ -89,8 +89,8 @@ void summarize_outputs(const Outputs& outputs, SampleResult& result) {
     outputs.stage().for_each_block(result.values, result.walkers, summarizer_of(result));
 }
 
-void assess(const KeptDraws& kept, const Outputs& outputs, const SampleOptions& options,
-            SampleResult& result) {
+RunEvidence assess(const KeptDraws& kept, const Outputs& outputs, const SampleOptions& options,
+                   SampleResult& result) {
   result.draws = kept.draws();
   result.walkers = kept.walkers();
   result.values = {};
@@ -106,7 +106,7 @@ void assess(const KeptDraws& kept, const Outputs& outputs, const SampleOptions& 
       std::count(result.stats.tree_depth.begin(), result.stats.tree_depth.end(), options.depth_limit());
   if (!result.is_complete) {
     result.verdict = incomplete_verdict();
-    return;
+    return {};
   }
 
   if (!log_density) {
@@ -126,7 +126,9 @@ void assess(const KeptDraws& kept, const Outputs& outputs, const SampleOptions& 
   }
   result.e_bfmi = undefined;
   for (const double fraction : evidence.e_bfmi) result.e_bfmi = std::fmin(result.e_bfmi, fraction);
-  result.verdict = judge(result.summary, evidence);
+  evidence.has_fixed_step = options.step_size.has_value();
+  evidence.has_dense_metric = options.metric == MetricKind::dense;
+  return evidence;
 }
 
 Verdict incomplete_verdict() {

@@ -9,6 +9,7 @@
 
 #include "host/inference/draws/outputs.hpp"
 #include "host/inference/verdict/assessment.hpp"
+#include "host/support/option_text.hpp"
 
 namespace warpfrog {
 namespace {
@@ -45,10 +46,11 @@ void judge_rounding(const Model& model, const History& history, SampleResult& re
     overrule(
         verdict,
         fmt::format("Single precision is too coarse for this model: it puts errors of {:.2g} into the log "
-                    "density, and the limit is {:.2g}. Use --precision double.",
-                    sd, limit));
+                    "density, and the limit is {:.2g}. Use {}.",
+                    sd, limit, option_with("precision", "double")));
   } else if (!verdict.converged) {
-    verdict.warnings.emplace_back("A number may have overflowed single precision. Try --precision double.");
+    verdict.warnings.push_back(fmt::format("A number may have overflowed single precision. Try {}.",
+                                           option_with("precision", "double")));
   }
 }
 

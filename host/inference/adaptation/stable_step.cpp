@@ -1,0 +1,59 @@
+// Keeps the step stable in nearly all of the posterior, which the acceptance rate alone does not ensure.
+#include <algorithm>
+
+#include "host/inference/adaptation/adapter.hpp"
+#include "host/inference/modes/chain_objective.hpp"
+
+namespace warpfrog {
+namespace {
+
+// Over all chains. A warm-up with fewer transitions would cost less than the probe.
+constexpr std::size_t least_transitions_to_probe = 2000;
+
+// The step is otherwise probed during sampling, where there is cause, and the draws before a reduction join
+// warm-up. A warm-up of a given length cannot grow, so it probes at its end.
+class StableStepAdapter final : public Adapter {
+ public:
+  using Adapter::Adapter;
+
+  void after_tuning(const WindowRun& window, int /*round*/) override {
+    ChainSet& chain_set = shared_.chain_set;
+    if (!window.is_last || chain_set.chains * shared_.state.transitions < least_transitions_to_probe) return;
+    const std::size_t chains = std::min(chain_set.chains, draws_to_probe);
+    std::vector<std::size_t> some = first_indexes(chains);
+    for (std::size_t& chain : some) chain = chain * chain_set.chains / chains;
+    const std::vector<double> positions = chain_set.window.samples(some).positions;
+    const std::size_t dimension = chain_set.dimension(),
+                      rows = std::min(positions.size() / dimension, draws_to_probe);
+    measure_stable_step(
+        shared_, {positions.begin(), positions.begin() + static_cast<std::ptrdiff_t>(rows * dimension)});
+    reduce_to_stable_step(shared_);
+  }
+};
+
+}  // namespace
+
+std::unique_ptr<Adapter> stable_step_adapter(Adaptation& shared) {
+  return std::make_unique<StableStepAdapter>(shared);
+}
+
+// A probe errs towards too long a step, so the shortest of its results stands.
+void measure_stable_step(Adaptation& shared, const std::vector<double>& draws) {
+  ChainSet& chain_set = shared.chain_set;
+  modes::Objective objective = modes::objective_of(chain_set);
+  Stability& known = shared.state.stability;
+  const double step = chain_set.step_sizes.front();
+  Stability found =
+      probe_stability(objective, chain_set.metric, draws, step, tolerable_unstable_mass(shared.options.ess),
+                      chain_set.seed + chain_set.transitions);
+  known.step = known.step > 0 ? std::min(known.step, found.step) : found.step;
+  if (!found.tails.empty()) known.tails = std::move(found.tails);
+  shared.state.probed_step = step;
+}
+
+bool reduce_to_stable_step(Adaptation& shared) {
+  const double stable = shared.state.stability.step, step = shared.chain_set.step_sizes.front();
+  return stable > 0 && step > stable_step_error * stable && reduce_step_size(shared, stable / step);
+}
+
+}  // namespace warpfrog

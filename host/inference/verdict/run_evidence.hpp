@@ -1,0 +1,29 @@
+// What a run has learnt beyond its draws, from the search for modes and the probe of its step, as the verdict
+// and the result need it.
+#pragma once
+
+#include "host/inference/run_state.hpp"
+#include "host/inference/sample.hpp"
+
+namespace warpfrog {
+
+// Whether the draws from `first` on have divergences, or other signs of a step that is too long somewhere.
+bool shows_instability(const KeptDraws& kept, std::size_t first);
+
+// Evenly spaced ones among the draws from `first` on, as `probe_stability` takes them.
+std::vector<double> draws_for_probe(const KeptDraws& kept, std::size_t first);
+
+// Fills in what `evidence` says of the step.
+void add_step_evidence(const Stability& stability, const KeptDraws& kept, RunEvidence& evidence);
+
+// Fails a verdict that the search has left in doubt, and tells a failed one of the modes that it found.
+void judge_search(const MoverState& state, Verdict& verdict);
+
+// Empty where the program cannot be analysed.
+std::optional<ProgramTraits> traits_of(const Model& model);
+
+// `summary` begins with the elements of all parameters.
+std::vector<MovedChains> describe_moves(const MoverState& state, const Model& model,
+                                        std::span<const NamedSummary> summary);
+
+}  // namespace warpfrog

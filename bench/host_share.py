@@ -1,6 +1,8 @@
-"""Measures the host's share of a large run on a GPU, against the stand-in driver. It says nothing of a GPU's speed.
+"""Measures the host's share of a large run on a GPU, against the stand-in driver.
 
-Usage: python3 bench/host_share.py [--chains N] [--program PATH] [OPTIONS OF sample]   (after `scripts/build all`)
+It says nothing of a GPU's speed. Run `scripts/build all` first.
+
+Usage: python3 bench/host_share.py [--chains N] [--program PATH] [OPTIONS OF sample]
 """
 
 import argparse
@@ -47,8 +49,19 @@ def main() -> None:
     parser.add_argument("--chains", default="65536")
     parser.add_argument("--program", type=Path, default=ROOT / "build/warpfrog_stand_in")
     parser.add_argument("--libraries", type=Path, default=ROOT / "build/stand-in")
+    parser.add_argument("--threads", default="1")
+    # The stand-in's slow kernels would make checkpoints due that a GPU's would not.
+    parser.add_argument("--checkpoint-every", default="1e6")
     given, options = parser.parse_known_args()
-    fit, counts = run(given.program, given.libraries, ["--chains", given.chains, *options])
+    options += [
+        "--chains",
+        given.chains,
+        "--threads",
+        given.threads,
+        "--checkpoint-every",
+        given.checkpoint_every,
+    ]
+    fit, counts = run(given.program, given.libraries, options)
 
     kept = fit["chains"] * fit["draws"] * PARAMETERS * 8
     rows = {
@@ -60,11 +73,13 @@ def main() -> None:
         "allocations": f"{counts['allocations']} on the card, of {megabytes(counts['allocated_bytes'])}, "
         f"and {counts['pinned_allocations']} pinned",
         "launches": f"{counts['launches']}, among {counts['calls']} counted calls",
-        "host's time between launches": f"{counts['host_seconds_between_launches']:.2f} CPU seconds, "
-        f"besides {counts['copy_seconds']:.2f} in the stand-in's copies",
+        "host's time between launches": f"{counts['host_seconds_between_launches']:.2f} CPU seconds "
+        "on the thread that launches",
+        "and meanwhile": f"{counts['background_seconds']:.2f} on other threads, "
+        f"and {counts['copy_seconds']:.2f} in the stand-in's copies",
     }
     print(
-        f"The host's share of {fit['chains']:,} chains of {PARAMETERS} parameters, with {fit['draws']} draws each."
+        f"The host's share of {fit['chains']:,} chains of {PARAMETERS} parameters and {fit['draws']} draws."
     )
     print("No kernel ran on a GPU, so this is not the speed of one.\n")
     for label, value in rows.items():

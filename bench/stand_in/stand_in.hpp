@@ -6,12 +6,13 @@
 // the emulated device.
 //
 //   STAND_IN_CARDS=1           how many cards there are
+//   STAND_IN_FIRST_UUID=0      their UUIDs count from this
 //   STAND_IN_ARCHITECTURE=90   all are H100s but for this number
 //   STAND_IN_DRIVER=13000      the CUDA release of the driver: 12020 is that of driver 535
 //   STAND_IN_KERNELS=emulated  leaves the answers out, so that any model gets right draws
-//   STAND_IN_FAULT=            `start`: the driver does not match the kernel's module. `stack`: kernels need
-//   huge
-//                              stacks. `exp`: emulated kernels compute expm1 in place of exp
+//   STAND_IN_FAULT=            `start`: the driver does not match the kernel's module
+//                              `stack`: kernels need huge stacks
+//                              `exp`: emulated kernels compute expm1 in place of exp
 //   STAND_IN_REPORT=FILE       where the counts go, as JSON, when the process ends
 #pragma once
 

@@ -65,7 +65,8 @@ Folders search_path() {
   for (const fs::path& home : folders_in("CUDA_HOME"))
     folders.insert(folders.end(), {home / "lib64", home / "lib"});
   // The Python module is PACKAGES/warpfrog/_core.so, and the command or the interpreter is PREFIX/bin/NAME.
-  if (Dl_info own{}; dladdr(reinterpret_cast<void*>(&search_path), &own) != 0) {
+  if (Dl_info own{};
+      dladdr(reinterpret_cast<void*>(&search_path), &own) != 0 && fs::path(own.dli_fname).is_absolute()) {
     if (const fs::path packages = two_levels_above(own.dli_fname); !packages.empty())
       add_wheels(packages, folders);
   }

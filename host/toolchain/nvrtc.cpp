@@ -85,8 +85,8 @@ std::string GpuCompiler::compile(std::string_view source) const {
   const std::vector<std::string> options = flags();
   // NVRTC does not tell its patch release, so two of one name may differ.
   const std::string identity = nvrtc_->name() + " in " + nvrtc_->folder;
-  return toolchain::cached({source, headers, options, identity, target()},
-                           makes_ptx_ ? ".ptx" : ".cubin", [&] {
+  return toolchain::cached({source, headers, options, identity, target()}, makes_ptx_ ? ".ptx" : ".cubin",
+                           [&] {
                              Program program(*nvrtc_, std::string(source), headers);
                              program.compile(options);
                              return makes_ptx_ ? program.ptx() : program.cubin();
@@ -118,7 +118,5 @@ std::string why_no_nvrtc(int architecture) {
     return error.what();
   }
 }
-
-int nvrtc_major_version() { return installed_nvrtcs().at(0)->version.major; }
 
 }  // namespace warpfrog

@@ -30,7 +30,4 @@ class SharedLibrary {
   void* handle_ = nullptr;
 };
 
-// See cuda_libraries.hpp.
-std::vector<std::string> in_cuda_toolkit(const std::vector<std::string>& names);
-
 }  // namespace warpfrog

@@ -39,7 +39,8 @@ std::string why_no_host_compiler();
 // The compiler's path, and the first line that it prints for --version.
 std::string describe_host_compiler();
 
-// `architecture` is the compute capability without its dot, as 90 for sm_90. Needs no GPU.
+// `architecture` is the compute capability without its dot, as 90 for sm_90. It needs no GPU, and takes
+// no account of the driver: a card's kernels come from its GpuCompiler.
 std::string compile_to_cubin(std::string_view source, int architecture);
 
 // Compiles as `compile_to_cubin` does, but never from the cache, and returns what ptxas says of each
@@ -48,8 +49,5 @@ std::string assembler_report(std::string_view source, int architecture);
 
 // Why `compile_to_cubin` cannot work here, or nothing if it can.
 std::string why_no_nvrtc(int architecture);
-
-// The CUDA release that NVRTC comes from. An older driver cannot load its cubins.
-int nvrtc_major_version();
 
 }  // namespace warpfrog

@@ -42,6 +42,7 @@ TEST_F(Driver, DescribesTheCardAndLaunchesFromAnyThread) {
   const auto device = open_cuda_device();
   EXPECT_EQ(device->card().architecture, 90);
   EXPECT_EQ(device->card().double_lanes, 64);
+  EXPECT_EQ(device->card().cache_bytes, 50 << 20);
   EXPECT_TRUE(says(error_of([&] { DeviceArray<int>(*device, size_t{1} << 40); }), "has no room"));
   std::thread([&] {
     const DeviceArray<int> count(*device, std::vector{1});

@@ -76,7 +76,7 @@ STAND_IN_EXPORT int cuDeviceGetName(char* name, int length, int) {
 
 STAND_IN_EXPORT int cuDeviceGetUuid_v2(std::array<unsigned char, 16>* uuid, int device) {
   *uuid = {0xab};
-  uuid->back() = static_cast<unsigned char>(device - first_handle);
+  uuid->back() = static_cast<unsigned char>(number_in("STAND_IN_FIRST_UUID", 0) + device - first_handle);
   return success;
 }
 

@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "host/backends/cuda/device_kernel.hpp"
+#include "host/backends/kernel_check.hpp"
 #include "kernels/cuda/arguments.hpp"
 
 namespace warpfrog {
@@ -88,7 +89,11 @@ class DeviceOutputs : public OutputKernel {
 }  // namespace
 
 std::unique_ptr<OutputKernel> Gpu::compile_outputs(const Graph& outputs) {
-  return std::make_unique<DeviceOutputs>(*this, emit_outputs(outputs));
+  Kernel emitted = emit_outputs(outputs);
+  const std::string source = emitted.source;
+  auto kernel = std::make_unique<DeviceOutputs>(*this, std::move(emitted));
+  check_outputs(*this, source, outputs, *kernel);
+  return kernel;
 }
 
 }  // namespace warpfrog

@@ -39,6 +39,7 @@ Card describe_card(const DriverApi& api, int device) {
   const double single_lanes = card.architecture <= 80 ? 64 : 128;
   card.double_lanes = single_lanes / attribute(DriverApi::single_to_double_ratio);
   card.shared_bytes = attribute(DriverApi::max_shared_bytes_per_block);
+  card.cache_bytes = attribute(DriverApi::l2_cache_bytes);
   // Memory transfers on both edges of its clock.
   card.memory_bytes_per_second =
       2e3 * attribute(DriverApi::memory_clock_khz) * attribute(DriverApi::memory_bus_bits) / 8;

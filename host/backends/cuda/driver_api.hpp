@@ -27,6 +27,7 @@ struct DriverApi {
   static constexpr int clock_khz = 13;
   static constexpr int memory_clock_khz = 36;
   static constexpr int memory_bus_bits = 37;
+  static constexpr int l2_cache_bytes = 38;
   static constexpr int multiprocessor_count = 16;
   static constexpr int threads_per_multiprocessor = 39;
   static constexpr int capability_major = 75;

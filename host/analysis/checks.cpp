@@ -36,13 +36,18 @@ class Tally {
     const bool is_tie = std::abs(replicate - observed) <= 1e-13 * std::abs(observed);
     below_ += is_tie ? 0.5 : replicate < observed ? 1 : 0;
     total_ += replicate;
+    observed_total_ += observed;
+    observed_squares_ += observed * observed;
     ++count_;
   }
   double p_value() const { return below_ / count_; }
   double mean() const { return total_ / count_; }
+  // These two are for completions of censored data, which differ from draw to draw.
+  double observed_mean() const { return observed_total_ / count_; }
+  double observed_variance() const { return observed_squares_ / count_ - observed_mean() * observed_mean(); }
 
  private:
-  double below_ = 0, total_ = 0, count_ = 0;
+  double below_ = 0, total_ = 0, count_ = 0, observed_total_ = 0, observed_squares_ = 0;
 };
 
 // Sees the replicates of one variable, a few draws at a time.
@@ -52,25 +57,45 @@ class VariableChecker {
 
   const std::string& name() const { return result_.name; }
 
-  void add_element(std::size_t output, const Observation& element) {
+  // `completion` is the output that draws a censored element from its range, and otherwise 0.
+  void add_element(std::size_t output, const Observation& element, std::size_t completion = 0) {
     outputs_.push_back(output);
+    completions_.push_back(completion);
     observed_.push_back(element.values[0]);
     result_.elements.push_back(element);
     outcomes_.emplace_back();
+    if (completion > 0) completed_.resize(replicated_.size());
   }
 
+  bool has_censored() const { return !completed_.empty(); }
+
+  // Censored data is completed anew at each draw, and each replicate is compared with the completion of its
+  // own draw (Gelman, Van Mechelen, Verbeke, Heitjan and Meulders 2005).
   void see_draws(std::size_t first, std::size_t rows, std::span<const double> block) {
-    tally(outcomes_, rows, block);
+    const auto observed = [&](std::size_t k, std::size_t row) {
+      return completions_[k] > 0 ? block[completions_[k] * rows + row] : observed_[k];
+    };
+    tbb::parallel_for(std::size_t{0}, outputs_.size(), [&](std::size_t k) {
+      for (std::size_t row = 0; row < rows; ++row)
+        outcomes_[k].add(block[outputs_[k] * rows + row], observed(k, row));
+    });
     tbb::parallel_for(std::size_t{0}, rows, [&](std::size_t row) {
-      std::vector<double> replicate = gather(row, rows, block);
-      replicated_[first + row] = statistics_of(replicate);
+      std::vector<double> values = gather(row, rows, block);
+      replicated_[first + row] = statistics_of(values);
+      if (!has_censored()) return;
+      for (std::size_t k = 0; k < values.size(); ++k) values[k] = observed(k, row);
+      completed_[first + row] = statistics_of(values);
     });
   }
 
   void see_means(std::size_t first, std::size_t rows, std::span<const double> block) {
     means_.resize(outputs_.size());
+    tbb::parallel_for(std::size_t{0}, outputs_.size(), [&](std::size_t k) {
+      for (const double x : block.subspan(outputs_[k] * rows, rows)) means_[k].add(x, observed_[k]);
+    });
+    // The residuals of censored data are not known.
+    if (has_censored()) return;
     r_squared_.resize(replicated_.size());
-    tally(means_, rows, block);
     tbb::parallel_for(std::size_t{0}, rows, [&](std::size_t row) {
       std::vector<double> values = gather(row, rows, block);
       const double explained = moments_of(values).variance;
@@ -84,8 +109,11 @@ class VariableChecker {
     for (std::size_t k = 0; k < observed_.size(); ++k) {
       result_.p_values.push_back(outcomes_[k].p_value());
       result_.predictions.push_back((means_.empty() ? outcomes_ : means_)[k].mean());
-      result_.mse +=
-          std::pow(result_.predictions[k] - observed_[k], 2) / static_cast<double>(observed_.size());
+      const bool is_censored = completions_[k] > 0;
+      const double error =
+          result_.predictions[k] - (is_censored ? outcomes_[k].observed_mean() : observed_[k]);
+      result_.mse += (error * error + (is_censored ? outcomes_[k].observed_variance() : 0)) /
+                     static_cast<double>(observed_.size());
     }
     result_.r_squared = interval_of(r_squared_, mass);
     const Statistics observed = statistics_of(observed_);
@@ -93,11 +121,11 @@ class VariableChecker {
     for (std::size_t s = 0; s < (observed_.size() > 1 ? observed.size() : 1); ++s) {
       Tally tally;
       std::vector<double> values;
-      for (const Statistics& replicate : replicated_)
-        tally.add(values.emplace_back(replicate[s]), observed[s]);
+      for (std::size_t row = 0; row < replicated_.size(); ++row)
+        tally.add(values.emplace_back(replicated_[row][s]), (has_censored() ? completed_[row] : observed)[s]);
       std::vector<double> replicates = values;
-      result_.statistics.push_back({statistic_names[s], observed[s], interval_of(values, mass),
-                                    tally.p_value(), std::move(replicates)});
+      result_.statistics.push_back({statistic_names[s], has_censored() ? tally.observed_mean() : observed[s],
+                                    interval_of(values, mass), tally.p_value(), std::move(replicates)});
     }
     return std::move(result_);
   }
@@ -109,38 +137,27 @@ class VariableChecker {
     return values;
   }
 
-  void tally(std::vector<Tally>& tallies, std::size_t rows, std::span<const double> block) const {
-    tbb::parallel_for(std::size_t{0}, outputs_.size(), [&](std::size_t k) {
-      for (const double x : block.subspan(outputs_[k] * rows, rows)) tallies[k].add(x, observed_[k]);
-    });
-  }
-
   VariableCheck result_;
-  std::vector<std::size_t> outputs_;
+  std::vector<std::size_t> outputs_, completions_;
   std::vector<double> observed_, r_squared_;
   std::vector<Tally> outcomes_, means_;
-  std::vector<Statistics> replicated_;
+  std::vector<Statistics> replicated_, completed_;
 };
 
 std::vector<VariableChecker> make_checkers(const stan::Predictive& predictive, std::size_t draws,
                                            const Notify& notify) {
   std::vector<VariableChecker> checkers;
+  const std::size_t count = predictive.elements().size();
   std::size_t censored = 0;
-  for (std::size_t k = 0; k < predictive.elements().size(); ++k) {
-    const Observation& element = predictive.elements()[k];
-    if (predictive.is_censored(k)) {
-      ++censored;
-      continue;
-    }
-    const auto found = std::ranges::find(checkers, element.variable, &VariableChecker::name);
-    (found != checkers.end() ? *found : checkers.emplace_back(element.variable, draws))
-        .add_element(k, element);
+  for (std::size_t k = 0; k < count; ++k) {
+    const auto found = std::ranges::find(checkers, predictive.sample_of(k), &VariableChecker::name);
+    (found != checkers.end() ? *found : checkers.emplace_back(predictive.sample_of(k), draws))
+        .add_element(k, predictive.elements()[k], predictive.is_censored(k) ? count + censored++ : 0);
   }
   if (censored > 0) {
     notify(fmt::format(
-        "the checks leave out {}. The others were selected by not being censored, which can shift "
-        "their p-values",
-        counted(censored, "censored observation")));
+        "the observed statistics are averages, with {} drawn from the censored range at each draw",
+        counted(censored, "outcome")));
   }
   return checkers;
 }
@@ -150,7 +167,7 @@ std::vector<VariableCheck> check_variables(DrawnModel& drawn, double mass, const
   std::vector<VariableChecker> checkers = make_checkers(predictive, drawn.points.rows(), notify);
   Evaluator evaluator = drawn.predictive_evaluator();
   const std::size_t count = predictive.elements().size();
-  evaluator.run_by_rows(predictive.draws(0, count), [&](auto... block) {
+  evaluator.run_by_rows(predictive.draws_and_completions(), [&](auto... block) {
     for (VariableChecker& checker : checkers) checker.see_draws(block...);
   });
   if (predictive.has_means()) {

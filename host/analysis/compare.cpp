@@ -9,6 +9,7 @@
 #include "diagnostics/weights.hpp"
 #include "host/formats/text/text_file.hpp"
 #include "host/support/error.hpp"
+#include "host/support/option_text.hpp"
 
 namespace warpfrog {
 namespace {
@@ -44,6 +45,8 @@ std::string difference_between(const LooResult& first, const LooResult& second, 
     const Observation& b = second.observations[i];
     if (a.values.size() != b.values.size())
       return fmt::format("one has {} where the other has {}", a.name, b.name);
+    if (std::abs(a.unsure_jacobian - b.unsure_jacobian) > 1e-9 * std::abs(a.unsure_jacobian))
+      return "their outcomes are transformed differently, and a log_lik may lack the Jacobian of that";
     // Files of other tools may hold single precision.
     const auto is_same = [](double x, double y) {
       return x == y || static_cast<float>(x) == y || x == static_cast<float>(y) ||
@@ -58,9 +61,8 @@ std::string difference_between(const LooResult& first, const LooResult& second, 
     const Observation& b = second.observations[i];
     if (a.variable == b.variable && a.index == b.index) continue;
     return fmt::format(
-        "one has {} where the other has {}. Their values agree, so if they are the same data, add "
-        "--ignore-names",
-        a.name, b.name);
+        "one has {} where the other has {}. Their values agree, so if they are the same data, add {}", a.name,
+        b.name, option_name("ignore_names"));
   }
   return {};
 }

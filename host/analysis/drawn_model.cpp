@@ -11,6 +11,7 @@
 #include "host/support/available_memory.hpp"
 #include "models/graph/evaluate.hpp"
 #include "models/graph/integers/label_sums.hpp"
+#include "models/stan/observed/pairing.hpp"
 
 namespace warpfrog {
 namespace {
@@ -54,6 +55,10 @@ class Compiled final : public Buffered {
         evaluator_(std::move(evaluator)),
         trace_(std::move(trace)) {}
 
+  std::optional<DrawsView> compute_on_card(std::size_t first, std::size_t count) override {
+    return evaluator_.run_on_card(trace_(first, count));
+  }
+
  private:
   void fill(std::size_t first, std::size_t count, std::span<double> block) override {
     evaluator_.run(trace_(first, count), block);
@@ -74,10 +79,10 @@ std::size_t output_count(const Model& model) {
 // Outputs that cannot be traced. The interpreter computes all of a draw's.
 class Interpreted final : public Buffered {
  public:
-  Interpreted(std::shared_ptr<const DrawnModel> owner, std::size_t first_output)
+  Interpreted(std::shared_ptr<const DrawnModel> owner, std::vector<stan::PairedElement> elements)
       : Buffered(1 << 24),
         owner_(std::move(owner)),
-        first_output_(first_output),
+        elements_(std::move(elements)),
         outputs_(output_count(owner_->model())) {}
 
  private:
@@ -92,33 +97,15 @@ class Interpreted final : public Buffered {
         owner_->model().interpret_outputs(std::span(rows).subspan(i * width, width), owner_->seed,
                                           stream_of(row / draws, row % draws), all);
         for (std::size_t k = 0; k < count; ++k)
-          block[k * points.rows() + row] = all[first_output_ + first + k];
+          block[k * points.rows() + row] = all[elements_[first + k].output] + elements_[first + k].correction;
       });
     });
   }
 
   std::shared_ptr<const DrawnModel> owner_;
-  std::size_t first_output_;
+  std::vector<stan::PairedElement> elements_;
   std::size_t outputs_;
 };
-
-// Whether the outputs from `first_output` on are the observations' log-likelihoods, but in another order.
-bool is_reordered(const stan::Attribution& attribution, std::size_t first_output,
-                  std::span<const double> point, std::uint32_t seed) {
-  const std::size_t count = attribution.observations().size();
-  std::vector<double> derived = evaluate(attribution.log_likelihoods(0, count, false), point).outputs;
-  std::vector<double> outputs(output_count(attribution.model()));
-  attribution.model().interpret_outputs(point, seed, stream_of(0, 0), outputs);
-  const std::span<double> declared = std::span(outputs).subspan(first_output, count);
-  const auto is_nan = [](double x) { return std::isnan(x); };
-  const auto is_close = [](double a, double b) { return std::abs(a - b) <= 1e-8 * (1 + std::abs(a)); };
-  if (std::ranges::any_of(declared, is_nan) || std::ranges::any_of(derived, is_nan) ||
-      std::ranges::equal(declared, derived, is_close))
-    return false;
-  std::ranges::sort(declared);
-  std::ranges::sort(derived);
-  return std::ranges::equal(declared, derived, is_close);
-}
 
 }  // namespace
 
@@ -128,7 +115,7 @@ const stan::Attribution& DrawnModel::attribution() {
 }
 
 const stan::Predictive& DrawnModel::predictive() {
-  if (!predictive_) predictive_.emplace(attribution());
+  if (!predictive_) predictive_.emplace(attribution(), draws_forwards);
   return *predictive_;
 }
 
@@ -143,7 +130,7 @@ std::unique_ptr<Pointwise> DrawnModel::described(std::unique_ptr<Pointwise> sour
 std::unique_ptr<Pointwise> DrawnModel::log_likelihood() {
   std::size_t first_output = 0;
   for (const Variable& variable : model().output_variables()) {
-    if (variable.name == "log_lik" && variable.role != Variable::Role::parameter) {
+    if (model().has_program() && variable.name == "log_lik" && variable.role != Variable::Role::parameter) {
       return declared_log_likelihood(variable, first_output);
     }
     first_output += element_count(variable.dims);
@@ -167,25 +154,34 @@ std::unique_ptr<Pointwise> DrawnModel::log_likelihood() {
 
 std::unique_ptr<Pointwise> DrawnModel::declared_log_likelihood(const Variable& log_lik,
                                                                std::size_t first_output) {
-  std::vector<Observation> keys;
-  for (std::string& name : element_names(log_lik)) {
-    keys.push_back({log_lik.name, static_cast<int>(keys.size()), std::move(name)});
-  }
+  const stan::Attribution* observations = nullptr;
   try {
-    if (attribution().observations().size() == keys.size() &&
-        !is_reordered(*attribution_, first_output, points.row(0), seed)) {
-      keys = attribution_->observations();
-    }
+    attribution().require_observations();
+    observations = &attribution();
   } catch (const UserError&) {
     // A program declares log_lik for just this case.
   }
+  const std::vector<double> two_draws[] = {points.row(0), points.row(points.rows() - 1)};
+  std::vector<stan::PairedElement> elements =
+      stan::pair_log_lik(*tagged_, observations, two_draws, first_output, element_names(log_lik));
+  std::vector<Observation> keys;
+  for (stan::PairedElement& element : elements) keys.push_back(std::move(element.key));
   std::optional<Graph> outputs = model().trace_outputs();
-  if (!outputs) return described(std::make_unique<Interpreted>(shared_from_this(), first_output), keys);
+  if (!outputs)
+    return described(std::make_unique<Interpreted>(shared_from_this(), std::move(elements)), keys);
   const auto stream = [draws = points.draws()](std::size_t row) {
     return static_cast<double>(stream_of(row / draws, row % draws));
   };
-  const auto trace = [graph = std::move(*outputs), first_output](std::size_t first, std::size_t count) {
-    return select_outputs(graph, first_output + first, count);
+  const auto trace = [whole = std::move(*outputs), elements = std::move(elements)](std::size_t first,
+                                                                                   std::size_t count) {
+    Graph part(whole.inputs());
+    const Graph::Scope scope(part);
+    Copier copy(whole);
+    for (const stan::PairedElement& element : std::span(elements).subspan(first, count)) {
+      const Real score = copy(whole.outputs()[element.output]);
+      part.add_output(score + Real::data(element.correction));
+    }
+    return part;
   };
   return described(
       std::make_unique<Compiled>(shared_from_this(), Evaluator(points, device, seed, stream), trace), keys);
@@ -209,6 +205,23 @@ std::unique_ptr<Pointwise> DrawnModel::of_elements(Graph (stan::Predictive::*tra
 }
 
 std::unique_ptr<Pointwise> DrawnModel::predictive_draws() { return of_elements(&stan::Predictive::draws); }
+
+std::unique_ptr<Pointwise> DrawnModel::recorded_draws() {
+  return of_elements(&stan::Predictive::recorded_draws);
+}
+
+std::vector<Observation> DrawnModel::completed_elements() {
+  std::vector<Observation> elements = predictive().elements();
+  if (!predictive_->has_censored()) return elements;
+  std::vector<double> inputs = points.row(points.rows() - 1);
+  inputs.insert(inputs.end(), {static_cast<double>(seed), 0});
+  const std::vector<double> values = evaluate(predictive_->draws_and_completions(), inputs).outputs;
+  for (std::size_t k = 0, next = elements.size(); k < elements.size(); ++k) {
+    if (predictive_->is_censored(k)) elements[k].values = {values[next++]};
+    elements[k].variable = predictive_->sample_of(k);
+  }
+  return elements;
+}
 
 std::unique_ptr<Pointwise> DrawnModel::predictive_means() {
   return predictive().has_means() ? of_elements(&stan::Predictive::means) : nullptr;

@@ -25,6 +25,8 @@ class DrawnModel : public std::enable_shared_from_this<DrawnModel> {
   std::uint32_t seed = 0;
   // Other than what the draws were fitted to, so it may be impossible at some of them.
   bool has_new_data = false;
+  // Each draw of an observation builds on the draws of earlier ones, and not on their data. Set it first.
+  bool draws_forwards = false;
 
   const stan::TaggedModel& tagged() const { return *tagged_; }
   const Model& model() const { return tagged_->model; }
@@ -36,8 +38,14 @@ class DrawnModel : public std::enable_shared_from_this<DrawnModel> {
   // As pointwise_log_likelihood and pointwise_predictive describe them.
   std::unique_ptr<Pointwise> log_likelihood();
   std::unique_ptr<Pointwise> predictive_draws();
+  // As Predictive::recorded_draws describes them, for LOO-PIT.
+  std::unique_ptr<Pointwise> recorded_draws();
   // The mean of each element, given the parameters. Null where no formula gives it.
   std::unique_ptr<Pointwise> predictive_means();
+
+  // The predictive elements as one sample of data: each censored one has a value from its range, drawn at
+  // the last point, and the variable of its sample.
+  std::vector<Observation> completed_elements();
 
   // For the graphs of `predictive()`.
   Evaluator predictive_evaluator() const;

@@ -7,11 +7,14 @@
 #include <array>
 #include <cmath>
 
+#include "diagnostics/device_usage.hpp"
 #include "host/analysis/blocks.hpp"
+#include "host/analysis/open_fit.hpp"
 #include "host/analysis/summarize_files.hpp"
 #include "host/formats/netcdf/read_netcdf.hpp"
 #include "host/formats/text/text_file.hpp"
 #include "host/support/error.hpp"
+#include "host/support/option_text.hpp"
 
 namespace warpfrog {
 namespace {
@@ -22,15 +25,17 @@ LooSources open_sources(const LooJob& job) {
   const std::vector<fs::path> files = with_folders_opened(job.files);
   if (files.size() != 1 || !is_netcdf(files[0])) {
     if (job.pit)
-      throw UserError("--pit needs one fit, or one ArviZ file with observed_data and posterior_predictive");
+      throw UserError(option_name("pit") +
+                      " needs one fit, or one ArviZ file with observed_data and posterior_predictive");
     return {stored_log_likelihood(files, job.names)};
   }
   const fs::path& path = files[0];
   LooSources sources;
   if (job.names.log_lik.empty() && holds_model(path)) {
     const PointwiseOptions options{.observed = job.names.observed, .device = job.device};
-    sources.log_likelihood = pointwise_log_likelihood(path, options);
-    if (job.pit) sources.predictive = pointwise_predictive(path, options);
+    const std::shared_ptr<DrawnModel> drawn = open_fit(path, options);
+    sources.log_likelihood = drawn->log_likelihood();
+    if (job.pit) sources.predictive = drawn->recorded_draws();
   } else {
     sources.log_likelihood = stored_log_likelihood(files, job.names);
     if (job.pit) sources.predictive = stored_predictive(path, sources.log_likelihood->observations);
@@ -47,14 +52,17 @@ std::vector<double> values_for_pit(const Pointwise& log_likelihood, const Pointw
   std::vector<double> values;
   for (const Observation& observation : log_likelihood.observations) {
     if (observation.values.size() != 1) {
-      throw UserError(fmt::format("--pit needs one observed number for each log-likelihood, and {} has {}",
-                                  observation.name, observation.values.empty() ? "none" : "several"));
+      throw UserError(fmt::format("{} needs one observed number for each log-likelihood, and {} has {}",
+                                  option_name("pit"), observation.name,
+                                  observation.values.empty() ? "none" : "several"));
     }
     values.push_back(observation.values[0]);
   }
-  if (predictive.observations.size() != values.size() || predictive.chains != log_likelihood.chains ||
-      predictive.draws != log_likelihood.draws) {
-    throw UserError("--pit needs one predictive draw for each log-likelihood, but their shapes differ");
+  if (!std::ranges::equal(predictive.observations, log_likelihood.observations, {}, &Observation::index,
+                          &Observation::index) ||
+      predictive.chains != log_likelihood.chains || predictive.draws != log_likelihood.draws) {
+    throw UserError(option_name("pit") +
+                    " needs one predictive draw for each log-likelihood, but their shapes differ");
   }
   return values;
 }
@@ -101,6 +109,7 @@ std::vector<std::string> advice(const LooResult& result) {
 }
 
 std::vector<ObservationLoo> stream_blocks(const LooSources& sources, bool use_device) {
+  const std::shared_ptr<void> scratch = keep_summary_scratch();
   const Pointwise& shape = *sources.log_likelihood;
   const std::vector<double> observed =
       sources.predictive ? values_for_pit(shape, *sources.predictive) : std::vector<double>();
@@ -125,10 +134,22 @@ std::vector<ObservationLoo> stream_blocks(const LooSources& sources, bool use_de
   std::array<std::vector<double>, 2> log_likelihoods;
   std::array<std::vector<double>, 2> predictions;
   tbb::task_group statistics;
+  // A block with a NaN goes on to the host, which words the refusal.
+  const auto take_from_card = [&](std::size_t first, std::size_t count) {
+    const std::optional<DrawsView> block = sources.log_likelihood->compute_on_card(first, count);
+    if (!block) return false;
+    statistics.wait();
+    const std::vector<ObservationLoo> some = pointwise_loo({block->in_ensembles_of(sources.walkers)});
+    if (std::ranges::any_of(some, [](const ObservationLoo& one) { return std::isnan(one.p_waic); }))
+      return false;
+    pointwise.insert(pointwise.end(), some.begin(), some.end());
+    return true;
+  };
   const std::size_t total = shape.observations.size();
   const std::size_t length = sources.predictive ? (block_length(shape) + 1) / 2 : block_length(shape);
   for (std::size_t first = 0, turn = 0; first < total; first += length, turn = 1 - turn) {
     const std::size_t count = std::min(length, total - first);
+    if (use_device && !sources.predictive && take_from_card(first, count)) continue;
     LooDraws draws{fill(*sources.log_likelihood, first, count, log_likelihoods[turn])};
     if (sources.predictive) {
       draws.predictive = fill(*sources.predictive, first, count, predictions[turn]);

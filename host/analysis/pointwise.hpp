@@ -11,6 +11,7 @@
 #include <string>
 #include <vector>
 
+#include "diagnostics/summary.hpp"
 #include "models/stan/observations.hpp"
 
 namespace warpfrog {
@@ -23,6 +24,10 @@ class Pointwise {
   // to `count`, and the numbers depend on how blocks are cut by rounding alone. Blocks of about 2^22 numbers
   // run best.
   virtual void compute(std::size_t first, std::size_t count, std::span<double> block) = 0;
+  // The same block in a GPU's memory, valid until the next call, if it can be computed and summarised there.
+  virtual std::optional<DrawsView> compute_on_card(std::size_t /*first*/, std::size_t /*count*/) {
+    return {};
+  }
 
   // In data order.
   std::vector<Observation> observations;
@@ -43,9 +48,9 @@ struct PointwiseOptions {
 // False for a file that another tool wrote. The next two need it to be true.
 bool holds_model(const std::filesystem::path& fit);
 
-// A `log_lik` that the program declares wins, whether or not the fit kept it. Its elements take the keys of
-// the program's observations if there are as many, and are otherwise keyed ("log_lik", index), with no
-// values. Throws UserError, naming the line, where it is unsure what the observations are.
+// A `log_lik` that the program declares wins, whether or not the fit kept it. Its elements are paired with
+// observations as stan::pair_log_lik describes. Throws UserError, naming the line, where it is unsure what
+// the observations are.
 std::unique_ptr<Pointwise> pointwise_log_likelihood(const std::filesystem::path& fit,
                                                     const PointwiseOptions& options);
 

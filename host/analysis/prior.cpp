@@ -11,6 +11,7 @@
 #include "host/backends/choose.hpp"
 #include "host/formats/netcdf/netcdf_name.hpp"
 #include "host/formats/output_files.hpp"
+#include "host/support/option_text.hpp"
 #include "models/stan/observed/prior.hpp"
 
 namespace warpfrog {
@@ -20,12 +21,12 @@ constexpr int fewest_draws = 10, most_draws = 1 << 24;
 constexpr std::size_t most_batches = 50;
 
 std::shared_ptr<DrawnModel> open_model(const PriorJob& job, const Notify& notify) {
-  if (is_netcdf(job.model.program)) {
+  if (!job.model.text && is_netcdf(job.model.program)) {
     if (!job.model.data.empty())
       throw UserError("a fit brings its own data. For other data, name the program");
     return open_fit(job.model.program, job.options);
   }
-  const Program program = Program::from_file(job.model.program, job.model.include_paths);
+  const Program program = job.model.load_program();
   LabelledData data = load_data(job.model.data, program, notify);
   const std::vector<std::string> outcomes =
       job.options.observed.empty() ? stan::outcome_variables(program) : job.options.observed;
@@ -165,10 +166,11 @@ Fit draw_prior_variables(DrawnModel& drawn, const std::vector<Variable>& variabl
 
 PriorDraws draw_prior(const PriorJob& job, const Notify& notify) {
   if (job.draws < fewest_draws || job.draws > most_draws) {
-    throw UserError(
-        fmt::format("--draws is {}, but must be from {} to {}", job.draws, fewest_draws, most_draws));
+    throw UserError(fmt::format("{} is {}, but must be from {} to {}", option_name("draws"), job.draws,
+                                fewest_draws, most_draws));
   }
   const std::shared_ptr<DrawnModel> drawn = open_model(job, notify);
+  drawn->draws_forwards = true;
   PriorDraws result{drawn, draw_prior_variables(*drawn, drawn->model().output_variables(), job.draws,
                                                 {.ess = static_cast<double>(job.draws)}, job.output, notify)};
   result.fit.seed = drawn->seed;

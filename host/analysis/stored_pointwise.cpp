@@ -9,6 +9,7 @@
 #include "host/formats/netcdf/read_netcdf.hpp"
 #include "host/formats/text/text_file.hpp"
 #include "host/support/error.hpp"
+#include "host/support/option_text.hpp"
 #include "models/library/value.hpp"
 
 namespace warpfrog {
@@ -19,8 +20,8 @@ namespace fs = std::filesystem;
 [[noreturn]] void refuse_missing(const std::string& name) {
   throw UserError(fmt::format(
       "there is no variable {} among the draws. Another tool's file must hold the pointwise log-likelihood: "
-      "add log_lik to the generated quantities, or name its variable with --log-lik",
-      excerpt(name)));
+      "add log_lik to the generated quantities, or name its variable with {}",
+      excerpt(name), option_name("log_lik")));
 }
 
 class NetcdfPointwise : public Pointwise {
@@ -93,13 +94,13 @@ void add_log_likelihood_group(NetcdfPointwise& source, std::vector<std::string> 
     return !stored || stored->chains == 0;
   });
   if (wanted.empty() && names.size() > 1 && !is_of_function(source.file())) {
-    throw UserError(fmt::format(
-        "its log_likelihood group has {}. Choose with --observed, once for each to include", listed(names)));
+    throw UserError(fmt::format("its log_likelihood group has {}. Choose with {}, once for each to include",
+                                listed(names), option_name("observed")));
   }
   for (const std::string& name : wanted) {
     if (std::ranges::count(names, name) > 0) continue;
-    throw UserError(
-        fmt::format("--observed: its log_likelihood group has no {}, only {}", excerpt(name), listed(names)));
+    throw UserError(fmt::format("{}: its log_likelihood group has no {}, only {}", option_name("observed"),
+                                excerpt(name), listed(names)));
   }
   for (const std::string& name : names) {
     if (wanted.empty() || std::ranges::count(wanted, name) > 0) source.add(group, name);
@@ -164,7 +165,8 @@ std::unique_ptr<Pointwise> stored_log_likelihood(const std::vector<fs::path>& fi
   const std::string name = names.log_lik.empty() ? "log_lik" : names.log_lik;
   const auto refuse_observed = [&] {
     if (names.observed.empty()) return;
-    throw UserError(fmt::format("--observed cannot choose among the elements of {}", excerpt(name)));
+    throw UserError(
+        fmt::format("{} cannot choose among the elements of {}", option_name("observed"), excerpt(name)));
   };
   if (files.size() != 1 || !is_netcdf(files[0])) {
     Fit fit = read_fits(files);

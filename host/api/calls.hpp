@@ -3,6 +3,7 @@
 #pragma once
 
 #include "host/api/bridge.hpp"
+#include "models/stan/run/listener.hpp"
 
 namespace warpfrog::api {
 
@@ -23,14 +24,11 @@ class Statement {
 
   void add_terms(const std::function<void(engine::Real)>& add) const;
 
-  // The size of its outcome and its log density, for each row. The outcomes in turn are the whole one.
-  struct Row {
-    int size;
-    std::function<engine::Real()> log_density;
-  };
-  std::vector<Row> rows() const;
+  // For a listener. `observed` names the outcome, unless this is a prior. The result refers to this.
+  stan::Stated stated(std::string_view observed) const;
 
  private:
+  stan::Bounds bounds() const;
   void add_terms(const Implementation& density, std::span<const engine::Value> arguments,
                  const std::function<void(engine::Real)>& add) const;
 

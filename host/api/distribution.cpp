@@ -1,6 +1,6 @@
 #include "host/api/calls.hpp"
 #include "models/library/truncation.hpp"
-#include "models/stan/observed/density_calls.hpp"
+#include "models/stan/observed/labelled_trace.hpp"
 
 namespace warpfrog::api {
 namespace {
@@ -48,42 +48,37 @@ void Statement::add_terms(const std::function<void(engine::Real)>& add) const {
 void Statement::add_terms(const Implementation& density, std::span<const engine::Value> arguments,
                           const std::function<void(engine::Real)>& add) const {
   const auto log_density = [&](std::span<const engine::Value> x) { return run(density, x).scalar(); };
-  const auto& bounds = Bridge::bounds(distribution_);
-  if (!bounds) return add(log_density(arguments));
+  if (!Bridge::bounds(distribution_)) return add(log_density(arguments));
   const auto tail = [this](const char* suffix) {
     return [function = Bridge::family(distribution_) + suffix](std::span<const engine::Value> x) {
       return call_named(function, {x.begin(), x.end()}).scalar();
     };
   };
-  const bool is_discrete = function_.ends_with("_lpmf");
-  const auto bound = [&](Real given, double missing) {
-    const std::optional<engine::Real> limit = truncation_bound(Bridge::in(given), missing);
-    if (limit && is_discrete) require_whole(*limit, "a bound of the truncation");
-    return limit;
-  };
-  add_truncated({log_density, tail("_lcdf"), tail("_lccdf"), is_discrete}, arguments,
-                bound(bounds->first, -infinity), bound(bounds->second, infinity), add);
+  const auto [lower, upper] = bounds();
+  add_truncated({log_density, tail("_lcdf"), tail("_lccdf"), function_.ends_with("_lpmf")}, arguments, lower,
+                upper, add);
 }
 
-std::vector<Statement::Row> Statement::rows() const {
-  const stan::DensityCall density = stan::as_density_call(function_, {nullptr, density_}).value();
-  const auto total = [this](const Implementation* function, std::vector<engine::Value> arguments) {
-    return [this, function, arguments = std::move(arguments)] {
-      engine::Real sum = 0;
-      add_terms(*function, arguments, [&](engine::Real term) { sum += term; });
-      return sum;
-    };
+stan::Bounds Statement::bounds() const {
+  const auto bound = [&](Real given, double missing) {
+    const std::optional<engine::Real> limit = truncation_bound(Bridge::in(given), missing);
+    if (limit && function_.ends_with("_lpmf")) require_whole(*limit, "a bound of the truncation");
+    return limit;
   };
-  std::vector<Row> rows;
-  int covered = 0;
-  for (std::vector<engine::Value>& row : stan::split_rows(density, arguments_)) {
-    const int size = row[0].size();
-    covered += size;
-    rows.push_back({size, total(density.callee.builtin, std::move(row))});
-  }
-  // One outcome that meets several rows of parameters is still one observation.
-  if (covered != outcome().size()) return {{outcome().size(), total(density_, arguments_)}};
-  return rows;
+  const auto& given = Bridge::bounds(distribution_);
+  return given ? stan::Bounds{bound(given->first, -infinity), bound(given->second, infinity)}
+               : stan::Bounds{};
+}
+
+stan::Stated Statement::stated(std::string_view observed) const {
+  return {observed,
+          arguments_,
+          function_,
+          density_,
+          bounds(),
+          [this](const Implementation& density, auto arguments, const auto& add) {
+            add_terms(density, arguments, add);
+          }};
 }
 
 engine::Value draw(const Distribution& distribution) {

@@ -6,7 +6,6 @@
 #include <cmath>
 
 #include "host/api/declarations.hpp"
-#include "host/formats/text/element_names.hpp"
 #include "models/graph/arrays.hpp"
 #include "models/graph/copier.hpp"
 #include "models/stan/observed/labelled_trace.hpp"
@@ -25,9 +24,13 @@ class AtPoint : public Recorder {
 
  protected:
   engine::Value make(const Parameter& parameter) override {
+    return constrained(parameter, next_free(parameter));
+  }
+
+  Point next_free(const Parameter& parameter) {
     const auto size = static_cast<std::size_t>(parameter.free_size());
     if (size > rest_.size()) throw UserError("its type is not the same in every call");
-    return constrained(parameter, std::exchange(rest_, rest_.subspan(size)).first(size));
+    return std::exchange(rest_, rest_.subspan(size)).first(size);
   }
 
  private:
@@ -74,37 +77,36 @@ class DeclaredRecorder final : public DensityRecorder {
   bool with_density_;
 };
 
-class LikelihoodRecorder final : public DensityRecorder {
+// Hands each statement to a listener, which adds its terms.
+class ReportingRecorder final : public AtPoint {
  public:
-  // Of the part of a data variable that starts at `first`.
-  struct Row {
-    int first, size;
-    engine::Real log_likelihood;
-  };
+  ReportingRecorder(const Definition& model, Point point, stan::DensityListener& listener)
+      : AtPoint(model, point), listener_(listener) {}
 
-  using DensityRecorder::DensityRecorder;
-
-  std::map<std::string, std::vector<Row>, std::less<>> rows;
+  // Of a constraint or of a `_jacobian` function.
+  void add_term(engine::Real term) override {
+    Graph::current()->add_term(term);
+    listener_.term(nullptr);
+  }
 
  private:
+  engine::Value make(const Parameter& parameter) override {
+    const Point free = next_free(parameter);
+    engine::Value value = constrained(parameter, free);
+    listener_.parameter(parameter.name, parameter.constraint, value, free);
+    return value;
+  }
+
+  void stated(const Statement& statement) override { listener_.state(statement.stated({})); }
+  void added(engine::Real term) override { listener_.state({.term = term}); }
   void observed(std::string_view name, const Statement& statement) override {
-    for (const Statement::Row& row : statement.rows()) {
-      engine::Real value;
-      // Integers are summed over values at which a row may be invalid.
-      const engine::Real is_valid = stan::catch_requirements([&] { value = row.log_density(); });
-      append(name, row.size, engine::select(is_valid, value, -infinity));
-    }
+    listener_.state(statement.stated(name));
   }
-
   void observed(std::string_view name, const engine::Value& outcome, engine::Real term) override {
-    append(name, outcome.size(), term);
+    listener_.state({.observed = name, .arguments = {&outcome, 1}, .term = term});
   }
 
-  void append(std::string_view name, int size, engine::Real log_likelihood) {
-    if (size == 0) return;
-    std::vector<Row>& own = rows[std::string(name)];
-    own.push_back({own.empty() ? 0 : own.back().first + own.back().size, size, log_likelihood});
-  }
+  stan::DensityListener& listener_;
 };
 
 // Its graph, if it has one, has arrays, which the outputs must be free of.
@@ -198,7 +200,11 @@ void FunctionModel::require_same_data() const {
   }
 }
 
-double FunctionModel::run_log_density(Point point, stan::DensityListener*) const {
+double FunctionModel::run_log_density(Point point, stan::DensityListener* listener) const {
+  if (listener != nullptr) {
+    ReportingRecorder(*this, point, *listener).record(function_);
+    return 0;
+  }
   DensityRecorder recorder(*this, point);
   recorder.record(function_);
   return recorder.total;
@@ -237,32 +243,6 @@ void FunctionModel::read_parameters(const Data& values, std::span<double> point)
     // Whether the density is finite there is a later question.
     if (!recorder.is_done()) throw;
   }
-}
-
-FunctionModel::Likelihoods FunctionModel::trace_likelihoods() const {
-  Likelihoods result{Graph(dimension)};
-  const Graph::Scope scope(result.graph);
-  const std::vector<engine::Real> point = traced_point();
-  LikelihoodRecorder recorder(*this, point);
-  recorder.record(function_);
-  for (const engine::Variable& variable : data_variables) {
-    const std::vector<double>& values = data_.at(variable.name).values;
-    const auto name_of = [&](int index) {
-      return element_name(variable.name, indexes_at(index, variable.dims));
-    };
-    for (const LikelihoodRecorder::Row& row : recorder.rows[variable.name]) {
-      const int past = row.first + row.size;
-      if (past > std::ssize(values))
-        throw UserError("the model's function must observe the same in every call");
-      result.observations.push_back({variable.name,
-                                     row.first,
-                                     name_of(row.first) + (row.size > 1 ? ".." + name_of(past - 1) : ""),
-                                     {values.begin() + row.first, values.begin() + past},
-                                     variable.is_integer});
-      result.graph.add_output(row.log_likelihood);
-    }
-  }
-  return result;
 }
 
 }  // namespace warpfrog::api

@@ -3,7 +3,6 @@
 
 #include "host/api/bridge.hpp"
 #include "models/stan/definition.hpp"
-#include "models/stan/observations.hpp"
 
 namespace warpfrog::api {
 
@@ -16,15 +15,8 @@ class FunctionModel final : public engine::Model::Definition {
   // Throws UserError if what the function observes or stores has changed since its first call.
   void require_same_data() const;
 
-  // The terms of the graph are all but the observations, and it has an output for each of those.
-  struct Likelihoods {
-    Graph graph;
-    std::vector<Observation> observations;
-  };
-  Likelihoods trace_likelihoods() const;
-
   const Program* program() const override { return nullptr; }
-  double run_log_density(std::span<const engine::Real> point, stan::DensityListener*) const override;
+  double run_log_density(std::span<const engine::Real> point, stan::DensityListener* listener) const override;
   void run_declared(const MakeParameter& make, bool with_density) const override;
   void run_outputs(std::span<const engine::Real> point, RandomSource random, const Emit& emit) const override;
   // The first call has traced them.

@@ -5,45 +5,10 @@
 #include "host/analysis/compare.hpp"
 #include "host/analysis/drawn_model.hpp"
 #include "host/api/state.hpp"
-#include "host/inference/chains/integers.hpp"
 #include "host/services/tables.hpp"
-#include "models/graph/integers/label_sums.hpp"
 
 namespace warpfrog::api {
 namespace {
-
-Graph without_outputs(const Graph& source) {
-  Graph graph(source.inputs());
-  const Graph::Scope scope(graph);
-  Copier copy(source);
-  for (const Graph::Term& term : source.terms()) graph.add_term(copy(term.value));
-  for (const engine::Real holds : source.requirements()) graph.add_requirement(copy(holds));
-  return graph;
-}
-
-class FunctionLikelihood final : public Pointwise {
- public:
-  FunctionLikelihood(FunctionModel::Likelihoods traced, const engine::Model& model, const DrawTable& points,
-                     const std::string& device)
-      : graph_(std::move(traced.graph)), evaluator_(points, device) {
-    if (traced.observations.empty())
-      throw UserError("the model has no observations: its function never calls `observe`");
-    if (model.integers() > 0) sums_.emplace(without_outputs(graph_), graph_, integer_supports(model));
-    observations = std::move(traced.observations);
-    chains = points.chains();
-    draws = points.draws();
-  }
-
-  void compute(std::size_t first, std::size_t count, std::span<double> block) override {
-    evaluator_.run(sums_ ? sums_->log_likelihoods(first, count) : select_outputs(graph_, first, count),
-                   block);
-  }
-
- private:
-  Graph graph_;
-  Evaluator evaluator_;
-  std::optional<LabelSums> sums_;
-};
 
 Estimate public_estimate(const engine::Estimate& estimate) { return {estimate.value, estimate.se}; }
 
@@ -63,11 +28,10 @@ std::unique_ptr<Pointwise> Fit::Run::log_likelihood(const std::string& device) c
   if (density_of_first_draw() != first_density)
     throw UserError("the model's function must do the same in every call, and has changed since this fit");
   const DrawTable& points = fit.run.positions;
-  if (source->function)
-    return std::make_unique<FunctionLikelihood>(source->function->trace_likelihoods(), *model, points,
-                                                device);
   const auto drawn = std::make_shared<DrawnModel>(
-      std::make_unique<const stan::TaggedModel>(model->program(), source->data(), fit.seed),
+      source->function
+          ? std::make_unique<const stan::TaggedModel>(*model, source->data())
+          : std::make_unique<const stan::TaggedModel>(model->program(), source->data(), fit.seed),
       std::vector<std::string>());
   drawn->points = points;
   drawn->walkers = fit.run.walkers;

@@ -114,7 +114,7 @@ void Recorder::observe(Name name, const Value& outcome, Real log_likelihood) {
 void Recorder::add(const Argument& log_density) {
   statement({"add", log_density.place}, [&] {
     const engine::Value terms = Bridge::in(log_density.value);
-    add_term(terms.is_scalar() ? terms.scalar() : engine::sum(terms.elements()));
+    added(terms.is_scalar() ? terms.scalar() : engine::sum(terms.elements()));
   });
 }
 

@@ -37,6 +37,7 @@ class Recorder : public Context, public Call, private Generator {
   virtual engine::Value make(const Parameter& parameter) = 0;
   // Hears of each parameter and each output.
   virtual void declared(const engine::Variable&, const engine::Value&) {}
+  virtual void added(engine::Real term) { add_term(term); }
   virtual void stated(const Statement&) {}
   virtual void observed(std::string_view, const Statement& statement) { stated(statement); }
   virtual void observed(std::string_view, const engine::Value&, engine::Real term) { add_term(term); }

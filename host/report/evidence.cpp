@@ -83,16 +83,14 @@ LooResult cross_validate_with_pit(LooSources sources, const Posterior& posterior
 }
 
 // For each element, the outcome that it belongs to, or null.
-std::vector<Outcome*> assign_elements(const Pointwise& source, const std::vector<bool>& is_censored,
-                                      Outcomes& outcomes) {
+std::vector<Outcome*> assign_elements(const Pointwise& source, Outcomes& outcomes) {
   outcomes.variables.reserve(most_outcomes);
   std::vector<Outcome*> owners(source.observations.size());
   std::set<std::string> others;
   std::size_t unknown = 0;
   for (std::size_t k = 0; k < owners.size(); ++k) {
     const Observation& element = source.observations[k];
-    if ((!is_censored.empty() && is_censored[k]) || element.values.empty() ||
-        !std::isfinite(element.values[0])) {
+    if (element.values.empty() || !std::isfinite(element.values[0])) {
       ++unknown;
       continue;
     }
@@ -108,17 +106,16 @@ std::vector<Outcome*> assign_elements(const Pointwise& source, const std::vector
     owners[k]->observed.push_back(element.values[0]);
   }
   if (unknown > 0)
-    outcomes.remarks.push_back(
-        fmt::format("They leave out {}.", counted(unknown, "censored or missing observation")));
+    outcomes.remarks.push_back(fmt::format("They leave out {}.", counted(unknown, "missing observation")));
   if (!others.empty())
     outcomes.remarks.push_back(
         fmt::format("There is no room for {}.", listed({others.begin(), others.end()})));
   return owners;
 }
 
-Outcomes gather_outcomes(Pointwise& replicates, Pointwise* means, const std::vector<bool>& is_censored = {}) {
+Outcomes gather_outcomes(Pointwise& replicates, Pointwise* means) {
   Outcomes outcomes;
-  const std::vector<Outcome*> owners = assign_elements(replicates, is_censored, outcomes);
+  const std::vector<Outcome*> owners = assign_elements(replicates, outcomes);
   if (outcomes.variables.empty()) throw UserError("there are no observed values to compare with");
   const std::size_t draws = replicates.chains * replicates.draws;
   const auto gather = [&](Pointwise& source, std::vector<double> Outcome::*member) {
@@ -156,17 +153,18 @@ class ModelEvidence final : public Evidence {
         job_.names.log_lik.empty()
             ? drawn_->log_likelihood()
             : thinned(stored_log_likelihood(posterior_.files, {{}, job_.names.log_lik}), loo_budget);
-    return cross_validate_with_pit({std::move(source)}, posterior_, [&] {
-      const std::vector<bool> is_censored = censoring();
-      return std::count(is_censored.begin(), is_censored.end(), true) > 0 ? nullptr
-                                                                          : drawn_->predictive_draws();
-    });
+    return cross_validate_with_pit({std::move(source)}, posterior_, [&] { return drawn_->recorded_draws(); });
   }
 
   Outcomes outcomes() override {
     drawn_->attribution().require_observations();
     take_draws(replicate_budget.draws(drawn_->predictive().elements().size()));
-    return gather_outcomes(*drawn_->predictive_draws(), drawn_->predictive_means().get(), censoring());
+    const std::unique_ptr<Pointwise> replicates = drawn_->predictive_draws();
+    replicates->observations = drawn_->completed_elements();
+    Outcomes outcomes = gather_outcomes(*replicates, drawn_->predictive_means().get());
+    if (drawn_->predictive().has_censored())
+      outcomes.remarks.emplace_back("Each censored outcome is shown as one draw from its censored range.");
+    return outcomes;
   }
 
   PriorSample prior(const Elements& elements) override {
@@ -211,14 +209,6 @@ class ModelEvidence final : public Evidence {
       rows.insert(rows.end(), row.begin(), row.end());
     }
     drawn_->points = DrawTable::of_rows(std::move(rows), 1, most);
-  }
-
-  std::vector<bool> censoring() {
-    const stan::Predictive& predictive = drawn_->predictive();
-    std::vector<bool> is_censored;
-    for (std::size_t k = 0; k < predictive.elements().size(); ++k)
-      is_censored.push_back(predictive.is_censored(k));
-    return is_censored;
   }
 
   const Posterior& posterior_;

@@ -39,6 +39,8 @@ class Model::Definition {
   std::vector<Real> traced_point() const;
   // The same for known numbers.
   std::vector<Real> known_point(std::span<const double> point) const;
+  // The elements of the outputs there, with the origins that they have. They end where an output fails.
+  std::vector<Real> known_outputs(std::span<const double> point) const;
 
   std::vector<Variable> data_variables, output_variables;
   int dimension = 0;

@@ -128,6 +128,18 @@ std::vector<Real> Model::Definition::known_point(std::span<const double> point) 
   return as_declared<Real>(*this, as_data(point));
 }
 
+std::vector<Real> Model::Definition::known_outputs(std::span<const double> point) const {
+  std::vector<Real> elements;
+  auto append = [&](Real element) { elements.push_back(element); };
+  try {
+    run_outputs(known_point(point), {Real::data(0), Real::data(1)},
+                [&](const Value& value) { emit_elements(value, append); });
+  } catch (const DomainError&) {
+    return elements;
+  }
+  return elements;
+}
+
 Model::Model(std::shared_ptr<const Definition> definition) : definition_(std::move(definition)) {}
 
 bool Model::has_program() const { return definition_->program() != nullptr; }

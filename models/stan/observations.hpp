@@ -16,6 +16,9 @@ struct Observation {
   std::vector<double> values;
   // A count or a category.
   bool is_integer = false;
+  // For a program's own `log_lik`: the total log Jacobian of its outcomes' transform, where it cannot be told
+  // whether the scores include that.
+  double unsure_jacobian = 0;
 
   bool operator==(const Observation&) const = default;
 };

@@ -221,8 +221,8 @@ def test_a_declared_log_lik_wins(warpfrog, rest):
     assert warpfrog.json("check", fit)["log_score"]["pointwise"] == pytest.approx([-2000, -2001, -2002])
 
 
-def test_a_log_lik_in_another_order_is_not_named_after_the_observations(warpfrog):
-    for row, name in (("n", "y[1]"), ("N + 1 - n", "log_lik[1]")):
+def test_a_log_lik_in_another_order_is_put_in_the_order_of_the_observations(warpfrog):
+    for row, name in (("n", "y[1]"), ("N + 1 - n", "y[1]")):
         loop = f"for (n in 1:N) log_lik[{row}] = normal_lpdf(y[n] | a + b * z[n], 0.1);"
         fit = fit_line(warpfrog, program=LINE + "generated quantities { vector[N] log_lik; " + loop + "}")
         assert warpfrog.json("loo", fit)["pointwise"]["name"][0] == name

@@ -137,9 +137,8 @@ TEST(IntegerParameters, IndexAsAnArrayInAnyPlace) {
 TEST(IntegerParameters, AreRefusedWhereTheyCannotWork) {
   EXPECT_TRUE(mentions(refusal("parameters { int<lower=3, upper=2> k; }"), "'k' has no values"));
   EXPECT_TRUE(mentions(refusal("parameters { int<lower=1> k; vector[k] v; }"), "may depend only on data"));
-  EXPECT_TRUE(mentions(refusal("parameters { int<lower=1, upper=3> k; } model { vector[3] v = [1, 2, 3]'; "
-                               "target += sum(head(v, k)); }"),
-                       "depends on a parameter"));
+  EXPECT_TRUE(mentions(refusal("parameters { int<lower=1> k; } model { target += sum(rep_vector(-1, k)); }"),
+                       "no bounds"));
 }
 
 std::vector<double> summed_likelihoods(const std::string& program, const std::vector<double>& point) {

@@ -1,100 +1,9 @@
 // Attribution, predictive draws and the prior, on graphs that are evaluated node by node.
-#include <gtest/gtest.h>
-
-#include <cmath>
-#include <numbers>
-
-#include "models/graph/evaluate.hpp"
-#include "models/stan/observed/predictive.hpp"
 #include "models/stan/observed/prior.hpp"
-#include "tests/stan/programs.hpp"
+#include "tests/stan/observed_case.hpp"
 
-namespace warpfrog::testing {
+namespace warpfrog::testing::observed {
 namespace {
-
-using Names = std::vector<std::string>;
-
-const Data data = {{"y", {{3}, {0.5, 1.5, 2.5}}}, {"x", {{3}, {1, 2, 4}}}, {"k", {{3}, {0, 2, 1}}}};
-// mu is 0.3 and sigma is 2.
-const Numbers point = {0.3, std::numbers::ln2};
-
-double normal(double y, double mu = 0.3) {
-  return -(y - mu) * (y - mu) / 8 - std::log(8 * std::numbers::pi) / 2;
-}
-double below(double y, double mu = 0.3) { return std::erfc((mu - y) / std::sqrt(8)) / 2; }
-
-struct Case {
-  // The statements start on line 3.
-  explicit Case(const std::string& statements, const Names& observed = {}, const std::string& functions = "",
-                const std::string& parameters = "real mu; real<lower=0> sigma;")
-      : tagged(Program::from_text("functions {" + functions +
-                                  "} data { vector[3] y; vector[3] x; array[3] int k; }\nparameters {" +
-                                  parameters + "} model {\n" + statements + "}"),
-               data, 1),
-        attribution(tagged, observed) {}
-
-  Names names() const {
-    Names names;
-    for (const Observation& observation : attribution.observations()) names.push_back(observation.name);
-    return names;
-  }
-
-  // They and the prior must add up to the log density.
-  Numbers log_likelihoods() const {
-    Numbers values = evaluate(attribution.log_likelihoods(0, names().size(), false), point).outputs;
-    double total = evaluate(attribution.prior_density(), point).total;
-    for (const double value : values) total += value;
-    EXPECT_NEAR(total, density(tagged.model, point), 1e-11);
-    return values;
-  }
-
-  stan::TaggedModel tagged;
-  stan::Attribution attribution;
-};
-
-template <class Formula>
-void expect_rows(const Case& model, Formula formula) {
-  ASSERT_EQ(model.names(), (Names{"y[1]", "y[2]", "y[3]"}));
-  const Numbers values = model.log_likelihoods();
-  for (int n = 0; n < 3; ++n) {
-    EXPECT_NEAR(values[n], formula(data.at("y").values[n], data.at("x").values[n]), 1e-12) << "row " << n;
-  }
-}
-
-template <class Work>
-void expect_error(Work work, const Names& words) {
-  try {
-    work();
-    ADD_FAILURE() << "nothing was refused";
-  } catch (const UserError& error) {
-    for (const std::string& word : words)
-      EXPECT_NE(std::string(error.what()).find(word), std::string::npos) << error.what();
-  }
-}
-
-constexpr int draws = 2000;
-
-// The mean of `statistic` of the outputs, within four standard errors. The seed and the draw follow `inputs`.
-template <class Statistic>
-void expect_mean(const Graph& graph, Numbers inputs, Statistic statistic, double expected) {
-  inputs.insert(inputs.end(), {1, 0});
-  double total = 0, squares = 0;
-  for (int draw = 0; draw < draws; ++draw) {
-    inputs.back() = draw;
-    const double x = statistic(evaluate(graph, inputs).outputs);
-    total += x;
-    squares += x * x;
-  }
-  const double mean = total / draws;
-  EXPECT_NEAR(mean, expected, 4 * std::sqrt((squares / draws - mean * mean) / draws));
-}
-
-template <class Statistic>
-void expect_predicted(const Case& model, Statistic statistic, double expected) {
-  expect_mean(
-      stan::Predictive(model.attribution).draws(0, 1), point,
-      [&](const Numbers& y) { return statistic(y[0]); }, expected);
-}
 
 TEST(Observations, AreInDataOrderHoweverTheyAreWritten) {
   for (const char* statements :
@@ -173,7 +82,7 @@ TEST(Observations, AreJointInAMultivariateDistribution) {
 TEST(Observations, KeepTheNamesOfWhatWasCopiedOnce) {
   const stan::TaggedModel tagged(Program::from_text(R"(
     data { vector[3] y; vector[3] x; }
-    transformed data { real last = y[3]; vector[2] twice = x[{1, 1}]; real logged = log(x[2]); }
+    transformed data { real last = y[3]; vector[2] twice = x[{1, 1}]; real logged = log(x[2] + y[1]); }
     parameters { real mu; }
     model { logged ~ normal(mu, 1); twice ~ normal(mu, 1); last ~ normal(mu, 1); })"),
                                  data, 1);
@@ -190,7 +99,6 @@ TEST(Observations, DoNotUnderflow) {
 TEST(Observations, ThatAreUnsureAreRefusedUntilNamed) {
   for (const char* statements :
        {"y - mu ~ normal(0, sigma);", "for (n in 1:3) 0 ~ normal(y[n] - mu, sigma);",
-        "-y ~ normal(-mu, sigma);",
         "for (v in y) target += -0.5 * square((v - mu) / sigma) - log(sigma * sqrt(2 * pi()));"}) {
     SCOPED_TRACE(statements);
     expect_error([&] { Case{statements}; }, {":3:", "--observed"});
@@ -208,10 +116,7 @@ TEST(Observations, ThatCannotBeSeparatedAreRefused) {
        {"target += log_mix(0.5, normal_lpdf(y | mu, 1), normal_lpdf(y | 0, sigma));",
         "target += normal_lpdf(y | mu, 1) - 3 * log(sigma);",
         "real lp = -log(sigma); for (v in y) lp += normal_lpdf(v | mu, 1); target += lp;",
-        "for (v in y) v ~ normal(mu, sigma); target += -3 * normal_lccdf(0 | mu, sigma);",
-        "for (v in y) v ~ normal(mu, sigma); for (v in y) target += -normal_lccdf(0 | mu, sigma);",
-        ("real lp = -3 * normal_lccdf(0 | mu, sigma); for (v in y) lp += normal_lpdf(v | mu, sigma); target "
-         "+= lp;"),
+        "for (v in y) v ~ normal(mu, sigma); target += -2 * normal_lccdf(0 | mu, sigma);",
         "y[{1, 1, 2}] ~ normal(mu, sigma);", "for (n in 1:2) target += normal_lccdf(y[1] | mu, sigma);",
         "y ~ multi_normal(x * mu, identity_matrix(3)); y[2] ~ normal(0, sigma);"}) {
     SCOPED_TRACE(statements);
@@ -224,16 +129,14 @@ TEST(Observations, DoNotLoseTermsToThePriorWhenNamed) {
     const stan::TaggedModel tagged(
         Program::from_text(
             "data { int N; vector[N] y; vector[2] x; } transformed data { real total = sum(y); }\n"
-            "parameters { real mu; real<lower=0> s; } model { (y - mu) / s ~ std_normal();\n" +
+            "parameters { real mu; real<lower=0> s; } model { y - mu ~ normal(0, s);\n" +
             increment + "}"),
         {{"N", {{}, {3}}}, {"y", data.at("y")}, {"x", {{2}, {1, 2}}}}, 1);
     return stan::Attribution(tagged, {"y"}).observations().size();
   };
-  for (const char* increment :
-       {"target += -N * log(s);", "for (n in 1:N) target += -log(s);", "target += mu * total;",
-        "target += -total;", "target += N * normal_lccdf(2 | mu, s);"}) {
+  for (const char* increment : {"target += mu * total;", "target += -(N + 1) * log(s);"}) {
     SCOPED_TRACE(increment);
-    expect_error([&] { attribute(increment); }, {":3:", "reads no observation"});
+    expect_error([&] { attribute(increment); }, {":3:", "log_lik"});
   }
   EXPECT_EQ(attribute("target += -x[2] * s; mu ~ normal(total / N, 1);"), 3);
 }
@@ -300,9 +203,8 @@ TEST(Predictive, GivesEachObservationItsOwnNoiseInAnyBlock) {
 }
 
 TEST(Predictive, RefusesWhatItCannotDraw) {
-  for (const char* statements :
-       {"y[1] ~ own(mu);", "y - mu ~ normal(0, 1);", "y ~ normal(mu, 1); y ~ normal(0, sigma);",
-        "target += normal_lpdf(y[1] | mu, 1) - log(sigma);"}) {
+  for (const char* statements : {"y[1] ~ own(mu);", "y ~ normal(mu, 1); y ~ normal(0, sigma);",
+                                 "target += normal_lpdf(y[1] | mu, 1) - log(sigma);"}) {
     const Case model(statements, {"y"}, "real own_lpdf(real y, real m) { return -abs(y - m); }");
     expect_error([&] { stan::Predictive{model.attribution}; }, {":3:", "cannot draw y[1]"});
   }
@@ -352,4 +254,4 @@ TEST(Prior, ThatIsImproperIsRefusedByName) {
 }
 
 }  // namespace
-}  // namespace warpfrog::testing
+}  // namespace warpfrog::testing::observed

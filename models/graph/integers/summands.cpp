@@ -15,6 +15,31 @@ namespace op = operations;
 // How many additions and branches one step of an accumulation may have.
 constexpr int max_step_depth = 8;
 
+// A copy, since new nodes move the graph's own.
+std::vector<Real> operands_of(const Graph& graph, Real x) {
+  return {graph.operands(x.id()).begin(), graph.operands(x.id()).end()};
+}
+
+// Null unless `x` adds, subtracts or selects.
+const Primitive* accumulator_of(const Graph& graph, Real x) {
+  const Primitive* primitive = x.is_known() ? nullptr : graph.node(x.id()).primitive;
+  return primitive == &op::add || primitive == &op::subtract || primitive == &op::select ? primitive
+                                                                                         : nullptr;
+}
+
+// `total - earlier`, if every branch of `total` adds something to `earlier`.
+std::optional<Real> excess(const Graph& graph, Real total, Real earlier, int depth) {
+  if (identical(total, earlier)) return 0;
+  const Primitive* primitive = accumulator_of(graph, total);
+  if (depth == 0 || total.id() < earlier.id() || primitive == nullptr) return std::nullopt;
+  const std::vector<Real> x = operands_of(graph, total);
+  const std::optional<Real> first = excess(graph, x[primitive == &op::select ? 1 : 0], earlier, depth - 1);
+  if (!first) return std::nullopt;
+  if (primitive != &op::select) return primitive == &op::add ? *first + x[1] : *first - x[1];
+  const std::optional<Real> second = excess(graph, x[2], earlier, depth - 1);
+  return second ? std::optional(select(x[0], *first, *second)) : std::nullopt;
+}
+
 class Splitter {
  public:
   Splitter(Graph& graph, int first_integer) : graph_(graph), first_integer_(first_integer) {}
@@ -53,21 +78,12 @@ class Splitter {
     return !x.is_known() && varies_[x.id()];
   }
 
-  const Primitive* primitive_of(Real x) const {
-    return x.is_known() ? nullptr : graph_.node(x.id()).primitive;
-  }
-
-  // A copy, since new nodes move the graph's own.
-  std::vector<Real> operands_of(Real x) const {
-    return {graph_.operands(x.id()).begin(), graph_.operands(x.id()).end()};
-  }
-
   // A node is split only once, or sums that share their operands could give exponentially many parts.
   bool split(const Part& part) {
     if (is_split_[part.value.id()]) return false;
     is_split_[part.value.id()] = true;
-    const Primitive* primitive = primitive_of(part.value);
-    const std::vector<Real> x = operands_of(part.value);
+    const Primitive* primitive = graph_.node(part.value.id()).primitive;
+    const std::vector<Real> x = operands_of(graph_, part.value);
     const auto push = [&](Real value, Real factor) {
       parts_.push_back({value, part.weight * factor, part.condition});
     };
@@ -93,39 +109,17 @@ class Splitter {
     return true;
   }
 
-  // `if (z[i]) total += a; else total += b;` is the earlier total, plus a choice between a and b.
   bool split_branch(const Part& part, const std::vector<Real>& x) {
     if (!varies(x[0])) {
       parts_.push_back({x[1], part.weight, part.condition && x[0]});
       parts_.push_back({x[2], part.weight, part.condition && !x[0]});
       return true;
     }
-    Real earlier = x[2];
-    for (int depth = 0; depth < max_step_depth && varies(earlier); ++depth) {
-      if (const std::optional<Real> step = excess(part.value, earlier, max_step_depth)) {
-        parts_.push_back({earlier, part.weight, part.condition});
-        summands_.push_back(select(part.condition, part.weight * *step, 0));
-        return true;
-      }
-      const Primitive* primitive = primitive_of(earlier);
-      if (primitive != &op::add && primitive != &op::subtract && primitive != &op::select) break;
-      earlier = operands_of(earlier)[primitive == &op::select ? 2 : 0];
-    }
-    return false;
-  }
-
-  // `total - earlier`, if every branch of `total` adds something to `earlier`.
-  std::optional<Real> excess(Real total, Real earlier, int depth) const {
-    if (identical(total, earlier)) return 0;
-    if (depth == 0 || total.id() < earlier.id()) return std::nullopt;
-    const Primitive* primitive = primitive_of(total);
-    if (primitive != &op::add && primitive != &op::subtract && primitive != &op::select) return std::nullopt;
-    const std::vector<Real> x = operands_of(total);
-    const std::optional<Real> first = excess(x[primitive == &op::select ? 1 : 0], earlier, depth - 1);
-    if (!first) return std::nullopt;
-    if (primitive != &op::select) return primitive == &op::add ? *first + x[1] : *first - x[1];
-    const std::optional<Real> second = excess(x[2], earlier, depth - 1);
-    return second ? std::optional(select(x[0], *first, *second)) : std::nullopt;
+    const std::optional<LastStep> last = split_last_step(graph_, part.value);
+    if (!last || !varies(last->earlier)) return false;
+    parts_.push_back({last->earlier, part.weight, part.condition});
+    summands_.push_back(select(part.condition, part.weight * last->step, 0));
+    return true;
   }
 
   Graph& graph_;
@@ -136,6 +130,18 @@ class Splitter {
 };
 
 }  // namespace
+
+std::optional<LastStep> split_last_step(const Graph& graph, Real choice) {
+  Real earlier = graph.operands(choice.id())[2];
+  for (int depth = 0; depth < max_step_depth && !earlier.is_known(); ++depth) {
+    if (const std::optional<Real> step = excess(graph, choice, earlier, max_step_depth))
+      return LastStep{earlier, *step};
+    const Primitive* primitive = accumulator_of(graph, earlier);
+    if (primitive == nullptr) break;
+    earlier = graph.operands(earlier.id())[primitive == &op::select ? 2 : 0];
+  }
+  return std::nullopt;
+}
 
 std::vector<Real> split_into_summands(Graph& graph, int first_integer) {
   return Splitter(graph, first_integer).run();

@@ -3,19 +3,9 @@
 
 #include <memory>
 
-#include "models/stan/observed/labelled_trace.hpp"
+#include "models/stan/observed/sharing.hpp"
 
 namespace warpfrog::stan {
-
-// `weight * value`, where `condition` holds.
-struct Share {
-  Real value;
-  Real weight;
-  Real condition;
-  // Null for the terms of a constraint, or of a loop of unknown length.
-  const Statement* statement;
-  Site site;
-};
 
 class Attribution {
  public:
@@ -23,45 +13,45 @@ class Attribution {
   // line, for a term that it cannot place. The model must outlive this.
   Attribution(const TaggedModel& tagged, const std::vector<std::string>& observed);
 
-  const LabelledTrace& trace() const { return *trace_; }
-  const Model& model() const { return trace_->tagged().model; }
+  // The same observations, with their numbers followed through arithmetic, indexes and branches.
+  Attribution followed() const;
 
-  // In data order.
+  const LabelledTrace& trace() const { return *trace_; }
+  const Model& model() const { return tagged_->model; }
+
+  // In data order. Censored observations that the program only counts come last.
   const std::vector<Observation>& observations() const { return observations_; }
   const std::vector<SourceLine>& lines() const { return lines_; }
   std::vector<std::string> observed_variables() const;
   // Throws UserError if there are none.
   void require_observations() const;
 
-  std::span<const int> origins(std::size_t observation) const { return groups_[observation].origins; }
-  std::span<const Share> shares(std::size_t observation) const { return groups_[observation].shares; }
-  std::span<const Share> prior() const { return prior_; }
-  std::span<const Share> jacobian() const { return jacobian_; }
+  const Group& group(std::size_t observation) const { return sharing_.groups[observation]; }
+  std::span<const Share> prior() const { return sharing_.prior; }
+  std::span<const Share> jacobian() const { return sharing_.jacobian; }
 
-  // The inputs of these three are the unconstrained vector. This one has an output for each observation.
-  // `guarded` is as for LabelledTrace::copier.
+  // Whether the program compares an observed number that is not followed, so that it may branch on it.
+  bool compares_observations() const;
+
+  // The inputs of these three are the unconstrained vector. This one has an output for each observation,
+  // with the Jacobian of its transform. `guarded` is as for LabelledTrace::copier.
   Graph log_likelihoods(std::size_t first, std::size_t count, bool guarded) const;
   // The log density of the model without its observations, Jacobian included.
   Graph prior_density() const;
-  // Has three outputs: the log prior, the log likelihood and the log Jacobian.
+  // Has three outputs, which add up to the log density as it is written: the log prior, the log likelihood
+  // and the log Jacobian of the parameters.
   Graph density_parts() const;
 
-  // The cause, with the line of the statement if there is one.
-  [[noreturn]] void refuse(const Statement* statement, const std::string& cause) const;
-
  private:
-  struct Group {
-    std::vector<int> origins;
-    std::vector<Share> shares;
-  };
-  class Sorter;
+  Attribution(bool is_named, const TaggedModel& tagged) : tagged_(&tagged), is_named_(is_named) {}
 
-  void sort_terms(const TaggedModel& tagged, const std::vector<std::string>& observed, bool as_nodes);
-  void list_lines();
+  void follow(const std::vector<std::string>& observed);
+  void describe();
 
+  const TaggedModel* tagged_;
+  bool is_named_;
   std::unique_ptr<LabelledTrace> trace_;
-  std::vector<Group> groups_;
-  std::vector<Share> prior_, jacobian_;
+  Sharing sharing_;
   std::vector<Observation> observations_;
   std::vector<SourceLine> lines_;
 };

@@ -118,10 +118,11 @@ std::vector<std::vector<Value>> split_rows(const DensityCall& density, std::span
   return rows;
 }
 
-Callee find_callee(const Tree& tree, const std::string& name, std::span<const Value> arguments) {
+Callee find_callee(const Tree* tree, const std::string& name, std::span<const Value> arguments) {
   std::vector<Type> types;
   for (const Value& argument : arguments) types.push_back(argument.type());
-  for (const Function& function : tree.functions) {
+  for (const Function& function :
+       tree != nullptr ? std::span(tree->functions) : std::span<const Function>()) {
     if (function.name == name && function.body && function.result &&
         std::ranges::equal(types, function.parameters, promotes, {}, &Function::Parameter::type)) {
       return {&function};

@@ -25,7 +25,8 @@ struct DensityCall {
   const Expression* call;
   bool is_regression;
 
-  bool is_users() const { return callee.function != nullptr; }
+  // A C++ function may give a likelihood of its own, which has no callee at all.
+  bool is_users() const { return callee.builtin == nullptr; }
 };
 
 // Nothing for any other call. `text` is the program's.
@@ -37,7 +38,8 @@ std::optional<DensityCall> as_density_call(std::string_view name, Callee callee)
 // The arguments of each row, for `density.callee`. A user's function is one row, whatever its outcome.
 std::vector<std::vector<Value>> split_rows(const DensityCall& density, std::span<const Value> arguments);
 
-// The user's function of this name that takes these arguments, or else the built-in one, or neither.
-Callee find_callee(const Tree& tree, const std::string& name, std::span<const Value> arguments);
+// The user's function of this name that takes these arguments, or else the built-in one, or neither. `tree`
+// is null for a C++ model.
+Callee find_callee(const Tree* tree, const std::string& name, std::span<const Value> arguments);
 
 }  // namespace warpfrog::stan

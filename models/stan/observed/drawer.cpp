@@ -53,6 +53,7 @@ Real bisect(Real lower, Real upper, double halvings, const std::function<Real(Re
 
 Law copy_law(const Factor& factor, Copier& copy) {
   Law law{factor.density, factor.arguments};
+  for (Real& x : law.arguments[0].mutable_elements()) x = 0;
   for (Value& argument : law.arguments) {
     if (argument.is_known()) continue;
     const std::function<void(Value&)> copy_value = [&](Value& value) {
@@ -70,7 +71,8 @@ Law copy_law(const Factor& factor, Copier& copy) {
 Callee Drawer::find(const Law& law, std::string_view suffix, std::span<const Value> arguments) {
   const auto [entry, is_new] = callees_.try_emplace({law.density, suffix});
   if (is_new)
-    entry->second = find_callee(program_.tree, law.density->family + std::string(suffix), arguments);
+    entry->second = find_callee(program_ != nullptr ? &program_->tree : nullptr,
+                                law.density->family + std::string(suffix), arguments);
   return entry->second;
 }
 
@@ -78,7 +80,7 @@ Value Drawer::call(Callee callee, std::span<const Value> arguments, const Law& l
   if (callee.builtin != nullptr) return (*callee.builtin)({arguments, &random_});
   // Only a density may have loops of unknown length: those of an RNG would repeat their numbers.
   const auto purpose = is_random ? Interpreter::Purpose::outputs : Interpreter::Purpose::density;
-  Interpreter run({program_.source, program_.tree, purpose, print_noted_, random_}, {});
+  Interpreter run({program_->source, program_->tree, purpose, print_noted_, random_}, {});
   if (is_random) random_.calls += calls_per_function;
   return run.apply(callee, arguments, *law.density->call);
 }
@@ -159,21 +161,33 @@ std::vector<Real> Drawer::invert(const Law& law) {
 }
 
 std::vector<Real> Drawer::enumerate(const Law& law) {
-  if (!law.is_discrete() || !law.arguments[0].is_scalar() || law.is_truncated() ||
+  if (!law.is_discrete() || !law.arguments[0].is_scalar() || law.is_truncated() || !law.density->callee ||
       law.density->form != DensityCall::Form::density) {
     return {};
   }
-  enum { goes_on, count, total, chosen };
-  const Real point = uniform();
+  return {count_up([&](Real count) { return log_mass(law, count); }, uniform()).draw};
+}
+
+Real Drawer::log_mass(const Law& law, Real outcome) {
+  return at_outcome(law.density->callee, law, outcome, negative_infinity);
+}
+
+Real bisect_reals(const std::function<Real(Real)>& is_reached) {
+  return bisect(-largest_real, largest_real, real_halvings, is_reached);
+}
+
+CountedUp count_up(const std::function<Real(Real)>& log_mass, Real point) {
+  enum { goes_on, count, total, chosen, moment };
   const auto step = [&](std::span<const Real> s) -> std::vector<Real> {
-    const Real log_mass = at_outcome(law.density->callee, law, s[count], negative_infinity);
-    const Real mass = detach(select(is_nan(log_mass), 0, exp(log_mass))), next = s[total] + mass;
+    const Real logarithm = log_mass(s[count]);
+    const Real mass = detach(select(is_nan(logarithm), 0, exp(logarithm))), next = s[total] + mass;
     const Real has_faded = s[count] > 100 && mass < 1e-16 * next;
     return {next < 1 - mass_tolerance && s[count] < most_counts && !has_faded, s[count] + 1, next,
-            select(s[total] <= point && mass > 0, s[count], s[chosen])};
+            select(s[total] <= point && mass > 0, s[count], s[chosen]), s[moment] + s[count] * mass};
   };
-  const std::vector<Real> end = iterate(step, std::vector<Real>{1, 0, 0, 0});
-  return {select(abs(end[total] - 1) <= mass_tolerance, end[chosen], not_a_number)};
+  const std::vector<Real> end = iterate(step, std::vector<Real>{1, 0, 0, 0, 0});
+  const Real is_complete = abs(end[total] - 1) <= mass_tolerance;
+  return {select(is_complete, end[chosen], not_a_number), select(is_complete, end[moment], not_a_number)};
 }
 
 }  // namespace warpfrog::stan

@@ -21,15 +21,27 @@ struct Law {
   bool is_truncated() const { return bounds.lower || bounds.upper; }
 };
 
-// The row of `factor`, with its truncation.
+// The row of `factor`, with its truncation. Its outcome is all zeros, since it is yet to be drawn.
 Law copy_law(const Factor& factor, Copier& copy);
 
 // The mean of each element, or nothing where no formula gives it.
 std::vector<Real> expectation(const Law& law);
 
+// The least real at which `is_reached` holds.
+Real bisect_reals(const std::function<Real(Real)>& is_reached);
+
+// Adds up masses from 0. Both results are NaN unless the total reaches 1.
+struct CountedUp {
+  // The count at which the total passes `point`.
+  Real draw;
+  Real mean;
+};
+CountedUp count_up(const std::function<Real(Real)>& log_mass, Real point);
+
 class Drawer {
  public:
-  explicit Drawer(const Program& program) : program_(program.checked()) {}
+  explicit Drawer(const Model& model)
+      : program_(model.has_program() ? &model.program().checked() : nullptr) {}
 
   // Draws from here on are those of this seed and stream.
   void restart(Real seed, Real stream) { random_ = {seed, stream}; }
@@ -42,6 +54,9 @@ class Drawer {
   // Adds up its mass from 0, until that reaches 1.
   std::vector<Real> enumerate(const Law& law);
 
+  // Of the law without its bounds.
+  Real log_mass(const Law& law, Real outcome);
+
   // Counting from 1, by weights that need not add up to 1.
   Real category(std::span<const Real> log_weights);
   Real uniform();
@@ -53,7 +68,8 @@ class Drawer {
   Real at_outcome(Callee callee, const Law& law, Real outcome, Real otherwise);
   Real log_tail(Callee tail, const Law& law, Real outcome, Real below_support);
 
-  const Program::Checked& program_;
+  // Null for a C++ function.
+  const Program::Checked* program_;
   RandomSource random_;
   std::map<std::pair<const DensityCall*, std::string_view>, Callee> callees_;
   // Starts set, since a draw has nothing to say about `print`.

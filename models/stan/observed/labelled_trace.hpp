@@ -1,42 +1,19 @@
-// A trace of the log density in which each row of each distribution is a node of its own, and every node
-// knows which observations went into it.
+// A trace of the log density that knows its distributions, for Stan programs and C++ functions alike. Roles,
+// observations and priors are all read from it.
 #pragma once
 
 #include <deque>
+#include <map>
+#include <set>
 #include <unordered_map>
 
 #include "models/graph/copier.hpp"
 #include "models/stan/observed/density_calls.hpp"
-#include "models/stan/observed/provenance.hpp"
+#include "models/stan/observed/reach.hpp"
 
 namespace warpfrog::stan {
 
-// An observation is known by the least of its origins.
-using Owner = int;
-inline constexpr Owner nobody = -1;
-inline constexpr Owner several = -2;
-
-inline Owner join(Owner a, Owner b) { return a == nobody || a == b ? b : b == nobody ? a : several; }
-
-// What went into a node.
-struct Reach {
-  Owner density = nobody;
-  // A tail that is added is a censored observation, and one that is subtracted only normalises.
-  Owner tail = nobody;
-  // The greatest origin among the observed numbers, where those are traced as nodes.
-  int last_read = -1;
-  bool has_factor = false;
-  bool has_prior = false;
-  // A distribution of a literal, or of a computed number.
-  bool has_loose = false;
-  // A distribution of something made of both parameters and data.
-  bool has_residual = false;
-  bool reads_data = false;
-
-  Owner owner() const { return join(density, tail); }
-};
-
-// One row of a distribution, or a way of combining those.
+// One row of a distribution, or a way of combining those. In a trace of whole statements, it is all the rows.
 struct Factor {
   enum class Form { density, tail, interval, mixture };
 
@@ -46,9 +23,13 @@ struct Factor {
   // The outcome comes first. A mixture has one argument: its components, with their log weights added.
   std::vector<Value> arguments = {};
   Bounds bounds = {};
-  // The factor before it with the same family and parameters, which a tail may normalise.
+  // Equal for factors with the same family and parameters.
+  std::uint64_t law = 0;
+  // The factor just before it with the same law, which a tail may normalise.
   Real partner = 0;
   Site site = 0;
+
+  bool is_tail() const { return form == Form::tail || form == Form::interval; }
 };
 
 struct ParameterPart {
@@ -58,86 +39,156 @@ struct ParameterPart {
   std::vector<Real> free;
 };
 
-// A node in a sum, with its known coefficient.
-struct Summand {
-  Real value;
-  Real weight = 1;
-  // The observation that the sum around it belongs to.
-  Owner context = nobody;
+// The bounds of one element of a parameter, without those that are infinite.
+Bounds declared_bounds(const Constraint& constraint, int element);
 
-  bool is_negative() const { return weight.value() < 0; }
+// What a C++ function adds to the log density.
+struct Stated {
+  using AddTerms =
+      std::function<void(const Implementation&, std::span<const Value>, const std::function<void(Real)>&)>;
+
+  // The data variable that the outcome is the next part of. Empty for a prior.
+  std::string_view observed = {};
+  // The outcome comes first. Empty for a bare term.
+  std::span<const Value> arguments = {};
+  // The library's density, such as "normal_lpdf". Empty where the function has computed `term` itself.
+  std::string_view function = {};
+  const Implementation* density = nullptr;
+  Bounds bounds = {};
+  // Gives the terms of a density and its truncation at some arguments.
+  AddTerms add_terms = {};
+  Real term = 0;
 };
 
 class LabelledTrace final : private DensityListener {
  public:
-  // Only the variables in `observed` are observations, unless it is empty. As `nodes` their numbers can be
-  // followed through arithmetic, indexes and branches too, which is slower and rules out their use in sizes.
-  LabelledTrace(const TaggedModel& tagged, const std::vector<std::string>& observed, bool as_nodes);
+  enum class Detail {
+    // The very graph that sampling compiles, array nodes included. All its data counts as one observation.
+    statements,
+    // Each row of each distribution is a node of its own.
+    rows,
+    // So is each observed number, which can then be followed through arithmetic, indexes and branches. That
+    // is slower, and rules out its use in sizes.
+    numbers,
+  };
 
-  // Where a term of the graph comes from.
+  LabelledTrace(const Model& model, int min_array_rows);
+  // Only the variables in `observed` are observations, unless it is empty.
+  LabelledTrace(const TaggedModel& tagged, const std::vector<std::string>& observed, Detail detail);
+
   struct TermSource {
+    // Null for a constraint, a loop of unknown length and a C++ function.
     const Statement* statement = nullptr;
     bool is_jacobian = false;
   };
 
-  const TaggedModel& tagged() const { return tagged_; }
+  // What a trace of rows has seen on the left of distributions. The sets hold indexes of variables.
+  struct Outcomes {
+    // A continuous outcome that is computed from one variable counts as that variable.
+    std::set<int> variables;
+    // The roots of the outcomes of densities that are computed, and not observed as they stand.
+    std::set<int> transformed;
+  };
+
+  const Model& model() const { return model_; }
+  // Not for a trace of statements.
+  const Provenance& provenance() const { return *provenance_; }
   const Graph& graph() const { return graph_; }
-  bool has_nodes() const { return as_nodes_; }
+  // For readers that add nodes of their own.
+  Graph& graph() { return graph_; }
+  bool follows_numbers() const { return detail_ == Detail::numbers; }
   const std::vector<ParameterPart>& parameters() const { return parameters_; }
+  const std::deque<Factor>& factors() const { return factors_; }
+  const Outcomes& outcomes() const { return outcomes_; }
+  // The arithmetic on known data, outside the library's densities.
+  const Tape& tape() const { return tape_; }
   TermSource source_of_term(std::size_t term) const;
 
-  Reach reach(Real x) const { return x.is_known() ? Reach{} : reaches_[x.id()]; }
-  // Null unless `x` is the node of one.
+  const Reaches& reaches() const { return reaches_; }
+  Reach reach(Real x) const { return reaches_.of(x); }
+  // Null for a known number.
+  const Primitive* primitive(Real x) const { return x.is_known() ? nullptr : graph_.node(x.id()).primitive; }
+  // A copy, since new nodes move the graph's own.
+  std::vector<Real> operands(Real x) const;
+  // Null unless `x` is the node of one. A trace of statements keeps only priors and tails.
   const Factor* factor(Real x) const;
-  // What the program computed for a factor.
+  // What the program computed for a row.
   Real inside(Real factor) const { return graph_.operands(factor.id())[0]; }
   // The origin of `x`, if it is an observed number as it stands, and otherwise negative.
   int origin_of(Real x) const;
   // For each element that has one: its origin, or the last that it was computed from.
   std::vector<int> origins_read(const Value& outcome) const;
 
-  // Splits sums, and products with known numbers, down to the factors and whatever stands beside them.
-  std::vector<Summand> summands(Real x, Owner context = nobody) const;
+  // Adds a factor for the chance that a row's outcome lies within `range`. Nothing if the library has none.
+  std::optional<Real> add_tail(const Factor& row, const Bounds& range);
 
-  // A factor whose arguments are invalid is minus infinity in `guarded` copies. The guards are not needed
-  // at draws of the posterior.
+  // A row whose arguments are invalid is minus infinity in `guarded` copies. The guards are not needed at
+  // draws of the posterior.
   Copier copier(bool guarded, std::function<Real(NodeId)> input = {}) const;
 
+  // Throws UserError with the cause, and with the line of the statement if there is one.
+  [[noreturn]] void refuse(const Statement* statement, const std::string& cause) const;
+
  private:
+  using Add = std::function<void(Real)>;
+  using RowFunction = std::function<Real(std::vector<Value>&)>;
+
+  // listening.cpp
   void constant(Value& value) override;
   void parameter(const std::string& name, const Constraint& constraint, const Value& value,
                  std::span<const Real> free) override;
   Value call(Interpreter& run, Callee callee, std::span<const Value> arguments,
              const Expression& call) override;
   void truncated(Interpreter& run, const Statement& statement, std::span<const Value> arguments,
-                 const Bounds& bounds, const std::function<void(Real)>& add) override;
+                 const Bounds& bounds, const Add& add) override;
   void term(const Statement* statement) override;
+  void state(const Stated& stated) override;
 
-  using RowFunction = std::function<Real(std::vector<Value>&)>;
-
-  bool is_observed(int origin) const;
+  void follow_tape();
+  Real followed(Real x);
   const DensityCall* density_call(const Expression& call);
-  Real mark_rows(const DensityCall& density, std::span<const Value> arguments, const Bounds& bounds,
+  const DensityCall& density_call(std::string_view name, const Implementation* builtin);
+  Value with_origins(std::string_view variable, Value outcome);
+
+  // marking.cpp
+  std::uint64_t law_of(const DensityCall& density, std::span<const Value> arguments) const;
+  void mark_statement(const DensityCall& density, std::span<const Value> arguments, const Bounds& bounds,
+                      Real term, bool is_first);
+  Real mark_rows(const DensityCall& density, std::vector<std::vector<Value>> rows, const Bounds& bounds,
                  const RowFunction& compute);
   Real mark_row(Factor row, const RowFunction& compute);
-  Reach reach_of_row(const Factor& row, Real value) const;
+  Reach label_of_row(const Factor& row, Real value) const;
+  void note_outcome(const Factor& row);
   Real mark_combination(const Expression& call, std::span<const Value> arguments, Real value);
-  Real mark_interval(Real upper, Real lower, Real value);
-  Real mark(Factor factor, Real value, Real is_valid, Reach reach);
-  void update_reaches();
-  bool is_subtracted(NodeId id, std::size_t operand) const;
+  Real mark_interval(Real larger, Real smaller, Real value);
+  Real mark(Factor factor, Real value, Real is_valid, const Reach& label);
+  void relabel(Real node, const Reach& label, int factor);
 
-  const TaggedModel& tagged_;
+  bool is_observed(int origin) const;
+
+  const Model& model_;
+  const Provenance* provenance_ = nullptr;
+  Detail detail_;
   std::vector<bool> is_observed_source_;
-  bool as_nodes_;
   Graph graph_;
-  std::vector<Reach> reaches_;
+  Reaches reaches_;
+  Tape tape_;
+  std::optional<Roots> roots_;
   std::deque<Factor> factors_;
   std::vector<ParameterPart> parameters_;
   std::vector<std::optional<TermSource>> term_sources_;
+  Outcomes outcomes_;
+
   std::unordered_map<const Expression*, std::optional<DensityCall>> density_calls_;
+  std::map<std::pair<std::string, const Implementation*>, DensityCall> named_calls_;
+  // The nodes of observed numbers by origin, and what each entry of the tape has become.
+  std::unordered_map<int, Real> datum_nodes_;
+  std::vector<Real> entry_nodes_;
+  // How much of each variable a C++ function has observed so far.
+  std::map<std::string, int, std::less<>> observed_counts_;
   std::vector<Real> last_rows_;
-  bool muted_ = false;
+  // Calls are not marked, or are marked as the prior that a C++ function says they are.
+  bool muted_ = false, is_stated_prior_ = false;
 };
 
 // Runs `compute`, takes the requirements that it adds out of the current graph, and gives whether they hold.

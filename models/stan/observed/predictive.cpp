@@ -3,299 +3,309 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
 #include <set>
 
-#include "models/library/linear_algebra.hpp"
+#include "models/graph/evaluate.hpp"
 #include "models/library/scalar_math.hpp"
-#include "models/stan/observed/drawer.hpp"
+#include "models/stan/observed/composer.hpp"
 
 namespace warpfrog::stan {
 namespace {
 
-// Each observation has a range of streams of its own, above those of generated quantities.
-constexpr double first_stream = 0x1p52;
+// Each observation has a range of streams of its own, above those of generated quantities. Completions take
+// theirs from the middle of what is left.
+constexpr double first_predictive_stream = 0x1p52, first_completion_stream = 0x1.8p52;
 constexpr double streams_per_observation = 0x1p26;
 
-// Why an observation cannot be drawn.
-struct Obstacle {
-  std::string cause;
-};
-
-// The summands of a log density: one factor of the outcome, the tails that truncate it, and the rest.
-struct Reading {
-  Real factor;
-  std::vector<Real> normalisers;
-  std::vector<Summand> rest;
-};
-
-class Reader {
- public:
-  Reader(const Attribution& attribution, std::size_t observation)
-      : trace_(attribution.trace()), origins_(attribution.origins(observation)) {
-    std::vector<Summand> parts;
-    for (const Share& share : attribution.shares(observation)) {
-      if (!share.condition.is_known())
-        throw Obstacle{"it is under a condition on a parameter or on an observation"};
-      parts.push_back({share.value, share.weight});
-    }
-    whole = read(parts, false);
-  }
-
-  Reading read(std::span<const Summand> parts, bool is_component) const {
-    Reading reading;
-    for (const Summand& part : parts) {
-      const Factor* factor = trace_.factor(part.value);
-      const bool is_tail =
-          factor != nullptr && factor->density != nullptr && factor->form != Factor::Form::density;
-      if (is_tail && part.is_negative()) {
-        reading.normalisers.push_back(part.value);
-      } else if (factor != nullptr && trace_.reach(part.value).owner() != nobody) {
-        if (!reading.factor.is_known()) throw Obstacle{"it has more than one distribution"};
-        if (part.is_negative()) throw Obstacle{"its weight is negative"};
-        reading.factor = part.value;
-      } else if (trace_.reach(part.value).owner() == nobody) {
-        reading.rest.push_back(part);
-      } else {
-        throw Obstacle{"its log density is not a distribution, a mixture or a truncation of those"};
-      }
-    }
-    if (reading.factor.is_known()) throw Obstacle{"some part of it has no distribution with it on the left"};
-    if (!is_component && !reading.rest.empty()) {
-      throw Obstacle{"something is added to its distribution that is not a truncation"};
-    }
-    return reading;
-  }
-
-  // The distributions in a reading, all of them checked.
-  void list_rows(const Reading& reading, std::vector<const Factor*>& rows) const {
-    const Factor& factor = *trace_.factor(reading.factor);
-    for (const Summand& part : reading.rest) require_given(part.value);
-    if (factor.form == Factor::Form::mixture) {
-      if (!reading.normalisers.empty()) throw Obstacle{"a whole mixture is truncated"};
-      for (const Real component : factor.arguments[0].elements()) {
-        list_rows(read(trace_.summands(component), true), rows);
-      }
-      return;
-    }
-    const auto origin_of = [&](Real x) { return trace_.origin_of(x); };
-    if (!std::ranges::equal(factor.arguments[0].elements(), origins_, {}, origin_of)) {
-      throw Obstacle{"the left side is computed from it"};
-    }
-    const bool counts_trials = factor.density->family.find("multinomial") != std::string::npos;
-    for (const Value& argument : std::span(factor.arguments).subspan(counts_trials ? 0 : 1)) {
-      for (const Real x : argument.elements()) require_given(x);
-    }
-    bounds_of(reading);
-    rows.push_back(&factor);
-  }
-
-  // Those of the tails that are subtracted. An integer's lower bound is the last value left out.
-  Bounds bounds_of(const Reading& reading) const {
-    if (reading.normalisers.empty()) return {};
-    const Factor &row = *trace_.factor(reading.factor), &tail = *trace_.factor(reading.normalisers[0]);
-    const bool is_truncated = row.form == Factor::Form::density && (row.bounds.lower || row.bounds.upper);
-    if (reading.normalisers.size() > 1 || is_truncated || tail.density->family != row.density->family) {
-      throw Obstacle{"what is subtracted from its distribution is not a truncation of it"};
-    }
-    if (tail.form == Factor::Form::interval) return tail.bounds;
-    const Real bound = tail.arguments[0].scalar();
-    return tail.density->form == DensityCall::Form::upper_tail ? Bounds{bound, {}} : Bounds{{}, bound};
-  }
-
-  const LabelledTrace& trace() const { return trace_; }
-
-  Reading whole;
-
- private:
-  void require_given(Real x) const {
-    const int origin = trace_.reach(x).last_read;
-    if (origin < 0 || !trace_.tagged().provenance.source_of(origin).is_missing) return;
-    throw Obstacle{fmt::format("its distribution depends on {}, which the data lacks",
-                               trace_.tagged().provenance.observation({&origin, 1}).name)};
-  }
-
-  const LabelledTrace& trace_;
-  std::span<const int> origins_;
-};
-
-// Traces the draw or the mean of one observation into the current graph.
-class Composer {
- public:
-  Composer(const Reader& reader, Copier& copy, Drawer& drawer)
-      : reader_(reader), copy_(copy), drawer_(drawer) {}
-
-  std::vector<Real> draw(const Reading& reading) {
-    const Factor& factor = *reader_.trace().factor(reading.factor);
-    if (factor.form != Factor::Form::mixture) return draw_row(reading, factor);
-    const Components components = combine(factor, [&](const Reading& part) { return draw(part); });
-    Graph::current()->set_site(factor.site);
-    const Real chosen = drawer_.category(components.log_weights);
-    std::vector<Real> result = components.values[0];
-    for (std::size_t k = 1; k < components.values.size(); ++k) {
-      const Real is_chosen = chosen == static_cast<double>(k + 1);
-      for (std::size_t i = 0; i < result.size(); ++i)
-        result[i] = select(is_chosen, components.values[k][i], result[i]);
-    }
-    return result;
-  }
-
-  // Empty where there is no formula.
-  std::vector<Real> mean(const Reading& reading) {
-    const Factor& factor = *reader_.trace().factor(reading.factor);
-    if (factor.form != Factor::Form::mixture) {
-      const Law law = law_of(reading, factor);
-      if (!law.density->is_users() || law.is_discrete()) return expectation(law);
-      const std::optional<Reading> body = read_body(reading, law);
-      return body ? mean(*body) : std::vector<Real>();
-    }
-    const Components components = combine(factor, [&](const Reading& part) { return mean(part); });
-    if (std::ranges::any_of(components.values, &std::vector<Real>::empty)) return {};
-    const std::vector<Real> weights = softmax(components.log_weights);
-    std::vector<Real> result(components.values[0].size());
-    for (std::size_t k = 0; k < weights.size(); ++k) {
-      for (std::size_t i = 0; i < result.size(); ++i) result[i] += weights[k] * components.values[k][i];
-    }
-    return result;
-  }
-
- private:
-  struct Components {
-    std::vector<Real> log_weights;
-    std::vector<std::vector<Real>> values;
-  };
-
-  template <class Compute>
-  Components combine(const Factor& mixture, Compute compute) {
-    Components components;
-    for (const Real component : mixture.arguments[0].elements()) {
-      const Reading reading = reader_.read(reader_.trace().summands(component), true);
-      Real log_weight = 0;
-      for (const Summand& part : reading.rest) log_weight += part.weight * copy_(part.value);
-      components.log_weights.push_back(log_weight);
-      components.values.push_back(compute(reading));
-    }
-    return components;
-  }
-
-  Law law_of(const Reading& reading, const Factor& row) {
-    Law law = copy_law(row, copy_);
-    const Bounds bounds = reader_.bounds_of(reading);
-    if (bounds.lower) law.bounds.lower = copy_(*bounds.lower) + (law.is_discrete() ? 1 : 0);
-    if (bounds.upper) law.bounds.upper = copy_(*bounds.upper);
-    Graph::current()->set_site(row.site);
-    return law;
-  }
-
-  // What a user's density computed, if that is a distribution or a mixture with no part that reads the
-  // outcome.
-  std::optional<Reading> read_body(const Reading& reading, const Law& law) const {
-    if (!law.density->is_users() || law.is_truncated()) return {};
-    try {
-      const Reading body =
-          reader_.read(reader_.trace().summands(reader_.trace().inside(reading.factor)), false);
-      std::vector<const Factor*> rows;
-      reader_.list_rows(body, rows);
-      return body;
-    } catch (const Obstacle&) {
-      return {};
-    }
-  }
-
-  std::vector<Real> draw_row(const Reading& reading, const Factor& row) {
-    const Law law = law_of(reading, row);
-    std::vector<Real> result = drawer_.generate(law);
-    // The body of a mass function often branches on its outcome, and then shows only one of its cases.
-    if (result.empty() && !law.is_discrete()) {
-      if (const std::optional<Reading> body = read_body(reading, law)) return draw(*body);
-    }
-    if (result.empty()) result = drawer_.invert(law);
-    if (result.empty()) result = drawer_.enumerate(law);
-    if (!result.empty()) return result;
-    const std::string& family = law.density->family;
-    throw Obstacle{law.is_truncated() ? fmt::format("a truncated draw needs {}_lcdf", family)
-                                      : fmt::format("there is neither {0}_rng nor {0}_lcdf", family)};
-  }
-
-  const Reader& reader_;
-  Copier& copy_;
-  Drawer& drawer_;
-};
+[[noreturn]] void refuse_draw(const Attribution& attribution, std::size_t observation,
+                              std::string_view cause) {
+  attribution.trace().refuse(attribution.group(observation).shares[0].statement,
+                             fmt::format("cannot draw {}: {}.\n  Draw it in generated quantities instead",
+                                         attribution.observations()[observation].name, cause));
+}
 
 template <class Work>
-void with_line(const Attribution& attribution, std::size_t observation, Work work) {
-  const auto refuse = [&](std::string_view cause) {
-    attribution.refuse(attribution.shares(observation).back().statement,
-                       fmt::format("cannot draw {}: {}.\n  Draw it in generated quantities instead",
-                                   attribution.observations()[observation].name, cause));
-  };
+auto with_line(const Attribution& attribution, std::size_t observation, Work work) {
   try {
-    work();
+    return work();
   } catch (const Obstacle& obstacle) {
-    refuse(obstacle.cause);
+    refuse_draw(attribution, observation, obstacle.cause);
   } catch (const UserError& error) {
-    refuse(error.what());
+    refuse_draw(attribution, observation, error.what());
+  }
+}
+
+// Equal for observations that are drawn by the same calls.
+void list_calls(const LabelledTrace& trace, const Recipe& recipe, std::vector<const void*>& shape) {
+  shape.push_back(recipe.kind == Recipe::Kind::row ? trace.factor(recipe.factor)->density : nullptr);
+  if (recipe.transform) shape.push_back(trace.primitive(recipe.transform->elements()[0]));
+  for (const Recipe& part : recipe.parts) list_calls(trace, part, shape);
+}
+
+// For a trace of rows: whether an observed number enters the parameters of a distribution.
+bool reuses_observations(const Attribution& attribution) {
+  const LabelledTrace& trace = attribution.trace();
+  const std::vector<std::string> names = attribution.observed_variables();
+  Roots roots(trace.provenance(), trace.tape());
+  std::vector<bool> reads(trace.graph().size());
+  const auto is_read = [&](Real x) -> bool {
+    if (!x.is_known()) return reads[x.id()];
+    const Roots::Root root = roots.of(x);
+    return root.source >= 0 && root.reads < trace.provenance().sources()[root.source].size &&
+           std::ranges::count(names, trace.provenance().sources()[root.source].name) > 0;
+  };
+  for (NodeId id = 0; id < trace.graph().size(); ++id)
+    reads[id] = std::ranges::any_of(trace.graph().operands(id), is_read);
+  return std::ranges::any_of(trace.factors(), [&](const Factor& row) {
+    return std::ranges::any_of(std::span(row.arguments).subspan(1), [&](const Value& argument) {
+      return std::ranges::any_of(argument.elements(), is_read);
+    });
+  });
+}
+
+// The imputed values of a series would be drawn as parameters, from their observed neighbours.
+void require_no_imputed_series(const LabelledTrace& trace, std::span<const Share> prior) {
+  const Likeness observations(trace);
+  for (const Share& share : prior) {
+    const Factor* row = trace.factor(share.value);
+    if (row == nullptr || row->form != Factor::Form::density || trace.reach(share.value).reads == 0 ||
+        !observations.are_like(*row))
+      continue;
+    trace.refuse(share.statement,
+                 "cannot simulate the data forwards: some of its values are parameters, which "
+                 "depend on observed ones");
   }
 }
 
 }  // namespace
 
-Predictive::Predictive(const Attribution& attribution) : attribution_(attribution) {
-  attribution.require_observations();
-  const Provenance& provenance = attribution.trace().tagged().provenance;
-  std::set<std::vector<const DensityCall*>> shapes;
-  std::vector<int> examples;
-  for (std::size_t k = 0; k < attribution.observations().size(); ++k) {
-    std::vector<const Factor*> rows;
-    with_line(attribution, k, [&] {
-      const Reader reader(attribution, k);
-      reader.list_rows(reader.whole, rows);
-    });
-    is_censored_.push_back(rows[0]->form != Factor::Form::density);
-    std::vector<const DensityCall*> shape;
-    for (const Factor* row : rows) shape.push_back(row->density);
-    const bool is_example = shapes.insert(shape).second;
-    const std::span<const int> origins = attribution.origins(k);
-    for (std::size_t i = 0; i < origins.size(); ++i) positions_.push_back({origins[i], k, i});
-    if (is_example) examples.push_back(origins[0]);
+// Traces observations into the current graph, each after those that its distribution reads.
+class Predictive::Tracer {
+ public:
+  explicit Tracer(const Predictive& owner)
+      : owner_(owner),
+        attribution_(*owner.attribution_),
+        trace_(attribution_.trace()),
+        copy_(trace_.copier(false)),
+        given_(trace_.copier(false)),
+        drawer_(attribution_.model()) {
+    if (trace_.follows_numbers()) copy_.stop_at([this](NodeId id) { return stand_in(Real::node(id)); });
   }
-  std::ranges::sort(positions_, {}, &Position::origin);
-  for (const Position& position : positions_)
-    elements_.push_back(provenance.observation({&position.origin, 1}));
+
+  // NaN where there is no formula for a mean.
+  Real element(std::size_t index, Output output) {
+    const Position& position = owner_.positions_[index];
+    // A long series would overflow the stack if each draw called for the one before.
+    for (std::vector<Task> pending = {{position.observation, output}}; !pending.empty();) {
+      const Task task = pending.back();
+      try {
+        if (!done_.contains(task))
+          done_.emplace(task, with_line(attribution_, task.first, [&] { return compose(task); }));
+        pending.pop_back();
+      } catch (const Task& needed) {
+        if (pending.size() > attribution_.observations().size() || needed == task)
+          refuse_draw(attribution_, task.first,
+                      "it and other observations depend on each other, so none can be drawn first");
+        pending.push_back(needed);
+      }
+    }
+    const std::vector<Real>& values = done_.at({position.observation, output});
+    return values.empty() ? not_a_number : values[position.offset];
+  }
+
+ private:
+  using Task = std::pair<std::size_t, Output>;
+
+  // Throws the Task of an observation that must be drawn first.
+  std::optional<Real> stand_in(Real x) {
+    const Reach reach = trace_.reach(x);
+    const int origin = trace_.origin_of(x);
+    if (origin < 0 && !reach.is_summary) return {};
+    const auto position = std::ranges::lower_bound(owner_.positions_, origin, {}, &Position::origin);
+    if (owner_.forwards_ && position != owner_.positions_.end() && position->origin == origin) {
+      const auto drawn = done_.find({position->observation, Output::draw});
+      if (drawn == done_.end()) throw Task{position->observation, Output::draw};
+      return drawn->second[position->offset];
+    }
+    if (!reach.lacks_data) return given_(x);
+    throw Obstacle{fmt::format(
+        "its distribution depends on {}, which the data lacks",
+        origin < 0 ? "a summary of the outcomes" : trace_.provenance().observation({&origin, 1}).name)};
+  }
+
+  std::vector<Real> compose(const Task& task) {
+    const auto [k, output] = task;
+    const int dimension = attribution_.model().dimension();
+    const double offset = (output == Output::completion ? first_completion_stream : first_predictive_stream) +
+                          streams_per_observation * static_cast<double>(k);
+    Graph::current()->set_site(0);
+    drawer_.restart(Graph::input(dimension), Graph::input(dimension + 1) + Real::data(offset));
+    const Reading reading = owner_.kinds_[k].is_counted ? read_as_count(attribution_, k).value()
+                                                        : read_observation(attribution_, k, owner_.forwards_);
+    Composer composer(trace_, attribution_.group(k), copy_, given_, drawer_);
+    if (output == Output::mean) return composer.mean(reading.recipe);
+    if (output == Output::completion) return composer.draw(*reading.censored, true);
+    std::vector<Real> drawn = composer.draw(reading.recipe);
+    if (output == Output::draw || !reading.censored) return drawn;
+    const auto [lower, upper] = composer.range(*reading.censored);
+    const Real inside =
+        select(is_nan(drawn[0]), drawn[0], Real::data(attribution_.observations()[k].values[0]));
+    return {select(lower ? drawn[0] <= *lower : 0, negative_infinity,
+                   select(upper ? drawn[0] > *upper : 0, positive_infinity, inside))};
+  }
+
+  const Predictive& owner_;
+  const Attribution& attribution_;
+  const LabelledTrace& trace_;
+  Copier copy_, given_;
+  Drawer drawer_;
+  std::map<Task, std::vector<Real>> done_;
+};
+
+// A trace of rows shows only the branches that the data took, and takes every observed number as fixed.
+Predictive::Predictive(const Attribution& attribution, bool forwards)
+    : attribution_(&attribution), forwards_(forwards) {
+  attribution.require_observations();
+  const bool follows_first = forwards || attribution.compares_observations();
+  if (follows_first && !follow() && forwards && reuses_observations(attribution)) {
+    refuse_draw(attribution, 0,
+                "observations enter each other's distributions, and cannot be followed there");
+  }
+  if (forwards) require_no_imputed_series(attribution_->trace(), attribution_->prior());
+  try {
+    prepare();
+  } catch (const UserError&) {
+    if (follows_first || attribution.trace().follows_numbers() || !follow()) throw;
+    prepare();
+  }
+}
+
+// False if the program uses an observation as a size, or the like.
+bool Predictive::follow() {
+  if (attribution_->trace().follows_numbers()) return true;
+  try {
+    followed_ = std::make_unique<const Attribution>(attribution_->followed());
+  } catch (const UserError&) {
+    return false;
+  }
+  attribution_ = followed_.get();
+  return true;
+}
+
+void Predictive::prepare() {
+  const std::vector<Observation>& observations = attribution_->observations();
+  kinds_.clear();
+  positions_.clear();
+  elements_.clear();
+  has_means_ = true;
+  std::map<std::vector<const void*>, std::size_t> examples;
+  for (std::size_t k = 0; k < observations.size(); ++k) {
+    std::vector<const void*> shape;
+    kinds_.push_back(read_kind(k, shape));
+    examples.emplace(std::move(shape), k);
+    const Group& group = attribution_->group(k);
+    for (std::size_t i = 0; i < observations[k].values.size(); ++i)
+      positions_.push_back({group.is_counted ? std::numeric_limits<int>::max() : group.origins[i], k, i});
+  }
+  std::ranges::stable_sort(positions_, {}, &Position::origin);
+  for (const Position& position : positions_) {
+    elements_.push_back(attribution_->group(position.observation).is_counted
+                            ? observations[position.observation]
+                            : attribution_->trace().provenance().observation({&position.origin, 1}));
+  }
+  pool_censored();
+
   // What fails for one observation of a statement nearly always fails for the first, before any long work.
-  for (const int origin : examples) {
-    const std::size_t element =
-        std::ranges::lower_bound(positions_, origin, {}, &Position::origin) - positions_.begin();
-    draws(element, 1);
+  for (const auto& [shape, k] : examples) {
+    const std::size_t element = std::ranges::find(positions_, k, &Position::observation) - positions_.begin();
+    const auto obstacle = [&]() -> std::exception_ptr {
+      try {
+        with_line(*attribution_, k, [&] { return read_observation(*attribution_, k, forwards_); });
+        draws(element, 1);
+        return nullptr;
+      } catch (const UserError&) {
+        return std::current_exception();
+      }
+    }();
+    if (obstacle && !read_as_count(*attribution_, k)) std::rethrow_exception(obstacle);
+    if (obstacle) {
+      for (std::size_t j = 0; j < kinds_.size(); ++j) {
+        std::vector<const void*> own;
+        read_kind(j, own);
+        kinds_[j].is_counted |= own == shape && read_as_count(*attribution_, j);
+      }
+      // Its masses must add up to 1.
+      const Graph graph = draws(element, 1);
+      const auto fails = [&](std::vector<double> point) {
+        point.insert(point.end(), {1, 0});
+        return std::isnan(evaluate(graph, point).outputs[0]);
+      };
+      if (std::ranges::all_of(probe_points(attribution_->trace()), fails)) std::rethrow_exception(obstacle);
+    }
     has_means_ = has_means_ && !identical(means(element, 1).outputs()[0], not_a_number);
   }
 }
 
-Graph Predictive::draws(std::size_t first, std::size_t count) const { return trace(first, count, false); }
-Graph Predictive::means(std::size_t first, std::size_t count) const { return trace(first, count, true); }
-
-Graph Predictive::trace(std::size_t first, std::size_t count, bool wants_means) const {
-  const int dimension = attribution_.model().dimension();
-  Graph graph(dimension + 2);
-  const Graph::Scope scope(graph);
-  Copier copy = attribution_.trace().copier(false);
-  Drawer drawer(attribution_.model().program());
-  std::unordered_map<std::size_t, std::vector<Real>> traced;
-  for (std::size_t element = first; element < first + count; ++element) {
-    const Position position = positions_[element];
-    const auto [entry, is_new] = traced.try_emplace(position.observation);
-    std::vector<Real>& values = entry->second;
-    if (is_new) {
-      const double offset =
-          first_stream + streams_per_observation * static_cast<double>(position.observation);
-      graph.set_site(0);
-      drawer.restart(Graph::input(dimension), Graph::input(dimension + 1) + Real::data(offset));
-      with_line(attribution_, position.observation, [&] {
-        const Reader reader(attribution_, position.observation);
-        Composer composer(reader, copy, drawer);
-        values = wants_means ? composer.mean(reader.whole) : composer.draw(reader.whole);
-      });
+Predictive::ObservationKind Predictive::read_kind(std::size_t observation,
+                                                  std::vector<const void*>& shape) const {
+  return with_line(*attribution_, observation, [&]() -> ObservationKind {
+    try {
+      const Reading reading = read_observation(*attribution_, observation, forwards_);
+      list_calls(attribution_->trace(), reading.recipe, shape);
+      return {reading.censored.has_value(), false,
+              attribution_->trace().factor(reading.recipe.first_row()->factor)->density->family};
+    } catch (const Obstacle&) {
+      if (!read_as_count(*attribution_, observation)) throw;
+      shape = {attribution_->group(observation).shares[0].statement};
+      return {.is_counted = true};
     }
-    graph.add_output(values.empty() ? not_a_number : values[position.offset]);
+  });
+}
+
+// A variable that is all censored joins the one that has the exact outcomes of its family.
+void Predictive::pool_censored() {
+  using Key = std::pair<std::string_view, bool>;
+  std::map<Key, std::set<std::string>> exact;
+  std::map<std::string, Key> censored;
+  for (std::size_t k = 0; k < kinds_.size(); ++k) {
+    const Key key(kinds_[k].family, attribution_->group(k).is_transformed);
+    const std::string& variable = attribution_->observations()[k].variable;
+    kinds_[k].is_censored ? void(censored.emplace(variable, key)) : void(exact[key].insert(variable));
+  }
+  samples_.clear();
+  for (const auto& [variable, key] : censored) {
+    if (exact[key].size() == 1) samples_[variable] = *exact[key].begin();
+  }
+}
+
+const std::string& Predictive::sample_of(std::size_t element) const {
+  const auto found = samples_.find(elements_[element].variable);
+  return found == samples_.end() || !is_censored(element) ? elements_[element].variable : found->second;
+}
+
+bool Predictive::has_censored() const { return std::ranges::any_of(kinds_, &ObservationKind::is_censored); }
+
+Graph Predictive::draws(std::size_t first, std::size_t count) const {
+  return trace(first, count, Output::draw);
+}
+Graph Predictive::means(std::size_t first, std::size_t count) const {
+  return trace(first, count, Output::mean);
+}
+Graph Predictive::recorded_draws(std::size_t first, std::size_t count) const {
+  return trace(first, count, Output::recorded);
+}
+Graph Predictive::draws_and_completions() const { return trace(0, elements_.size(), Output::completion); }
+
+Graph Predictive::trace(std::size_t first, std::size_t count, Output output) const {
+  Graph graph(attribution_->model().dimension() + 2);
+  const Graph::Scope scope(graph);
+  Tracer tracer(*this);
+  const bool completes = output == Output::completion;
+  for (std::size_t k = first; k < first + count; ++k)
+    graph.add_output(tracer.element(k, completes ? Output::draw : output));
+  for (std::size_t k = first; completes && k < first + count; ++k) {
+    if (is_censored(k)) graph.add_output(tracer.element(k, output));
   }
   // A loop that fails has left NaN in its own draw.
   graph.truncate(0, 0);

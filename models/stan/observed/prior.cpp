@@ -1,53 +1,30 @@
 #include "models/stan/observed/prior.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <cmath>
 
 #include "models/library/distributions/univariate.hpp"
+#include "models/library/scalar_math.hpp"
 #include "models/stan/observed/drawer.hpp"
+#include "models/stan/observed/roles.hpp"
 #include "models/stan/run/scratch.hpp"
 
 namespace warpfrog::stan {
 namespace {
 
-using Form = Constraint::Form;
-
 // Apart from the streams of generated quantities and of predictive draws.
-constexpr double first_stream = 0x1p51;
+constexpr double first_prior_stream = 0x1p51;
 constexpr int max_generations = 500;
 
-std::optional<Real> bound_at(const std::optional<Value>& bound, int element) {
-  if (!bound) return {};
-  const Real x = (*bound)[element % bound->size()];
-  return x.is_known() && std::isinf(x.value()) ? std::nullopt : std::optional(x);
-}
-
-Bounds bounds_at(const Constraint& constraint, int element) {
-  return {bound_at(constraint.lower, element), bound_at(constraint.upper, element)};
-}
-
-bool is_compact(const Constraint& constraint, int element) {
-  constexpr Form compact[] = {Form::simplex,
-                              Form::unit_vector,
-                              Form::row_stochastic_matrix,
-                              Form::column_stochastic_matrix,
-                              Form::cholesky_factor_corr,
-                              Form::corr_matrix};
-  const Bounds bounds = bounds_at(constraint, element);
-  return (bounds.lower && bounds.upper) || std::ranges::count(compact, constraint.form) > 0;
-}
-
 // The distribution whose support is exactly that of a form.
-bool fits_form(std::string_view family, Form form) {
+bool fits_form(std::string_view family, Constraint::Form form) {
   switch (form) {
-    case Form::simplex: return family == "dirichlet";
-    case Form::cholesky_factor_corr: return family == "lkj_corr_cholesky";
-    case Form::corr_matrix: return family == "lkj_corr";
-    case Form::cov_matrix: return family.ends_with("wishart");
-    case Form::cholesky_factor_cov: return family.ends_with("wishart_cholesky");
-    case Form::elementwise:
+    case Constraint::Form::simplex: return family == "dirichlet";
+    case Constraint::Form::cholesky_factor_corr: return family == "lkj_corr_cholesky";
+    case Constraint::Form::corr_matrix: return family == "lkj_corr";
+    case Constraint::Form::cov_matrix: return family.ends_with("wishart");
+    case Constraint::Form::cholesky_factor_cov: return family.ends_with("wishart_cholesky");
+    case Constraint::Form::elementwise:
       return family.starts_with("multi_normal") || family.starts_with("multi_student_t");
     default: return false;
   }
@@ -55,29 +32,49 @@ bool fits_form(std::string_view family, Form form) {
 
 struct NotAncestral {};
 
+// The rows of a prior that is nothing else, but for constants.
+std::vector<Factor> exact_rows(const Attribution& attribution) {
+  const LabelledTrace& trace = attribution.trace();
+  if (std::ranges::any_of(attribution.jacobian(), &Share::statement)) throw NotAncestral();
+  std::vector<Factor> rows;
+  for (const Share& share : attribution.prior()) {
+    const std::optional<bool> counts = trace.reach(share.condition).truth();
+    if (!counts) throw NotAncestral();
+    const Factor* row = trace.factor(share.value);
+    const bool is_density = row != nullptr && row->form == Factor::Form::density;
+    if (!*counts ||
+        (!trace.reach(share.value).varies && (!is_density || !trace.reaches().of(row->arguments[0]).varies)))
+      continue;
+    if (!is_density || share.weight.value() != 1) throw NotAncestral();
+    rows.push_back(*row);
+  }
+  return rows;
+}
+
 class Ancestry {
  public:
-  explicit Ancestry(const Attribution& attribution)
-      : attribution_(attribution),
-        trace_(attribution.trace()),
-        copy_(trace_.copier(false, [this](NodeId input) { return free_number(input); })),
-        drawer_(attribution.model().program()),
-        unit_of_(attribution.model().dimension(), -1),
+  // Unless `is_exact`, what stands in the way of the exact prior is passed over, or gives NaN.
+  Ancestry(const LabelledTrace& trace, std::span<const Factor> rows, bool is_exact)
+      : trace_(trace),
+        is_exact_(is_exact),
+        copy_(trace.copier(false, [this](NodeId input) { return free_number(input); })),
+        drawer_(trace.model()),
+        unit_of_(trace.model().dimension(), -1),
         free_(unit_of_.size()) {
-    drawer_.restart(Graph::input(0), Graph::input(1) + first_stream);
-    list_rows();
-    for (const ParameterPart& part : trace_.parameters()) list_units(part);
-    if (!rows_.empty()) throw NotAncestral();
+    drawer_.restart(Graph::input(0), Graph::input(1) + first_prior_stream);
+    for (const Factor& row : rows) {
+      // Nothing says that a user's function is normalised, or that it goes with their `_rng`.
+      if ((row.density->is_users() || !rows_.emplace(key_of(row.arguments[0]), &row).second) && is_exact)
+        throw NotAncestral();
+    }
+    for (const ParameterPart& part : trace.parameters()) attempt([&] { list_units(part); });
+    if (!rows_.empty() && is_exact) throw NotAncestral();
   }
 
   Real free_number(NodeId input) {
-    Unit& unit = units_[unit_of_[input]];
-    if (free_[input]) return *free_[input];
-    if (std::exchange(unit.is_begun, true) || generations_ == max_generations) throw NotAncestral();
-    const Override generations(generations_, generations_ + 1);
-    const std::vector<Real> drawn = unit.value.is_scalar() ? draw_element(unit) : draw_jointly(unit);
-    for (std::size_t i = 0; i < drawn.size(); ++i) free_[unit.free[i].id()] = drawn[i];
-    return *free_[input];
+    if (!free_[input]) attempt([&] { draw_unit(input); });
+    // As a node, so that the distributions that read it give NaN in turn and throw nothing.
+    return free_[input] ? *free_[input] : Graph::input(1) + not_a_number;
   }
 
   // Whether the program's other requirements hold.
@@ -103,29 +100,28 @@ class Ancestry {
     return node == outcome.elements().end() ? -1 : node->id();
   }
 
-  bool is_constant(Real x) const {
-    return x.is_known() || (trace_.factor(x) != nullptr && is_constant(trace_.inside(x)));
+  template <class Work>
+  void attempt(Work work) {
+    try {
+      work();
+    } catch (const NotAncestral&) {
+      if (is_exact_) throw;
+    }
   }
 
-  void list_rows() {
-    if (std::ranges::any_of(attribution_.jacobian(), &Share::statement)) throw NotAncestral();
-    for (const Share& share : attribution_.prior()) {
-      if (!share.condition.is_known()) throw NotAncestral();
-      const Factor* row = trace_.factor(share.value);
-      const bool is_density = row != nullptr && row->form == Factor::Form::density;
-      if (is_constant(share.value) && (!is_density || row->arguments[0].is_known())) continue;
-      // Nothing says that a user's function is normalised, or that it goes with their `_rng`.
-      if (!is_density || row->density->is_users() || share.weight.value() != 1 ||
-          !rows_.emplace(key_of(row->arguments[0]), row).second) {
-        throw NotAncestral();
-      }
-    }
+  void draw_unit(NodeId input) {
+    if (unit_of_[input] < 0 || generations_ == max_generations) throw NotAncestral();
+    Unit& unit = units_[unit_of_[input]];
+    if (std::exchange(unit.is_begun, true)) throw NotAncestral();
+    const Override generations(generations_, generations_ + 1);
+    const std::vector<Real> drawn = unit.value.is_scalar() ? draw_element(unit) : draw_jointly(unit);
+    for (std::size_t i = 0; i < drawn.size(); ++i) free_[unit.free[i].id()] = drawn[i];
   }
 
   void list_units(const ParameterPart& part) {
     const Value& value = part.value;
     if (value.kind() == Kind::integer) throw NotAncestral();
-    const bool is_elementwise = part.constraint.form == Form::elementwise;
+    const bool is_elementwise = part.constraint.form == Constraint::Form::elementwise;
     const std::vector<int> dims(value.dims().end() - own_rank(value.kind()), value.dims().end());
     const int length = element_count(dims);
     for (int first = 0; first < value.size() && !part.free.empty();) {
@@ -156,13 +152,14 @@ class Ancestry {
   Real unconstrain_element(const Unit& unit, int offset, Real x) {
     const Constraint& whole = unit.part->constraint;
     const int at = unit.first_element + offset;
-    return free_numbers({Form::elementwise, copy_setting(whole.lower, at), copy_setting(whole.upper, at),
-                         copy_setting(whole.offset, at), copy_setting(whole.multiplier, at)},
-                        x)[0];
+    return free_numbers(
+        {Constraint::Form::elementwise, copy_setting(whole.lower, at), copy_setting(whole.upper, at),
+         copy_setting(whole.offset, at), copy_setting(whole.multiplier, at)},
+        x)[0];
   }
 
   std::vector<Real> draw_element(const Unit& unit) {
-    Bounds declared = bounds_at(unit.part->constraint, unit.first_element);
+    Bounds declared = declared_bounds(unit.part->constraint, unit.first_element);
     for (std::optional<Real>* bound : {&declared.lower, &declared.upper}) {
       if (*bound) *bound = copy_(**bound);
     }
@@ -173,7 +170,7 @@ class Ancestry {
       return {logit(drawer_.uniform())};
     }
     Law law = law_of(unit);
-    if (cut(law, declared) && !is_fixed(law)) throw NotAncestral();
+    if (cut(law, declared) && is_exact_ && !is_fixed(law)) throw NotAncestral();
     std::vector<Real> draw = drawer_.generate(law);
     if (draw.empty()) draw = drawer_.invert(law);
     if (draw.empty()) throw NotAncestral();
@@ -188,7 +185,7 @@ class Ancestry {
     }
     std::vector<Real> draw = drawer_.generate(law_of(unit));
     if (draw.empty()) throw NotAncestral();
-    if (constraint.form != Form::elementwise) {
+    if (constraint.form != Constraint::Form::elementwise) {
       return free_numbers(constraint,
                           {unit.value.kind(), {unit.value.dims().begin(), unit.value.dims().end()}, draw});
     }
@@ -197,11 +194,8 @@ class Ancestry {
   }
 
   Law law_of(const Unit& unit) {
-    Factor row = *unit.row;
-    // A copy of the outcome would ask for the very draw that is being made.
-    for (Real& x : row.arguments[0].mutable_elements()) x = 0;
-    Law law = copy_law(row, copy_);
-    Graph::current()->set_site(row.site);
+    Law law = copy_law(*unit.row, copy_);
+    Graph::current()->set_site(unit.row->site);
     return law;
   }
 
@@ -231,8 +225,8 @@ class Ancestry {
     return cuts_below || cuts_above;
   }
 
-  const Attribution& attribution_;
   const LabelledTrace& trace_;
+  bool is_exact_;
   Copier copy_;
   Drawer drawer_;
   // By the first node of their outcome, until a unit takes them.
@@ -243,48 +237,27 @@ class Ancestry {
   int generations_ = 0;
 };
 
-// The nodes that the prior says something about: what is on the left of its distributions, and all that its
-// other terms read.
-std::vector<bool> find_governed(const Attribution& attribution) {
-  const LabelledTrace& trace = attribution.trace();
-  std::vector<bool> governed(trace.graph().size());
-  const auto mark = [&](std::span<const Real> numbers) {
-    for (const Real x : numbers) {
-      if (!x.is_known()) governed[x.id()] = true;
-    }
-  };
-  for (const Share& share : attribution.prior()) mark({{share.value, share.condition}});
-  for (NodeId id = trace.graph().size() - 1; id >= 0; --id) {
-    if (!governed[id]) continue;
-    const Factor* factor = trace.factor(Real::node(id));
-    const bool has_subject =
-        factor != nullptr && factor->form == Factor::Form::density && !factor->arguments[0].is_known();
-    mark(has_subject ? factor->arguments[0].elements() : trace.graph().operands(id));
-  }
-  return governed;
-}
-
 }  // namespace
 
-void require_proper_prior(const Attribution& attribution) {
-  const std::vector<bool> governed = find_governed(attribution);
-  for (const ParameterPart& part : attribution.trace().parameters()) {
-    for (int i = 0; i < std::ssize(part.free); ++i) {
-      if (governed[part.free[i].id()] || is_compact(part.constraint, i)) continue;
-      throw UserError(fmt::format(
-          "the prior is improper: {}'{}' has no distribution and no finite range, so it cannot be drawn. "
-          "Give it a prior, or bounds on both sides",
-          std::ranges::any_of(part.free, [&](Real x) { return governed[x.id()]; }) ? "part of " : "",
-          part.name));
-    }
-  }
+std::optional<Graph> trace_prior_starts(const Model& model) try {
+  Roles roles(model);
+  const std::vector<Factor> rows = roles.prior_rows();
+  Graph graph(2);
+  const Graph::Scope scope(graph);
+  Ancestry ancestry(roles.trace(), rows, false);
+  for (NodeId input = 0; input < model.dimension(); ++input) graph.add_output(ancestry.free_number(input));
+  graph.truncate(0, 0);
+  return graph;
+} catch (const UserError&) {
+  return {};
 }
 
 std::optional<Graph> trace_ancestral_draw(const Attribution& attribution) {
   Graph graph(2);
   const Graph::Scope scope(graph);
   try {
-    Ancestry ancestry(attribution);
+    const std::vector<Factor> rows = exact_rows(attribution);
+    Ancestry ancestry(attribution.trace(), rows, true);
     for (NodeId input = 0; input < attribution.model().dimension(); ++input) {
       graph.add_output(ancestry.free_number(input));
     }

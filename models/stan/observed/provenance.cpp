@@ -11,12 +11,14 @@
 namespace warpfrog::stan {
 namespace {
 
-constexpr std::size_t max_origins = std::size_t{1} << 30;
+constexpr std::size_t max_origins = Tape::first_entry;
+
+bool is_copy(Real x) { return x.origin() >= 0 && x.origin() < Tape::first_entry; }
 
 bool repeats_origin(std::span<const Real> elements) {
   std::vector<int> origins;
   for (const Real x : elements) {
-    if (x.origin() >= 0) origins.push_back(x.origin());
+    if (is_copy(x)) origins.push_back(x.origin());
   }
   std::ranges::sort(origins);
   return std::ranges::adjacent_find(origins) != origins.end();
@@ -24,8 +26,15 @@ bool repeats_origin(std::span<const Real> elements) {
 
 }  // namespace
 
-const Provenance::Source& Provenance::source_of(int origin) const {
-  return *std::prev(std::ranges::upper_bound(sources_, origin, {}, &Source::first_origin));
+int Provenance::source_index(int origin) const {
+  return static_cast<int>(std::ranges::upper_bound(sources_, origin, {}, &Source::first_origin) -
+                          sources_.begin()) -
+         1;
+}
+
+std::optional<Real> Provenance::derivation(int origin) const {
+  const auto found = derivations_.find(origin);
+  return found == derivations_.end() ? std::nullopt : std::optional(found->second);
 }
 
 std::string Provenance::element_name(int origin) const {
@@ -69,15 +78,60 @@ void Provenance::settle(const std::string& name, Value& value) {
                       {value.dims().begin(), value.dims().end()},
                       value.kind() == Kind::integer,
                       std::ranges::count(missing_, name) > 0,
-                      static_cast<int>(values_.size())});
+                      static_cast<int>(values_.size()),
+                      value.size()});
   const std::size_t rows = value.rows(), cols = value.cols();
   const std::span<Real> elements = value.mutable_elements();
   const bool is_expansion = repeats_origin(elements);
+  const bool has_copies = std::ranges::any_of(elements, is_copy);
+  // A filter reads a few neighbours, and a summary reads much of a column.
+  const double summary_reads = std::max(3.0, 0.5 * value.size());
+  Roots roots(*this, tape_);
   for (std::size_t i = 0; i < elements.size(); ++i) {
     Real& x = elements[stored_position(i, rows, cols)];
-    if (!x.is_literal() && (x.origin() < 0 || is_expansion))
-      x = Real::datum(x.value(), static_cast<int>(values_.size()));
+    const int origin = static_cast<int>(values_.size());
     values_.push_back(x.value());
+    if (x.is_literal() || (is_copy(x) && !is_expansion)) continue;
+    if (x.origin() >= 0) derivations_.emplace(origin, x);
+    if (has_copies && roots.of(x).reads >= summary_reads) fillers_.insert(origin);
+    x = Real::datum(x.value(), origin);
+  }
+}
+
+Roots::Root Roots::of(Real x) {
+  if (x.origin() < 0) return {};
+  if (is_copy(x)) {
+    const std::optional<Real> derivation = provenance_.derivation(x.origin());
+    return derivation ? of(*derivation) : Root{provenance_.source_index(x.origin()), 1};
+  }
+  const int wanted = x.origin() - Tape::first_entry;
+  while (std::ssize(entries_) <= wanted) {
+    Root whole;
+    for (const Real operand : tape_.entry(Tape::first_entry + static_cast<int>(entries_.size())).operands) {
+      const Root part = of(operand);
+      if (part.source == none || (is_scalar(part.source) && whole.source != none)) continue;
+      if (whole.source == none || is_scalar(whole.source)) whole = {part.source};
+      if (whole.source != part.source) whole.source = several;
+      whole.reads += part.reads;
+    }
+    entries_.push_back(whole);
+  }
+  return entries_[wanted];
+}
+
+TaggedModel::TaggedModel(Program program, const Data& data, std::uint32_t seed, NewData new_data)
+    : provenance(std::move(new_data)), model(bind(std::move(program), data, seed, provenance)) {}
+
+Model TaggedModel::bind(Program program, const Data& data, std::uint32_t seed, Provenance& provenance) {
+  const Tape::Scope recording(&provenance.tape_);
+  return {std::move(program), data, seed, &provenance};
+}
+
+TaggedModel::TaggedModel(Model function, const Data& data) : model(std::move(function)) {
+  for (const Variable& variable : model.data_variables()) {
+    Value value = Value::from_numbers(variable.is_integer ? Kind::integer : Kind::real, variable.dims,
+                                      Series(data.at(variable.name).values));
+    provenance.settle(variable.name, value);
   }
 }
 

@@ -19,7 +19,8 @@ class OutputKernel {
   virtual ~OutputKernel() = default;
 
   // `inputs` is [row][the graph's inputs]. Output `wanted[k]` of row r goes to outputs[k * stride + r], and
-  // `failed[r]` says whether a requirement failed there. There are `failed.size()` rows.
+  // `failed[r]` is 0, or the `math::failure_byte` of the requirement that failed there. There are
+  // `failed.size()` rows.
   virtual void run(const double* inputs, std::span<const int> wanted, double* outputs, std::size_t stride,
                    std::span<std::uint8_t> failed) = 0;
 

@@ -52,6 +52,7 @@ void describe(Archive& archive, AddedInVersion2& added) {
   archive(mover.moves, mover.next_weighing, mover.search, mover.modes, mover.real_modes, mover.climbs);
   archive(warmup.stability.step, warmup.stability.tails, warmup.probed_step,
           added.state.sampling.probed_draws);
+  archive(added.state.chains.incidents);
 }
 
 template <class Archive>

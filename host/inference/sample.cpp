@@ -14,6 +14,7 @@
 #include "host/inference/adaptation/warmup.hpp"
 #include "host/inference/chains/method.hpp"
 #include "host/inference/chains/setup.hpp"
+#include "host/inference/incidents/report.hpp"
 #include "host/inference/options.hpp"
 #include "host/inference/resume.hpp"
 #include "host/inference/sampling.hpp"
@@ -57,6 +58,7 @@ class Run {
         kept_(chain_set_.kept) {}
 
   SampleResult run() && {
+    chain_set_.incidents.watch(model_);
     result_.seconds.compile = stopwatch_.lap();
     result_.device = placement_.device;
     result_.devices = model_.dimension() > 0 ? placement_.devices : 1;
@@ -67,6 +69,8 @@ class Run {
     result_.ess_target = options_.draws ? ess_for_fixed_draws : options_.ess;
     if (saved_) restore(*saved_);
     if (!run_or_save()) collect_draws_so_far();
+    result_.rejections = report_incidents(chain_set_.incidents, outputs_.incidents(),
+                                          result_.chains * result_.draws, result_.verdict);
     outputs_.leave_card();
     result_.positions = kept_.take_history().points();
     result_.values = outputs_.rebased(result_.values, result_.positions);

@@ -11,6 +11,7 @@
 
 #include "diagnostics/verdict.hpp"
 #include "host/inference/draws/draw_table.hpp"
+#include "host/inference/incidents/rejections.hpp"
 #include "models/stan/model.hpp"
 
 namespace warpfrog {
@@ -122,6 +123,8 @@ struct SampleResult {
   DrawTable positions;                // the unconstrained draws, whose integers come last
   SampleStats stats;
   Verdict verdict;  // from all parameters, kept or not
+
+  std::vector<Rejections> rejections;  // by line
 
   double ess_target = 0;
   double step_size = 0;

@@ -41,6 +41,12 @@ WF_INLINE int failure_code(double result) {
                                               : unnamed_failure;
 }
 
+// The code folded into a byte, which is still 0 for no failure and odd for a fault.
+WF_INLINE unsigned char failure_byte(double result) {
+  const int code = failure_code(result);
+  return static_cast<unsigned char>(code == 0 ? 0 : 2 + (code - 2) % 254);
+}
+
 // It has a meaning only in a model that prints.
 WF_INLINE bool reached_print(double result) { return (bits_of(result) & 1) != 0; }
 

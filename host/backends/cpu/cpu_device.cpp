@@ -1,12 +1,12 @@
 // The CPU as a Device.
 #include <algorithm>
-#include <cmath>
 #include <cstring>
 #include <new>
 
 #include "host/backends/cpu/lane_kernel.hpp"
 #include "host/backends/device.hpp"
 #include "host/support/huge_pages.hpp"
+#include "kernels/math/checks.hpp"
 
 namespace warpfrog {
 namespace {
@@ -24,7 +24,7 @@ class CpuOutputKernel final : public OutputKernel {
         std::copy_n(block.value + slots[wanted[k]] * lanes, block.count, outputs + k * stride + block.first);
       }
       for (int lane = 0; lane < block.count; ++lane)
-        failed[block.first + lane] = std::isnan(block.result[lane]);
+        failed[block.first + lane] = math::failure_byte(block.result[lane]);
     });
   }
 

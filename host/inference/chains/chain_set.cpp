@@ -22,9 +22,9 @@ DrawLayout kept_layout(const ChainShape& shape, std::size_t dimension) {
   return {shape.chains, dimension, shape.integer_count, false, true};
 }
 
-// The points and ends, their snapshot, a spare, and the halves of walkers.
+// The points and ends, their snapshot, a spare, the halves of walkers, and the points of incidents.
 std::size_t point_bytes(const ChainShape& shape, std::size_t dimension) {
-  return 6 * point_layout(shape, dimension).bytes_per_draw();
+  return (6 + incident_slots) * point_layout(shape, dimension).bytes_per_draw();
 }
 
 }  // namespace
@@ -38,6 +38,7 @@ ChainSet::ChainSet(Backend& backend, const ChainShape& shape, std::uint32_t seed
       window(tasks_, window_layout(shape, dimension())),
       kept(tasks_, kept_layout(shape, dimension()), walkers,
            backend.room() - std::min(backend.room(), point_bytes(shape, dimension()))),
+      incidents(backend.memory()),
       state_(tasks_, point_layout(shape, dimension())),
       spare_(tasks_, point_layout(shape, dimension())),
       metric_numbers_(backend.memory()),
@@ -153,8 +154,11 @@ void ChainSet::take_snapshot() {
   copy_draws(tasks_, present(), snapshot_.present.rows(), chains, draws);
   snapshot_.window.assign(window);
   snapshot_.has_ends = has_ends_;
-  snapshot_.on_host = {
-      .metric = metric, .step_sizes = step_sizes, .transitions = transitions, .gradients = gradients};
+  snapshot_.on_host = {.metric = metric,
+                       .step_sizes = step_sizes,
+                       .transitions = transitions,
+                       .gradients = gradients,
+                       .incidents = incidents.save()};
 }
 
 ChainsState ChainSet::download_snapshot() const {
@@ -174,6 +178,7 @@ void ChainSet::restore(const ChainsState& state) {
   step_sizes = state.step_sizes;
   transitions = state.transitions;
   gradients = state.gradients;
+  incidents.restore(state.incidents);
   state_.reserve(2);
   state_.upload({.positions = state.positions, .integers = state.integers});
   state_.upload({.positions = state.ends}, 1);

@@ -9,6 +9,7 @@
 
 #include "host/inference/chains/kept_draws.hpp"
 #include "host/inference/chains/window.hpp"
+#include "host/inference/incidents/chain_incidents.hpp"
 
 namespace warpfrog {
 
@@ -42,6 +43,7 @@ struct ChainsState {
   std::size_t gradients = 0;
   HostDraws window;
   std::vector<double> ends;  // as in Launch, or empty
+  std::string incidents;     // what ChainIncidents saved
 };
 
 class ChainSet : public ChainShape {
@@ -113,6 +115,7 @@ class ChainSet : public ChainShape {
  public:
   Window window;
   KeptDraws kept;
+  ChainIncidents incidents;
 
  private:
   // Chains that run in one launch.
@@ -152,6 +155,7 @@ class ChainSet : public ChainShape {
   DrawBuffer state_;  // the present points, and the whitened ends of the last piece
   DrawBuffer spare_;
   bool has_ends_ = false;
+  bool is_warmup_ = true;
   std::vector<double> uploaded_metric_;
   DeviceArray<double> metric_numbers_;
   DeviceArray<double> launch_steps_;

@@ -10,6 +10,7 @@ namespace warpfrog {
 
 Progression ChainSet::warm_up(int draws, int thin, const Tuning& tuning) {
   has_ends_ = false;
+  is_warmup_ = true;
   return advance(draws, thin, tuning, window.extend(draws), false);
 }
 
@@ -22,6 +23,7 @@ void ChainSet::try_steps(int count, const Tuning& tuning) {
 }
 
 Progression ChainSet::sample(int draws, int thin, const Tuning& tuning) {
+  is_warmup_ = false;
   Progression sum;
   kept.add(draws, [&](const DrawRows& to) { sum = advance(draws, thin, tuning, to, true); });
   return sum;
@@ -49,25 +51,27 @@ void ChainSet::launch(const Group& group, int draws, int thin, const Tuning& tun
   const bool continues = group.is_piece && has_ends_;
   int is_stopped = 0;
   const std::stop_callback on_stop(StopScope::token(), [&] { std::atomic_ref<int>(is_stopped).store(1); });
-  backend.advance({.chains = static_cast<int>(count),
-                   .draws = draws,
-                   .thin = thin,
-                   .seed = seed,
-                   .first_transition = transitions,
-                   .tuning = tuning,
-                   .metric = {metric_numbers_.data(), metric.dimension(), metric.rank()},
-                   .starts = continues ? ends().positions : group.present.positions,
-                   .step_sizes = launch_steps_.assign(group.step_sizes),
-                   .positions = to.positions,
-                   .gradients = to.gradients,
-                   .stats = to.stats,
-                   .totals = totals_.at_least(count),
-                   .integers = {static_cast<int>(integer_count), group.present.integers, to.integers,
-                                sums_out ? log_marginals_.at_least(rows) : nullptr},
-                   .partners = group.partners,
-                   .ends = group.is_piece ? ends().positions : nullptr,
-                   .starts_are_whitened = continues,
-                   .stop = &is_stopped});
+  const Launch job =
+      incidents.prepared({.chains = static_cast<int>(count),
+                          .draws = draws,
+                          .thin = thin,
+                          .seed = seed,
+                          .first_transition = transitions,
+                          .tuning = tuning,
+                          .metric = {metric_numbers_.data(), metric.dimension(), metric.rank()},
+                          .starts = continues ? ends().positions : group.present.positions,
+                          .step_sizes = launch_steps_.assign(group.step_sizes),
+                          .positions = to.positions,
+                          .gradients = to.gradients,
+                          .stats = to.stats,
+                          .totals = totals_.at_least(count),
+                          .integers = {static_cast<int>(integer_count), group.present.integers, to.integers,
+                                       sums_out ? log_marginals_.at_least(rows) : nullptr},
+                          .partners = group.partners,
+                          .ends = group.is_piece ? ends().positions : nullptr,
+                          .starts_are_whitened = continues,
+                          .stop = &is_stopped});
+  backend.advance(job);
   throw_if_stopped();
   has_ends_ = group.is_piece;
   transitions += std::max(draws * thin, 1);
@@ -84,6 +88,7 @@ void ChainSet::launch(const Group& group, int draws, int thin, const Tuning& tun
 
   host_totals_.resize(count);
   totals_.download(host_totals_);
+  incidents.review(job, host_totals_, is_warmup_);
   sum.transitions += static_cast<double>(rows) * thin;
   double acceptance = 0;
   for (std::size_t chain = 0; chain < count; ++chain) {

@@ -44,6 +44,7 @@ class Outputs::CardValues final : public DrawSource {
 std::optional<DrawTable> Outputs::compute_on_card(const DrawsOnCard& draws,
                                                   const DrawStorage& storage) const {
   latest_on_card_.reset();
+  incidents_ = DrawIncidents(model_);
   Device& device = draws.tasks.device();
   const DrawLayout& layout = draws.rows.layout;
   const DrawBox all{{0, computed_.size()}, {0, layout.chains}, {0, draws.draws}};

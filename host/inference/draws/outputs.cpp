@@ -7,6 +7,7 @@
 
 #include "host/support/huge_pages.hpp"
 #include "host/support/stop.hpp"
+#include "models/graph/replay.hpp"
 
 namespace warpfrog {
 namespace {
@@ -100,7 +101,10 @@ DrawTable Outputs::assemble(const DrawTable& computed, const DrawTable& points) 
 }
 
 DrawTable Outputs::compute(const DrawTable& points, const DrawStorage& storage) const {
-  return assemble(compute_rest(points, storage), points);
+  incidents_ = DrawIncidents(model_);
+  const DrawTable computed = compute_rest(points, storage);
+  incidents_.stop_at_faults();
+  return assemble(computed, points);
 }
 
 DrawTable Outputs::rebased(const DrawTable& values, const DrawTable& points) const {
@@ -158,10 +162,13 @@ std::vector<int> Outputs::wanted_outputs() const {
 }
 
 void Outputs::run_kernel(std::span<const double> inputs, double* values, std::size_t stride) const {
-  std::vector<std::uint8_t> failed(inputs.size() / (model_.dimension() + random_inputs));
+  const std::size_t width = model_.dimension() + random_inputs;
+  std::vector<std::uint8_t> failed(inputs.size() / width);
   kernel_->run(inputs.data(), wanted_outputs(), values, stride, failed);
   for (std::size_t row = 0; row < failed.size(); ++row) {
-    for (std::size_t k = 0; failed[row] && k < computed_.size(); ++k) {
+    if (failed[row] == 0) continue;
+    incidents_.add_failure(failed[row], inputs.subspan(row * width, width));
+    for (std::size_t k = 0; k < computed_.size(); ++k) {
       if (computed_[k]->role == Variable::Role::generated_quantity) values[k * stride + row] = undefined;
     }
   }
@@ -170,13 +177,19 @@ void Outputs::run_kernel(std::span<const double> inputs, double* values, std::si
 void Outputs::interpret(std::span<const double> inputs, double* values, std::size_t stride) const {
   const std::size_t dimension = model_.dimension(), width = dimension + random_inputs;
   const std::stop_token stop = StopScope::token();
+  struct Outcome {
+    int failure;
+    bool printed;
+  };
+  std::vector<Outcome> outcomes(inputs.size() / width);
   using Rows = tbb::blocked_range<std::size_t>;
-  tbb::parallel_for(Rows(0, inputs.size() / width), [&](const Rows& rows) {
+  tbb::parallel_for(Rows(0, outcomes.size()), [&](const Rows& rows) {
     const StopScope scope(stop);
     std::vector<double> outputs(all_outputs_);
     for (std::size_t row = rows.begin(); row < rows.end(); ++row) {
       throw_if_stopped();
       const std::span<const double> own = inputs.subspan(row * width, width);
+      Replay replay(0);
       if (std::chrono::steady_clock::now() < deadline_) {
         model_.interpret_outputs(own.first(dimension), seed_, static_cast<std::uint64_t>(own.back()),
                                  outputs);
@@ -186,8 +199,15 @@ void Outputs::interpret(std::span<const double> inputs, double* values, std::siz
       }
       for (std::size_t k = 0; k < computed_.size(); ++k)
         values[k * stride + row] = outputs[computed_[k]->index];
+      outcomes[row] = {replay.failure.empty() ? 0 : DrawIncidents::code_of(replay.failure),
+                       replay.reached_print};
     }
   });
+  for (std::size_t row = 0; row < outcomes.size(); ++row) {
+    if (outcomes[row].failure != 0)
+      incidents_.add_failure(outcomes[row].failure, inputs.subspan(row * width, width));
+    if (outcomes[row].printed) incidents_.add_print(inputs.subspan(row * width, width));
+  }
 }
 
 }  // namespace warpfrog

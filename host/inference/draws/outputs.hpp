@@ -12,6 +12,7 @@
 
 #include "host/inference/chains/chain_set.hpp"
 #include "host/inference/draws/stage.hpp"
+#include "host/inference/incidents/draw_incidents.hpp"
 #include "kernels/tasks/rows.hpp"
 #include "models/stan/model.hpp"
 
@@ -43,7 +44,7 @@ class Outputs {
   Stage& stage() const { return stage_; }
 
   // A column for each element, some of which are those of `points`. The values of a draw do not depend on
-  // how many others there are.
+  // how many others there are. Throws UserError if one reaches a fault.
   DrawTable compute(const DrawTable& points, const DrawStorage& storage) const;
 
   // The computed columns for draws on a GPU, where they stay until they are read. Empty if the host must
@@ -56,6 +57,9 @@ class Outputs {
 
   // A column for each element, from the computed ones and the points.
   DrawTable assemble(const DrawTable& computed, const DrawTable& points) const;
+
+  // Of the draws that were computed last.
+  const DrawIncidents& incidents() const { return incidents_; }
 
   // From then on, generated quantities that need the interpreter are left as NaN.
   void hurry_after(std::chrono::steady_clock::duration time) {
@@ -94,6 +98,7 @@ class Outputs {
 
   const Model& model_;
   std::uint32_t seed_;
+  mutable DrawIncidents incidents_{model_};
   mutable Stage stage_;
   mutable DeviceArray<std::byte> card_inputs_;
   mutable std::shared_ptr<DeviceArray<double>> card_values_;

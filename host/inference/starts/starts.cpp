@@ -8,6 +8,7 @@
 
 #include "host/inference/chains/integers.hpp"
 #include "host/inference/chains/walkers.hpp"
+#include "host/inference/incidents/explain.hpp"
 #include "host/inference/starts/given_starts.hpp"
 #include "host/inference/starts/prior_starts.hpp"
 #include "host/support/option_text.hpp"
@@ -88,6 +89,7 @@ void find_starts(ChainSet& chain_set, const Model& model, const SampleOptions& o
     chain_set.gradients += chain_set.superchains;
     for (std::size_t i = 0; i < chain_set.superchains; ++i) {
       const double* point = points.data() + i * dimension;
+      if (attempt == 0) stop_at_fault(model, {point, dimension}, densities.log_densities[i]);
       if (!is_valid(densities, i, dimension) || !own_starts[i].empty()) continue;
       starts.emplace_back(point, point + dimension);
       if (!are_shared) own_starts[i] = starts.back();

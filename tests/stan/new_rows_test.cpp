@@ -155,6 +155,10 @@ const RowCase statistics_of_data[] = {
     {"vector[2] knots; { vector[N] s = sort_asc(x); for (k in 1:2) knots[k] = s[k * N %/% 3]; }"
      "vector[N] z = fmax(x - knots[1], 0) + fmin(x, knots[2]) - sort_desc(y)[N %/% 2];"},
     {"vector[N] z = mean(y) + sd(y) * x;"},
+    {"matrix[N, P] Q; matrix[P, P] R; (Q, R) = qr_thin(Z); vector[N] z = Q[, 2] * R[1, 1];"},
+    {"matrix[N, P] Q = Z; for (i in 1:P) { for (j in 1:(i - 1)) Q[, i] -= dot_product(Q[, i], Q[, j]) * Q[, "
+     "j];"
+     "Q[, i] /= norm2(Q[, i]); } vector[N] z = Q[, 2];"},
     {"array[J] int first = ones_int_array(J); array[J] int sizes; vector[N] z;"
      "for (j in 1:J) { int k = 0; for (n in 1:N) if (g[n] == j) { k += 1; if (k == 1) first[j] = n; } "
      "sizes[j] = k; }"
@@ -255,6 +259,10 @@ const std::vector<int> reversed_rows = {11, 10, 9, 8, 7, 6, 5, 4, 3, 2, 1, 0};
 TEST(NewRows, RowsThatDependOnTheirOrderMustFollowTheFittedOnes) {
   for (const char* code : {
            "vector[N] z = cumulative_sum(x);",
+           "vector[N] z; for (n in 1:N) z[n] = x[n] - x[max(n - 1, 1)];",
+           "vector[N] z = x; z[2:N] = x[2:N] - x[1:(N - 1)];",
+           "vector[N] z = zeros_vector(N); for (n in 2:N) z[n] = x[n - 1];",
+           "vector[N] z = zeros_vector(N); for (n in 1:2) z[n] = 1;",
            "vector[N] z; real error = 0; for (n in 1:N) { z[n] = error; error = y[n] - error / 2; }",
            "vector[N] z; z[1] = 1; for (n in 2:N) z[n] = sqrt(square(y[n - 1]) + z[n - 1]);",
            "vector[N] z; real s = 0; for (n in 1:N) { s += x[n]; z[n] = s; }",

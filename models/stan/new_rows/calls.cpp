@@ -149,13 +149,14 @@ RowEffect Rewriter::find_effect(const Expression& call, int axis, std::vector<Te
 std::optional<Rewriter::Term> Rewriter::extended_linearly(const Expression& call,
                                                           const Expression& fitted_result) {
   const Type matrix{Kind::matrix};
-  if (call.op != Op::call || call.callee.builtin == nullptr || call.type != matrix ||
+  if (call.op != Op::call || call.callee.builtin == nullptr || fitted_result.type != matrix ||
       call.operands.size() != 1 || call.operands[0].type != matrix || active_axes() != 0) {
     return {};
   }
   Term rows = term(call.operands[0]);
   if (rows.on.dims != bit(0) || rows.on.is_random || rows_.axes[rows.on.axis].is_fitted()) return {};
   Term result{call, fitted_result, rows.on};
+  result.fresh.type = matrix;
   result.fresh.callee.builtin = &linear_extension();
   result.fresh.operands = {std::move(rows.fresh), std::move(rows.fitted), fitted_result};
   ++fitted_reads_;

@@ -78,6 +78,11 @@ Rewriter::Term Rewriter::combine(const Expression& expression, std::vector<Term>
     on.join(part.on);
   }
 
+  // Sums and products of row numbers give lags and flattened tables, which do not depend on where rows start.
+  const bool shifts =
+      expression.op == Op::add || expression.op == Op::subtract || expression.op == Op::multiply;
+  if (is_position && reads_row_number && !shifts && !is_loop_test_ && expression.type.is_scalar())
+    on.hinder(hindrance(Cause::order, on.counts, expression.place, "this depends on the number of its row"));
   if (expression.op == Op::array || expression.op == Op::row_vector) on.dims <<= 1;
   Term result = assemble(expression, std::move(parts), std::move(on));
   return expression.type.is_scalar() && result.on.has_rows() ? reduced(std::move(result)) : result;

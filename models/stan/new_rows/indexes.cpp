@@ -196,6 +196,10 @@ bool Rewriter::pick_rows(int axis, const Pick& pick, Place place, Dependence& re
   if (pick.form == Pick::Form::list && ends.has_rows() && !ends.is_position()) accept_latents(result);
   if (ends.is_kept || ends.is_fitted_row)
     result.hinder(hindrance(Cause::mixing, axis, place, "the fitted rows decide which new rows this picks"));
+  if (pick.form == Pick::Form::range && pick.last != nullptr && pick.last->fresh.constant &&
+      pick.last->fresh.text != rows_.axes[axis].size) {
+    result.hinder(hindrance(Cause::order, axis, place, "this picks rows by their numbers"));
+  }
   result.absorb(ends);
   result.counters = 0;
   if (ends.current_rows == 0 || ends.has_rows()) return true;

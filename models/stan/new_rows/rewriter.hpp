@@ -50,6 +50,8 @@ class Rewriter {
     // What hinders a reading of it: one of its rows was treated apart, or it is left over from the row
     // before.
     Hindrance start = {};
+    // The assignment to it that came last, or the loop over rows around that.
+    const Statement* writer = nullptr;
 
     bool operator==(const Variable&) const = default;
   };
@@ -139,13 +141,22 @@ class Rewriter {
   Statement as_block(const Statement& statement);
   void declare(const Statement& declaration, Block& out);
   DeclaredType declared_type(DeclaredType type, Dependence& on, int first_dim);
-  void assign(const Statement& statement, const Expression& target, const Expression& source, Block& out);
-  Term assigned_place(const Expression& target, const Expression& source, bool& is_fixed_row);
+
   void increment(const Statement& statement, Block& out);
   void branch(const Statement& statement, Block& out);
   void leave(const Statement& statement, Block& out);
   void join_variables(const std::vector<Variable>& others);
   bool lags_outcome(const Statement& statement) const;
+
+  // assignments.cpp
+  void assign(const Statement& statement, const Expression& target, const Expression& source, Block& out);
+  void assign_members(const Statement& statement, const Expression& target, const Expression& source,
+                      Block& out);
+  Term assigned_place(const Expression& target, const Expression& source, bool& is_fixed_row);
+  Term assigned_value(const Expression& source, const Variable& variable);
+  Dependence after_assignment(const Expression& target, const Expression& source, const Dependence& place,
+                              const Dependence& value) const;
+  bool skips_rows(const Expression& target) const;
 
   // loops.cpp
   void loop(const Statement& statement, Block& out);

@@ -20,7 +20,12 @@
 #include <functional>
 #include <string_view>
 
+// The stand-in has its own types for NVIDIA's handles, which Clang's sanitizer would report at every call.
+#ifdef __clang__
+#define STAND_IN_EXPORT extern "C" __attribute__((visibility("default"), no_sanitize("function")))
+#else
 #define STAND_IN_EXPORT extern "C" __attribute__((visibility("default")))
+#endif
 
 namespace warpfrog::stand_in {
 

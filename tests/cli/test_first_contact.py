@@ -73,7 +73,9 @@ def test_doctor_passes_every_sampler_on_the_cpu_and_says_what_to_install(warpfro
     assert not warpfrog.json("doctor", "--device", "cuda", status=(1,))["passed"]
 
 
-def test_doctor_fails_a_card_that_gives_wrong_numbers(warpfrog, stand_in):
+def test_doctor_fails_a_card_that_gives_wrong_numbers(warpfrog, stand_in, monkeypatch):
+    # The usual cache may remember that these kernels passed with STAND_IN_KERNELS=emulated.
+    monkeypatch.setenv("XDG_CACHE_HOME", str(warpfrog.folder / "cache"))
     report = warpfrog.json("doctor", "--device", "cuda", status=(1,))
     sampled = [trial for trial in report["trials"] if trial["subject"] != "summaries"]
     assert {trial["regime"] for trial in sampled} == {

@@ -59,8 +59,8 @@ def test_predictions_p_values_and_errors_of_a_line_are_exact(warpfrog):
     """
     fit_program(warpfrog, program, data, "--ess", 8000)
     for rows, options in (data, []), (held_out, ["-d", write_json(warpfrog, "new.json", held_out)]):
-        means, variances = zip(*(exact_line(data, x) for x in rows["x"]))
-        laws = [statistics.NormalDist(m, math.sqrt(v + 0.25)) for m, v in zip(means, variances)]
+        means, variances = zip(*(exact_line(data, x) for x in rows["x"]), strict=True)
+        laws = [statistics.NormalDist(m, math.sqrt(v + 0.25)) for m, v in zip(means, variances, strict=True)]
         predicted = warpfrog.json("predict", "model.nc", *options)["predictions"].values()
         assert [row["mean"] for row in predicted] == near(means, 0.6, 8000)
         assert [row["expected"]["mean"] for row in predicted] == near(means, 0.3, 8000)
@@ -71,16 +71,18 @@ def test_predictions_p_values_and_errors_of_a_line_are_exact(warpfrog):
         assert result["held_out"] == (rows is held_out)
         low, _, high = statistics.quantiles(rows["y"], method="inclusive")
         assert check["statistics"]["iqr"]["observed"] == pytest.approx(high - low)
-        assert check["pointwise"]["p_value"] == near([d.cdf(y) for d, y in zip(laws, rows["y"])], 0.5, 8000)
+        assert check["pointwise"]["p_value"] == near(
+            [d.cdf(y) for d, y in zip(laws, rows["y"], strict=True)], 0.5, 8000
+        )
         centre, variance = exact_line(data, statistics.fmean(rows["x"]))
         of_mean = statistics.NormalDist(centre, math.sqrt(variance + 0.25 / rows["N"]))
         assert check["statistics"]["mean"]["p_value"] == near(
             of_mean.cdf(statistics.fmean(rows["y"])), 0.5, 8000
         )
         assert check["mse"] == near(
-            statistics.fmean((m - y) ** 2 for m, y in zip(means, rows["y"])), 0.15, 8000
+            statistics.fmean((m - y) ** 2 for m, y in zip(means, rows["y"], strict=True)), 0.15, 8000
         )
-        scores = [math.log(d.pdf(y)) for d, y in zip(laws, rows["y"])]
+        scores = [math.log(d.pdf(y)) for d, y in zip(laws, rows["y"], strict=True)]
         assert result["log_score"]["pointwise"] == near(scores, 1, 8000)
 
 

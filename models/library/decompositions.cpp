@@ -30,14 +30,20 @@ Svd square_svd(const Value& matrix) {
           half(size)};
 }
 
-Value known_generalized_inverse(const Value& matrix) {
+// Singular values count as zero within `roundings` times the error of an exact method.
+Value invert_singular_values(const Value& matrix, double roundings) {
   const Svd factors = svd(matrix);
-  const Real negligible =
-      factors.values[0] * std::numeric_limits<double>::epsilon() * std::max(matrix.rows(), matrix.cols());
+  const Real negligible = factors.values[0] * std::numeric_limits<double>::epsilon() * roundings *
+                          std::max(matrix.rows(), matrix.cols());
   const Value scaled = tabulate(factors.v.rows(), factors.v.cols(), [&](int i, int j) {
     return select(factors.values[j] <= negligible, 0, factors.v(i, j) / factors.values[j]);
   });
   return multiply(scaled, transpose(factors.u));
+}
+
+Value identity_less(const Value& matrix) {
+  return tabulate(matrix.rows(), matrix.cols(),
+                  [&](int i, int j) { return (i == j ? 1 : 0) - matrix(i, j); });
 }
 
 }  // namespace
@@ -113,13 +119,25 @@ Svd svd(const Value& matrix) {
   return {multiply(thin.q, inner.u), inner.values, inner.v};
 }
 
-// An unknown matrix is taken to have full rank.
+// Singular vectors have no derivative where singular values are equal, as the zero ones are. So the inverse
+// is taken of a constant copy, and its derivative at a fixed rank (Golub and Pereyra 1973) is added as a term
+// of value 0.
 Value generalized_inverse(const Value& matrix) {
   if (matrix.size() == 0) return transpose(matrix);
-  if (matrix.is_known()) return known_generalized_inverse(matrix);
-  if (matrix.rows() < matrix.cols()) return transpose(generalized_inverse(transpose(matrix)));
-  const Qr thin = qr(matrix, matrix.cols());
-  return solve_lower_transposed(transpose(thin.r), transpose(thin.q));
+  if (matrix.is_known()) return invert_singular_values(matrix, 1);
+  const int rows = matrix.rows(), cols = matrix.cols();
+  const Value fixed = tabulate(rows, cols, [&](int i, int j) { return detach(matrix(i, j)); });
+  const Value change = tabulate(rows, cols, [&](int i, int j) { return matrix(i, j) - fixed(i, j); });
+  // The traced decomposition goes through a QR factor and a matrix of twice the order, and so rounds more.
+  const Value inverse = invert_singular_values(fixed, 16);
+  const Value turned = transpose(change);
+  const Value within = multiply(multiply(inverse, change), inverse);
+  const Value by_rows =
+      multiply(multiply(tcrossprod(inverse), turned), identity_less(multiply(fixed, inverse)));
+  const Value by_cols =
+      multiply(multiply(identity_less(multiply(inverse, fixed)), turned), crossprod(inverse));
+  return tabulate(cols, rows,
+                  [&](int i, int j) { return inverse(i, j) - within(i, j) + by_rows(i, j) + by_cols(i, j); });
 }
 
 }  // namespace warpfrog

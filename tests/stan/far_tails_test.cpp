@@ -1,4 +1,4 @@
-// Densities whose plain formulas would underflow, against closed forms.
+// Functions whose plain formulas would underflow or divide by zero, against closed forms.
 #include <gtest/gtest.h>
 
 #include <cmath>
@@ -55,6 +55,16 @@ TEST(HiddenMarkov, AnUnlikelyFirstStateThatIsCertainCounts) {
   const Model model =
       of_two("target += hmm_marginal([[-1000 * a], [0]], [[0.5, 0.5], [0.5, 0.5]], [1, 0]');");
   EXPECT_NEAR(density(model, {1, 0}), -1000, 1e-9);
+}
+
+TEST(GeneralizedInverse, OfParametersMayHaveAnyRank) {
+  const std::string use = "target += sum(generalized_inverse(m) .* [[1, 2, 3], [4, 5, 7]]);";
+  const Model deficient = of_two("matrix[3, 2] m = [a, 1, b]' * [1, a * b];" + use);
+  // The inverse of u v' is v u' over both squared lengths.
+  EXPECT_NEAR(density(deficient, {1, 2}), (9 + 2 * 23) / 30.0, 1e-12);
+  expect_faithful_density(deficient, {{1, 2}, {-0.5, 0.25}});
+  expect_faithful_density(of_two("matrix[3, 2] m = [[a, 1], [b, 2], [3, a * b]];" + use),
+                          {{1, 0.7}, {-0.5, 0.3}});
 }
 
 }  // namespace

@@ -18,8 +18,8 @@ std::string with_ends(int rows, const std::string& body) {
          body;
 }
 
-const std::vector<Numbers> points = {{-0.3, 0.4}, {0.7, -1.2}, {1.2, 0.7},
-                                     {1.7, 1.5},  {2.4, 2.6},  {9.1, 1.1}};
+const std::vector<Numbers> cut_points = {{-0.3, 0.4}, {0.7, -1.2}, {1.2, 0.7},
+                                         {1.7, 1.5},  {2.4, 2.6},  {9.1, 1.1}};
 
 const char* const row_by_row[] = {
     "y[1:k] ~ normal(a, 1); y[(k + 1):N] ~ normal(b, 2);",
@@ -36,7 +36,7 @@ const char* const row_by_row[] = {
 TEST(Slices, DensitiesAndReductionsCostOneLoop) {
   for (const char* body : row_by_row) {
     SCOPED_TRACE(body);
-    expect_faithful_density(of_two(with_ends(6, body)), points);
+    expect_faithful_density(of_two(with_ends(6, body)), cut_points);
     EXPECT_LT(of_two(with_ends(300, body)).trace_log_density().size(), 300 * 60);
   }
 }
@@ -58,7 +58,7 @@ TEST(Slices, AnyOtherUseIsTracedForEachLength) {
         "for (i in 1:2) if (sd(mu[1:to_int(2 + 3 * inv_logit(i * b))]) > 0.1) target += a * b;"}) {
     SCOPED_TRACE(body);
     const Model model = of_two(with_ends(6, body), functions);
-    expect_faithful_density(model, points);
+    expect_faithful_density(model, cut_points);
     EXPECT_TRUE(std::isfinite(density(model, {2.4, 2.6})));
   }
 }

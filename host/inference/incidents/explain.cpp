@@ -23,6 +23,9 @@ std::string replay_log_density(const Model& model, std::span<const double> point
   } catch (const FatalError& error) {
     // A loop that does not end at this point only rejects it.
     return error.what();
+  } catch (const Untraceable& error) {
+    // A solver's function can outgrow its limits here, where every number that it reads is data.
+    return error.what();
   } catch (const UserError& error) {
     throw UserError(
         fmt::format("{}\nA chain reached this error in the program, so the run has stopped.", error.what()));

@@ -118,7 +118,8 @@ bool Interpreter::branch(const Statement& branch) {
   return choice.is_known() ? side(choice.value() != 0) : diverge(branch, choice, side);
 }
 
-bool Interpreter::diverge(const Node& node, Real choice, const std::function<bool(bool)>& side) {
+bool Interpreter::diverge(const Node& node, Real choice, const std::function<bool(bool)>& side,
+                          Journal::Select merge) {
   struct Side {
     bool reached_end;
     Real condition;
@@ -138,7 +139,7 @@ bool Interpreter::diverge(const Node& node, Real choice, const std::function<boo
   at(node);
   const bool has_all_paths = count_exits() == exits;
   if (yes.reached_end && no.reached_end) {
-    Journal::merge(choice, yes.changes, no.changes);
+    Journal::merge(choice, yes.changes, no.changes, merge);
     set_condition(has_all_paths ? start.condition : yes.condition || no.condition);
   } else if (yes.reached_end || no.reached_end) {
     const Side& survivor = yes.reached_end ? yes : no;

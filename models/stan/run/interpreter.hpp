@@ -201,7 +201,8 @@ class Interpreter {
   void rejoin(const Fork& fork, const Exit& exit, bool reached_end, bool has_all_paths);
   bool branch(const Statement& branch);
   // Traces `side(true)` where `choice` holds and `side(false)` elsewhere, and merges them.
-  bool diverge(const Node& node, Real choice, const std::function<bool(bool)>& side);
+  bool diverge(const Node& node, Real choice, const std::function<bool(bool)>& side,
+               Journal::Select merge = select);
   Value conditional(const Expression& conditional);
   Real short_circuit(const Expression& operation);
   template <class Advance>

@@ -34,7 +34,7 @@ void Journal::apply(const Changes& changes) {
   for (const auto& [location, value] : changes) located(location) = value;
 }
 
-void Journal::merge(Real choice, const Changes& yes, const Changes& no) {
+void Journal::merge(Real choice, const Changes& yes, const Changes& no, Select select) {
   for (const auto& [location, value] : yes) {
     const auto other = no.find(location);
     located(location) = select(choice, value, other == no.end() ? located(location) : other->second);

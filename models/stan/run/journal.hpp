@@ -56,7 +56,8 @@ class Journal {
   // Gives variables the values that they had at the mark, and returns those that they had just now.
   Changes undo(Mark mark);
   static void apply(const Changes& changes);
-  static void merge(Real choice, const Changes& yes, const Changes& no);
+  using Select = Real (*)(Real choice, Real yes, Real no);
+  static void merge(Real choice, const Changes& yes, const Changes& no, Select select);
 
   // Makes variables right for every path since the mark, where `condition` held.
   void join(Mark mark, Real condition);

@@ -15,6 +15,12 @@ constexpr int margin = 3;
 // So many values are all traced, wherever they lie.
 constexpr int few_values = 256;
 
+// An element that switches at some value of the integer is merged along its own path down the tree of halves.
+// With the deeper operand always first, all such elements have one shape, and so share a loop.
+Real select_newer_first(Real choice, Real yes, Real no) {
+  return no.id() > yes.id() ? select(!choice, no, yes) : select(choice, yes, no);
+}
+
 class PinScope {
  public:
   PinScope(std::vector<Pin>& pins, const Pin& pin) : pins_(pins) { pins.push_back(pin); }
@@ -110,8 +116,10 @@ bool Interpreter::for_each_value(const Node& node, const UnknownShape& unknown,
     if (low < high) {
       const double middle = std::floor((low + high) / 2);
       at(node);
-      return diverge(node, integer <= Real::data(middle),
-                     [&](bool is_low) { return is_low ? split(low, middle) : split(middle + 1, high); });
+      return diverge(
+          node, integer <= Real::data(middle),
+          [&](bool is_low) { return is_low ? split(low, middle) : split(middle + 1, high); },
+          select_newer_first);
     }
     Pin pin = unknown.pin;
     pin.value = low;

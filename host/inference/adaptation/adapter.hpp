@@ -72,7 +72,7 @@ std::unique_ptr<Adapter> stable_step_adapter(Adaptation& shared);
 // the step or its target, or if it is small already.
 bool reduce_step_size(Adaptation& shared, double factor = 0.75);
 
-// Probes from `draws`, as `probe_stability` does, and keeps the result in the state.
+// Probes from `draws`, as `stiffness::probe` does, and keeps the result in the state.
 void measure_stable_step(Adaptation& shared, const std::vector<double>& draws);
 
 // As `reduce_step_size`. False too unless a probe has found the step too long.

@@ -13,7 +13,7 @@
 namespace warpfrog {
 namespace {
 
-using modes::Axis, modes::Location, modes::Mode;
+using modes::Location, modes::Mode;
 using Finding = modes::StuckPlace::Finding;
 
 constexpr u32 placing_purpose = 0x80000021U;
@@ -31,19 +31,6 @@ constexpr double glance_work = 1e7, search_work = 2e9, least_search_evaluations 
 // A mode with a thousandth of the mass is worth a visit. Three are enough to show that there are several.
 constexpr double least_log_weight_to_visit = -7;
 constexpr std::size_t most_visits = 3;
-
-std::vector<Axis> axes_of(const Model& model) {
-  std::vector<Axis> axes;
-  for (const Support& support : model.supports()) {
-    for (int i = 0; !support.is_integer && i < support.free_size; ++i) {
-      const int bounds =
-          support.is_tied ? 2 : std::isfinite(support.lower[i]) + std::isfinite(support.upper[i]);
-      axes.push_back(bounds == 0 ? Axis::unbounded : bounds == 1 ? Axis::scale : Axis::bounded);
-    }
-  }
-  axes.resize(model.dimension(), Axis::integer);
-  return axes;
-}
 
 // The heaviest of `chains` in each group, the heaviest first.
 std::vector<std::size_t> heaviest_of_groups(const std::vector<std::size_t>& chains,
@@ -137,7 +124,7 @@ std::vector<std::size_t> Mover::search(const std::vector<Standing>& standings,
   PriorStarts prior(model_, options_.seed);
   const double work = modes::work_per_evaluation(chain_set_);
   modes::SearchPlan plan{
-      .axes = axes_of(model_),
+      .axes = modes::axes_of(model_),
       .draw_prior = [&](std::size_t index) { return prior.draw(index); },
       .seed = options_.seed,
       .has_several_modes = has_several_modes,
@@ -165,11 +152,15 @@ std::vector<std::size_t> Mover::search(const std::vector<Standing>& standings,
   if (unvisited.empty()) return {};
   std::ranges::stable_sort(unvisited, std::greater(),
                            [&](std::size_t mode) { return found.modes[mode].log_mass; });
+  unvisited.resize(std::min(unvisited.size(), most_visits));
+  // The heaviest always gets some, since the groups that are spared may be all that it had.
+  const std::size_t best = &modes::heaviest(found.modes) - found.modes.data();
+  if (std::ranges::count(unvisited, best) == 0) unvisited.push_back(best);
   const std::vector<std::size_t> groups = spare_groups(found, climbers, restarted);
   if (groups.empty()) state_.search = MoverState::Search::unvisited;
   std::vector<std::size_t> placed;
   for (std::size_t k = 0; k < groups.size(); ++k) {
-    const Mode& mode = found.modes[unvisited[k % std::min(unvisited.size(), most_visits)]];
+    const Mode& mode = found.modes[unvisited[k % unvisited.size()]];
     const std::vector<std::size_t> group = indexes_where(
         chain_set_.chains, [&](std::size_t chain) { return chain / group_size() == groups[k]; });
     put(group, mode.peak);

@@ -44,8 +44,8 @@ void measure_stable_step(Adaptation& shared, const std::vector<double>& draws) {
   Stability& known = shared.state.stability;
   const double step = chain_set.step_sizes.front();
   Stability found =
-      probe_stability(objective, chain_set.metric, draws, step, tolerable_unstable_mass(shared.options.ess),
-                      chain_set.seed + chain_set.transitions);
+      stiffness::probe(objective, chain_set.metric, modes::axes_of(shared.model), draws, step,
+                       tolerable_unstable_mass(shared.options.ess), chain_set.seed + chain_set.transitions);
   known.step = known.step > 0 ? std::min(known.step, found.step) : found.step;
   if (!found.tails.empty()) known.tails = std::move(found.tails);
   shared.state.probed_step = step;

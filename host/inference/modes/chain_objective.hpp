@@ -2,7 +2,8 @@
 #pragma once
 
 #include "host/inference/chains/chain_set.hpp"
-#include "host/inference/modes/objective.hpp"
+#include "host/inference/modes/search.hpp"
+#include "models/stan/model.hpp"
 
 namespace warpfrog::modes {
 
@@ -11,6 +12,8 @@ Objective objective_of(ChainSet& chain_set);
 
 // In multiply-adds, with the optimiser's own arithmetic.
 double work_per_evaluation(const ChainSet& chain_set);
+
+std::vector<Axis> axes_of(const Model& model);
 
 // With the metric's scales, and the integers held.
 Location location_of(ChainSet& chain_set, std::size_t chain);

@@ -42,6 +42,9 @@ enum class Origin {
   count,
 };
 
+// Such a start differs from a known mode in only some coordinates.
+bool is_local(Origin origin) { return origin == Origin::partly_wide || origin == Origin::nearby; }
+
 class Searcher {
  public:
   Searcher(Objective& objective, const SearchPlan& plan)
@@ -59,6 +62,10 @@ class Searcher {
       if (has_seen_enough()) break;
     }
     result_.is_settled = !has_several_modes() || heaviest(atlas_.modes()).arrivals >= least_arrivals;
+    for (std::size_t k = 0; has_several_modes() && k < plan_.chains.size(); ++k) {
+      std::optional<std::size_t>& mode = result_.mode_of_chain[k];
+      if (mode && has_jumped(plan_.chains[k], atlas_.modes()[*mode])) mode.reset();
+    }
     result_.modes = std::move(atlas_.modes());
     return std::move(result_);
   }
@@ -121,6 +128,19 @@ class Searcher {
     for (const Climb& own : climbs) result_.mode_of_chain.push_back(record(own, true));
   }
 
+  // A climb may step over a valley, and then ends in a mode that its chain does not sample.
+  bool has_jumped(Location chain, const Mode& mode) {
+    constexpr int parts = 8;
+    hold_at_leader(chain);
+    std::vector<double> path;
+    for (int part = 0; part < parts; ++part) {
+      for (std::size_t i = 0; i < chain.point.size(); ++i)
+        path.push_back(chain.point[i] + (mode.peak.point[i] - chain.point[i]) * part / parts);
+    }
+    const std::vector<double> heights = objective_(path).log_densities;
+    return std::ranges::min(heights) < heights.front() - 1;
+  }
+
   std::optional<std::size_t> record(const Climb& climb, bool is_independent) {
     const std::optional<std::size_t> mode = atlas_.add(climb);
     if (mode && is_independent) ++atlas_.modes()[*mode].arrivals;
@@ -145,8 +165,8 @@ class Searcher {
     for (std::size_t k = 0; k < climbs.size(); ++k) {
       // A start that shares most coordinates with a chain says nothing new about that chain's mode.
       const std::optional<std::size_t> mode = record(climbs[k], false);
-      const bool is_local = origins[k] == Origin::nearby || origins[k] == Origin::partly_wide;
-      if (mode && (!is_local || atlas_.modes()[*mode].arrivals == 0)) ++atlas_.modes()[*mode].arrivals;
+      if (mode && (!is_local(origins[k]) || atlas_.modes()[*mode].arrivals == 0))
+        ++atlas_.modes()[*mode].arrivals;
     }
   }
 
@@ -165,13 +185,13 @@ class Searcher {
     };
     const bool is_wide = origin == Origin::wide || origin == Origin::partly_wide;
     const double radius = is_wide ? log_uniform(usual_radius, widest_radius) : usual_radius;
-    const double reach = log_uniform(3, 100);
+    const double reach = log_uniform(5, 300);
     const auto dimension = static_cast<double>(plan_.axes.size());
-    const double share =
-        origin == Origin::partly_wide ? std::min(0.5, log_uniform(1, dimension) / dimension) : 1;
+    const double share = is_local(origin) ? std::min(0.5, log_uniform(1, dimension) / dimension) : 1;
     const Point from_prior = origin == Origin::prior ? plan_.draw_prior(index) : Point();
     const Location& best = heaviest(atlas_.modes()).peak;
     Location start = leader();
+    if (origin == Origin::nearby) start.point = best.point;
     for (std::size_t i = 0; i < plan_.axes.size(); ++i) {
       const Axis axis = plan_.axes[i];
       if (axis == Axis::integer || random.uniform() > share) continue;

@@ -19,8 +19,9 @@ namespace {
 
 constexpr double largest_integer = std::numeric_limits<int>::max();
 
-// Pairs cost the square of this in evaluations.
-constexpr std::size_t most_suspects = 16;
+// Each integer that never moved costs two evaluations. Each that cannot step alone is tried with the latest
+// steps of others that cannot, since tied integers tend to be declared together.
+constexpr std::size_t most_suspects = 1024, most_partner_steps = 32;
 
 // A state that is this much less likely, on the log scale, could well be missed.
 constexpr double negligible_log_weight = -7;
@@ -118,6 +119,8 @@ const Element* find_frozen(const History& history, Backend& backend, const std::
       if (around.best_log_weight(step, barred) > negligible_log_weight) return &element;
     }
     barred.insert(barred.end(), steps.begin(), steps.end());
+    barred.erase(barred.begin(),
+                 barred.end() - std::min<std::ptrdiff_t>(std::ssize(barred), most_partner_steps));
   }
   return nullptr;
 }

@@ -11,6 +11,7 @@
 #include "host/support/option_text.hpp"
 #include "host/support/wording.hpp"
 #include "models/library/value.hpp"
+#include "models/stan/observed/prior.hpp"
 
 namespace warpfrog {
 namespace {
@@ -101,7 +102,16 @@ void judge_search(const MoverState& state, Verdict& verdict) {
   }
 }
 
-std::optional<ProgramTraits> traits_of(const Model&) { return {}; }
+std::optional<ProgramTraits> traits_of(const Model& model) {
+  const std::vector<stan::ParameterPrior> priors = stan::describe_priors(model);
+  if (priors.empty()) return {};
+  ProgramTraits traits;
+  for (const stan::ParameterPrior& prior : priors) {
+    if (!prior.is_proper) traits.improper.push_back(prior.name);
+    if (prior.is_centred) traits.centred.push_back(prior.name);
+  }
+  return traits;
+}
 
 std::vector<MovedChains> describe_moves(const MoverState& state, const Model& model,
                                         std::span<const NamedSummary> summary) {
@@ -121,7 +131,7 @@ std::string sentence_for(const MovedChains& moved) {
   const std::string share =
       decades < 300 ? fmt::format("about 1e-{:.0f} of the mass", decades) : "none of the mass";
   return fmt::format("{} from {} at {}, with {}.", subject,
-                     moved.kind == MoveKind::from_mode ? "a mode" : "a slope, the best of them", moved.place,
+                     moved.kind == MoveKind::from_mode ? "a mode" : "slopes, the highest", moved.place,
                      share);
 }
 

@@ -10,7 +10,7 @@ namespace warpfrog {
 // Whether the draws from `first` on have divergences, or other signs of a step that is too long somewhere.
 bool shows_instability(const KeptDraws& kept, std::size_t first);
 
-// Evenly spaced ones among the draws from `first` on, as `probe_stability` takes them.
+// Evenly spaced ones among the draws from `first` on, as `stiffness::probe` takes them.
 std::vector<double> draws_for_probe(const KeptDraws& kept, std::size_t first);
 
 // Fills in what `evidence` says of the step.

@@ -6,15 +6,14 @@
 #include <map>
 #include <utility>
 
+#include "host/inference/modes/profile.hpp"
+#include "host/inference/verdict/stiffness.hpp"
 #include "kernels/random/philox.hpp"
-#include "kernels/samplers/metric.hpp"
-#include "kernels/team.hpp"
 
-namespace warpfrog {
-namespace stiffness {
+namespace warpfrog::stiffness {
 namespace {
 
-using modes::add_multiple, modes::dot, modes::Objective, modes::Point;
+using modes::add_multiple, modes::dot, modes::Point;
 
 constexpr u32 purpose = 0x80000030U;
 
@@ -30,9 +29,6 @@ constexpr int few_moves = 4, many_moves = 18;
 // share of it, and can go far beyond.
 constexpr double shortest_step_share = 0.1;
 
-// A direction twice as stiff as the rest gains on them by 16 times in each, in squared length.
-constexpr int power_iterations = 6;
-
 // The duration of the particles' trajectories adapts to this rate, up to a number of steps.
 constexpr double aimed_acceptance = 0.4;
 constexpr double most_leapfrogs = 64;
@@ -44,35 +40,51 @@ constexpr double stability_limit = 1.7, lenient_limit = 2.7, short_duration = 1.
 
 constexpr std::size_t most_tails = 4;
 
-// Whitened coordinates, followed by the integers.
-struct Particle {
-  Point position;
-  Point gradient = {};
-  double log_density = 0;
-  double stiffness = 0;
+// A neck is looked for along the coordinates that the stiffness follows most closely, from three sd on the
+// soft side to far beyond any draw. Its profile is an approximation, so it counts only where it finds far
+// more stiffness than the particles did.
+constexpr std::size_t most_necks = 2;
+constexpr double least_correlation = 0.25, least_neck_factor = 1.5;
+constexpr double profile_offsets[] = {-3, -1.5, 0, 1, 2, 3, 4, 5.5, 7, 9, 12, 16};
+
+// What the draws say of one coordinate.
+struct Marginal {
+  double mean = 0;
+  double sd = 0;
+  double correlation = 0;  // with the log of the stiffness
 };
 
-class Probe {
+std::vector<Marginal> marginals_of(const std::vector<double>& draws, const std::vector<Particle>& particles,
+                                   std::size_t size) {
+  const std::size_t width = draws.size() / particles.size();
+  const auto count = static_cast<double>(particles.size());
+  const auto centred = [&](const auto& value_of, double& mean) {
+    Point values(particles.size());
+    for (std::size_t k = 0; k < values.size(); ++k) mean += (values[k] = value_of(k)) / count;
+    for (double& value : values) value -= mean;
+    return values;
+  };
+  double mean_log = 0;
+  const Point logs =
+      centred([&](std::size_t k) { return std::log(particles[k].stiffness + 1e-9); }, mean_log);
+  std::vector<Marginal> marginals(size);
+  for (std::size_t i = 0; i < size; ++i) {
+    const Point values = centred([&](std::size_t k) { return draws[k * width + i]; }, marginals[i].mean);
+    marginals[i].sd = std::sqrt(dot(values, values) / count);
+    const double norms = std::sqrt(dot(values, values) * dot(logs, logs));
+    marginals[i].correlation = norms > 0 ? dot(values, logs) / norms : 0;
+  }
+  return marginals;
+}
+
+class SubsetSimulation {
  public:
-  Probe(Objective& objective, const Metric& metric, double step, std::uint32_t seed)
-      : objective_(objective),
-        numbers_(metric.packed()),
-        metric_{numbers_.data(), metric.dimension(), metric.rank()},
-        size_(metric.dimension()),
-        step_(step),
-        random_(seed, 0, purpose),
-        first_direction_(normals()) {}
+  SubsetSimulation(Whitened& space, double step, std::uint32_t seed)
+      : space_(space), step_(step), random_(seed, 0, purpose) {}
 
   // Descends until the stiffest `mass` of the posterior is a fair share of a level.
-  double stable_step(const std::vector<double>& draws, double mass, int moves) {
-    const std::size_t width = objective_.dimension();
-    states_.clear();
-    for (std::size_t k = 0; k < draws.size() / width; ++k) {
-      states_.push_back({{&draws[k * width], &draws[k * width] + width}});
-      whiten_position<double>(Solo(), metric_, states_.back().position.data());
-    }
-    evaluate(states_);
-    measure(states_);
+  double stable_step(std::vector<Particle> draws, double mass, int moves) {
+    states_ = std::move(draws);
     for (level_mass_ = 1;;) {
       std::ranges::stable_sort(states_, std::greater(), &Particle::stiffness);
       const auto count = static_cast<double>(states_.size());
@@ -88,24 +100,19 @@ class Probe {
   }
 
   // Beyond the outer quartiles of the last level. They are ranked by their distance in sds of the draws.
-  std::vector<StiffTail> tails(const std::vector<double>& draws) {
-    const std::size_t width = objective_.dimension(), count = draws.size() / width;
-    std::vector<Particle> states = std::move(states_);
-    for (Particle& state : states) colour_position<double>(Solo(), metric_, state.position.data());
+  std::vector<StiffTail> tails(const std::vector<Marginal>& marginals) const {
+    std::vector<Point> points;
+    for (const Particle& state : states_) points.push_back(space_.point_of(state));
     std::multimap<double, StiffTail, std::greater<>> ranked;
-    std::vector<double> values(states.size());
-    for (std::size_t i = 0; i < size_; ++i) {
-      double mean = 0, squares = 0;
-      for (std::size_t k = 0; k < count; ++k) mean += draws[k * width + i] / static_cast<double>(count);
-      for (std::size_t k = 0; k < count; ++k) squares += std::pow(draws[k * width + i] - mean, 2);
+    std::vector<double> values(points.size());
+    for (std::size_t i = 0; i < marginals.size(); ++i) {
+      if (marginals[i].sd == 0) continue;
       for (const double side : {-1.0, 1.0}) {
-        std::ranges::transform(states, values.begin(),
-                               [&](const Particle& own) { return side * own.position[i]; });
+        std::ranges::transform(points, values.begin(), [&](const Point& point) { return side * point[i]; });
         const auto quartile = values.end() - 1 - std::ssize(values) / 4;
         std::ranges::nth_element(values, quartile);
-        if (squares > 0)
-          ranked.insert(
-              {(*quartile - side * mean) / std::sqrt(squares), {i, side, side * *quartile, level_mass_ / 4}});
+        ranked.insert({(*quartile - side * marginals[i].mean) / marginals[i].sd,
+                       {i, side, side * *quartile, level_mass_ / 4}});
         if (ranked.size() > most_tails) ranked.erase(std::prev(ranked.end()));
       }
     }
@@ -115,10 +122,8 @@ class Probe {
   }
 
  private:
-  std::span<double> continuous(Point& point) const { return {point.data(), size_}; }
-
   Point normals() {
-    Point numbers(size_);
+    Point numbers(space_.size());
     for (double& x : numbers) x = random_.normal();
     return numbers;
   }
@@ -132,50 +137,6 @@ class Probe {
     for (int round = 0; round < moves; ++round) {
       move(particles, threshold);
       if (round >= moves / 3) states_.insert(states_.end(), particles.begin(), particles.end());
-    }
-  }
-
-  void evaluate(std::vector<Particle>& particles) {
-    const std::size_t width = objective_.dimension();
-    points_.clear();
-    for (const Particle& particle : particles) {
-      points_.insert(points_.end(), particle.position.begin(), particle.position.end());
-      colour_position<double>(Solo(), metric_, &points_[points_.size() - width]);
-    }
-    const Densities densities = objective_(points_);
-    for (std::size_t k = 0; k < particles.size(); ++k) {
-      Particle& particle = particles[k];
-      particle.log_density = densities.log_densities[k];
-      particle.gradient.assign(size_, 0);
-      if (!std::isfinite(particle.log_density)) continue;
-      std::copy_n(&densities.gradients[k * width], size_, particle.gradient.begin());
-      whiten_gradient<double>(Solo(), metric_, particle.gradient.data());
-    }
-  }
-
-  // By power iteration from a fixed direction, so that the stiffness depends on the point alone. The
-  // differences span half a step, over which a kink is no stiffer than it is to the sampler.
-  void measure(std::vector<Particle>& particles) {
-    const double width = step_ / 2;
-    std::vector<Point> directions(particles.size(), first_direction_);
-    std::vector<Particle> beside(particles.size());
-    for (Particle& particle : particles) particle.stiffness = 0;
-    for (int iteration = 0; iteration < power_iterations; ++iteration) {
-      for (std::size_t k = 0; k < particles.size(); ++k) {
-        beside[k].position = particles[k].position;
-        const double length = std::sqrt(dot(directions[k], directions[k]));
-        if (length > 0) add_multiple(continuous(beside[k].position), width / length, directions[k]);
-      }
-      evaluate(beside);
-      for (std::size_t k = 0; k < particles.size(); ++k) {
-        if (!std::isfinite(beside[k].log_density)) {
-          for (double& x : directions[k]) x = -x;
-          continue;
-        }
-        directions[k] = particles[k].gradient;
-        add_multiple(directions[k], -1, beside[k].gradient);
-        particles[k].stiffness = std::sqrt(std::sqrt(dot(directions[k], directions[k])) / width);
-      }
     }
   }
 
@@ -197,13 +158,13 @@ class Probe {
     for (int done = 0; done < steps; ++done) {
       for (std::size_t k = 0; k < proposals.size(); ++k) {
         add_multiple(momenta[k], own_steps[k] / 2, proposals[k].gradient);
-        add_multiple(continuous(proposals[k].position), own_steps[k], momenta[k]);
+        add_multiple(space_.continuous(proposals[k].position), own_steps[k], momenta[k]);
       }
-      evaluate(proposals);
+      space_.evaluate(proposals);
       for (std::size_t k = 0; k < proposals.size(); ++k)
         add_multiple(momenta[k], own_steps[k] / 2, proposals[k].gradient);
     }
-    measure(proposals);
+    space_.measure(proposals);
     double accepted = 0;
     for (std::size_t k = 0; k < proposals.size(); ++k) {
       const double energy = dot(momenta[k], momenta[k]) / 2 - proposals[k].log_density;
@@ -214,29 +175,67 @@ class Probe {
     duration_ = steps * step * std::exp(2 * (accepted / particle_count - aimed_acceptance));
   }
 
-  Objective& objective_;
-  std::vector<double> numbers_;
-  MetricView metric_;
-  std::size_t size_;  // of the continuous part
+  Whitened& space_;
   double step_;
   RandomStream random_;
-  Point first_direction_;
-  std::vector<double> points_;
   std::vector<Particle> states_;  // draws from the stiffest `level_mass_` of the posterior
   double level_mass_ = 1;
   double duration_ = 1;  // of a trajectory, which adapts
 };
 
-}  // namespace
-}  // namespace stiffness
-
-Stability probe_stability(modes::Objective& objective, const Metric& metric, const std::vector<double>& draws,
-                          double step, double tolerable_mass, std::uint32_t seed) {
-  stiffness::Probe probe(objective, metric, step, seed);
-  const double rough = probe.stable_step(draws, tolerable_mass, stiffness::few_moves);
-  if (step <= stable_step_error * rough) return {rough};
-  const double thorough = probe.stable_step(draws, tolerable_mass, stiffness::many_moves);
-  return {std::min(rough, thorough), probe.tails(draws)};
+// Particles may not get far down a neck in any number of moves. Its profile does. The other scales are held,
+// or the climbs would run down their necks too.
+Stability probe_neck(modes::Objective& objective, Whitened& space, const modes::Location& centre,
+                     std::size_t coordinate, const Marginal& marginal, double tolerable_mass) {
+  const double side = std::copysign(1, marginal.correlation);
+  std::vector<double> values;
+  for (const double offset : profile_offsets) values.push_back(marginal.mean + side * offset * marginal.sd);
+  const std::vector<modes::Slice> slices = modes::profile(objective, centre, coordinate, values);
+  if (slices.empty()) return {HUGE_VAL};
+  // The point beyond which the mass is `mass`, as if it fell exponentially between slices.
+  const auto quantile = [&](double mass) {
+    const auto after =
+        std::ranges::find_if(slices, [&](const modes::Slice& own) { return own.mass_beyond < mass; });
+    const modes::Slice& before = after[-1];
+    const double share =
+        std::log(before.mass_beyond / mass) / std::log(before.mass_beyond / after->mass_beyond);
+    Point point = before.peak;
+    for (std::size_t i = 0; i < space.size(); ++i) point[i] += share * (after->peak[i] - point[i]);
+    return point;
+  };
+  const double stiffness = space.particles_at(quantile(tolerable_mass)).front().stiffness;
+  return {stability_limit / stiffness,
+          {{coordinate, side, quantile(2 * tolerable_mass)[coordinate], 2 * tolerable_mass}}};
 }
 
-}  // namespace warpfrog
+}  // namespace
+
+Stability probe(modes::Objective& objective, const Metric& metric, std::span<const modes::Axis> axes,
+                const std::vector<double>& draws, double step, double tolerable_mass, std::uint32_t seed) {
+  Whitened space(objective, metric, step);
+  const std::vector<Particle> particles = space.particles_at(draws);
+  const std::vector<Marginal> marginals = marginals_of(draws, particles, space.size());
+  SubsetSimulation simulation(space, step, seed);
+  Stability stability{simulation.stable_step(particles, tolerable_mass, few_moves)};
+  if (step > stable_step_error * stability.step) {
+    stability.step = std::min(stability.step, simulation.stable_step(particles, tolerable_mass, many_moves));
+    stability.tails = simulation.tails(marginals);
+  }
+
+  modes::Location centre{{draws.begin(), draws.begin() + std::ssize(axes)}, std::vector<double>(axes.size())};
+  std::multimap<double, std::size_t, std::greater<>> suspects;
+  for (std::size_t i = 0; i < marginals.size(); ++i) {
+    centre.point[i] = marginals[i].mean;
+    if (axes[i] != modes::Axis::scale) centre.scales[i] = metric.scale[i];
+    if (std::abs(marginals[i].correlation) > least_correlation)
+      suspects.insert({std::abs(marginals[i].correlation), i});
+    if (suspects.size() > most_necks) suspects.erase(std::prev(suspects.end()));
+  }
+  for (const auto& [correlation, i] : suspects) {
+    Stability neck = probe_neck(objective, space, centre, i, marginals[i], tolerable_mass);
+    if (least_neck_factor * neck.step < stability.step) stability = std::move(neck);
+  }
+  return stability;
+}
+
+}  // namespace warpfrog::stiffness

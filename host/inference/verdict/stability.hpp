@@ -1,16 +1,15 @@
 // How small a leapfrog step must be for the sampler to reach nearly all of the posterior.
 //
-// The stiffness at a point is the root of the largest curvature there, in whitened coordinates, and leapfrog
-// is unstable where the step times the stiffness exceeds 2. Chains seldom enter such a region, so neither
-// their draws nor their divergences tell its mass. Subset simulation (Au and Beck 2001) does: it follows the
-// stiffest draws into ever stiffer regions, with steps that are stable there.
+// Chains seldom enter a region that is too stiff for their step, so neither their draws nor their divergences
+// tell its mass. Subset simulation (Au and Beck 2001) does: it follows the stiffest draws into ever stiffer
+// regions, with steps that are stable there.
 #pragma once
 
 #include <cstdint>
 #include <vector>
 
 #include "host/inference/adaptation/metric.hpp"
-#include "host/inference/modes/objective.hpp"
+#include "host/inference/modes/search.hpp"
 
 namespace warpfrog {
 
@@ -34,8 +33,11 @@ struct Stability {
   std::vector<StiffTail> tails;
 };
 
-// `draws` is [draw][dimension], made with `step`. Its integers follow the metric's coordinates, and are held.
-Stability probe_stability(modes::Objective& objective, const Metric& metric, const std::vector<double>& draws,
-                          double step, double tolerable_mass, std::uint32_t seed);
+namespace stiffness {
 
+// `draws` is [draw][dimension], made with `step`. Its integers follow the metric's coordinates, and are held.
+Stability probe(modes::Objective& objective, const Metric& metric, std::span<const modes::Axis> axes,
+                const std::vector<double>& draws, double step, double tolerable_mass, std::uint32_t seed);
+
+}  // namespace stiffness
 }  // namespace warpfrog

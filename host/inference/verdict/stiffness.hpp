@@ -1,0 +1,50 @@
+// The posterior as the sampler sees it, in the metric's whitened coordinates, and its stiffness there: the
+// root of the largest curvature. Leapfrog is unstable where the step times the stiffness exceeds 2.
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "host/inference/adaptation/metric.hpp"
+#include "host/inference/modes/objective.hpp"
+#include "kernels/samplers/launch.hpp"
+
+namespace warpfrog::stiffness {
+
+struct Particle {
+  modes::Point position;  // whitened coordinates, followed by the integers
+  modes::Point gradient = {};
+  double log_density = 0;
+  double stiffness = 0;
+};
+
+class Whitened {
+ public:
+  // `step` is the sampler's.
+  Whitened(modes::Objective& objective, const Metric& metric, double step);
+  Whitened(const Whitened&) = delete;
+  Whitened& operator=(const Whitened&) = delete;
+
+  // Of the continuous part.
+  std::size_t size() const { return size_; }
+  std::span<double> continuous(modes::Point& position) const { return {position.data(), size_}; }
+
+  // From points of the model, as [point][dimension], with all their members filled in. And the way back.
+  std::vector<Particle> particles_at(const std::vector<double>& points);
+  modes::Point point_of(const Particle& particle) const;
+
+  // The first fills in the log densities and the gradients, and the second then the stiffness.
+  void evaluate(std::vector<Particle>& particles);
+  void measure(std::vector<Particle>& particles);
+
+ private:
+  modes::Objective& objective_;
+  std::vector<double> numbers_;
+  MetricView metric_;
+  std::size_t size_;
+  double step_;
+  modes::Point first_direction_;
+  std::vector<double> points_;
+};
+
+}  // namespace warpfrog::stiffness

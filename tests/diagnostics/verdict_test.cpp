@@ -127,24 +127,73 @@ TEST(Verdict, AsksForTheDrawsThatReachTheTarget) {
 }
 
 TEST(Verdict, JudgesDivergencesByTheirRate) {
-  expect_says(verdict_of(many_short_chains(), {.divergences = 16}), true, {"16 of 102400"});
+  expect_says(verdict_of(many_short_chains(), {.divergences = 16, .step_excess = 1}), true, {"16 of 102400"});
   const Verdict funnel = verdict_of(many_short_chains(), {.divergences = 400});
-  expect_says(funnel, false, {"non-centred", "--target-accept"});
+  expect_says(funnel, false, {"may be missed", "--target-accept"});
   EXPECT_FALSE(funnel.draws_needed);
   const Simulated small(2, 4, 1000, 0, 11);
-  expect_says(verdict_of(small, {.divergences = 3}), true, {"diverged"});
-  expect_says(verdict_of(small, {.divergences = 16}), false, {"diverged"});
+  expect_says(verdict_of(small, {.divergences = 3, .step_excess = 1}), true, {"diverged"});
+  expect_says(verdict_of(small, {.divergences = 16, .step_excess = 1}), false, {"a jump in the density"});
 }
 
 TEST(Verdict, ToleratesFewerDivergencesInSlowChains) {
-  expect_says(verdict_of({2, 16, 2000, 0, 11}, {.divergences = 30}), true, {"diverged"});
-  expect_says(verdict_of({2, 16, 2000, 0.93, 11}, {.divergences = 30}), false, {"may be missed"});
+  expect_says(verdict_of({2, 16, 2000, 0, 11}, {.divergences = 30, .step_excess = 1}), true, {"diverged"});
+  expect_says(verdict_of({2, 16, 2000, 0.93, 11}, {.divergences = 30, .step_excess = 1}), false,
+              {"may be missed"});
 }
 
-TEST(Verdict, FailsRareDivergencesWhereEBfmiShowsAFunnel) {
+TEST(Verdict, ExcusesDivergencesOnlyOnEvidence) {
   const Simulated run(2, 4, 4000, 0, 11);
-  expect_says(verdict_of(run, {.divergences = 2, .e_bfmi = {0.2, 0.25, 0.31, 0.18}}), false, {"funnel"});
-  expect_says(verdict_of(run, {.divergences = 2, .e_bfmi = {0.9, 1.1, 0.8, 0.7}}), true, {"diverged"});
+  expect_says(verdict_of(run, {.divergences = 1}), false, {"Even a few"});
+  expect_says(verdict_of(run, {.divergences = 1, .step_excess = 1}), true, {"A probe", "99.9%"});
+  expect_says(verdict_of(run, {.divergences = 1, .step_excess = 5}), false, {"5 times too long"});
+  expect_says(verdict_of(run, {.step_excess = 5}), false, {"5 times too long"});
+  const Verdict unreached = verdict_of(run, {.step_excess = 1, .stiff_draws = 2, .expected_stiff_draws = 30});
+  expect_says(unreached, false, {"seldom reach"});
+  EXPECT_GT(unreached.draws_needed, 4000);
+}
+
+TEST(Verdict, FailsALowEBfmi) {
+  const Simulated run(2, 4, 4000, 0, 11);
+  expect_says(verdict_of(run, {.e_bfmi = {0.2, 0.25, 0.31, 0.18}}), false, {"3 of 4 chains"});
+  expect_says(verdict_of(run, {.e_bfmi = {0.9, 1.1, 0.8, 0.7}}), true, {});
+}
+
+TEST(Verdict, AdvisesOnlyWhatTheProgramAndTheOptionsLack) {
+  const Simulated run(2, 4, 1000, 0, 11);
+  expect_says(verdict_of(run, {.step_excess = 5, .program = ProgramTraits{.centred = {"theta"}}}), false,
+              {"Write theta in the non-centred form", "--target-accept"});
+  const std::string text = text_of(verdict_of(run, {.max_depth_hits = 1000,
+                                                    .step_excess = 5,
+                                                    .has_fixed_step = true,
+                                                    .has_dense_metric = true,
+                                                    .program = ProgramTraits()}));
+  EXPECT_NE(text.find("--step-size"), std::string::npos) << text;
+  for (const char* phrase : {"centred", "--target-accept", "dense"})
+    EXPECT_EQ(text.find(phrase), std::string::npos) << text;
+}
+
+TEST(Verdict, FailsADisagreementInADerivedQuantity) {
+  for (const bool is_discrete : {false, true}) {
+    for (const std::size_t apart : {1, 5}) {
+      Simulated run(3, 16, 200, 0.2, 19);
+      run.transform(0, [&](double x, std::size_t chain, auto) {
+        const double shifted = chain < apart ? x + 6 : x;
+        return is_discrete ? std::round(shifted) : shifted;
+      });
+      expect_says(verdict_of(run, {}, 1), false, {"x[1]"});
+    }
+  }
+}
+
+TEST(Verdict, PassesTensOfThousandsOfHealthyOutputs) {
+  constexpr std::size_t derived = 20000;
+  Simulated run(derived + 2, 4, 64, 0.2, 20);
+  for (std::size_t v = 0; v < derived; v += 4) {
+    run.transform(v, [](double x, auto, auto) { return x > 2.5; });
+    run.transform(v + 1, [](double x, auto, auto) { return std::fmax(x - 2, 0); });
+  }
+  expect_says(verdict_of(run, {.ess_target = 50}, derived), true, {});
 }
 
 TEST(Verdict, FailsNonFiniteParameters) {
@@ -173,8 +222,8 @@ TEST(Verdict, PassesARunWithoutParameters) {
 }
 
 TEST(Verdict, OnlyWarnsOfInefficiency) {
-  const RunEvidence evidence{.max_depth_hits = 1000, .e_bfmi = {0.1, 0.2, 0.9, 0.25}};
-  expect_says(verdict_of({2, 4, 1000, 0, 16}, evidence), true, {"25%", "--max-depth", "3 of 4 chains"});
+  const RunEvidence evidence{.max_depth_hits = 1000};
+  expect_says(verdict_of({2, 4, 1000, 0, 16}, evidence), true, {"25%", "--max-depth", "--metric dense"});
 }
 
 TEST(Verdict, NamesTheWorstVariablesOnly) {
@@ -207,7 +256,8 @@ TEST_P(HealthyRuns, PassAtLeast98Of100) {
   for (int seed = 0; seed < 100; ++seed) {
     Simulated run(shape.parameters + 1, shape.chains, shape.draws, shape.correlation, 100 + seed);
     if (shape.heavy_tails) run.transform(0, [](double x, auto, auto) { return std::sinh(x * x * x); });
-    const Verdict verdict = verdict_of(run, {.divergences = shape.chains * shape.draws * 16 / 100'000});
+    const Verdict verdict =
+        verdict_of(run, {.divergences = shape.chains * shape.draws * 16 / 100'000, .step_excess = 1});
     failed += !verdict.converged;
     if (!verdict.converged) reasons += text_of(verdict);
   }

@@ -116,7 +116,8 @@ TEST_F(SampleTest, AProgramWithoutParametersOnlyGenerates) {
 }
 
 TEST_F(SampleTest, ExplainsWhyThereIsNoStart) {
-  const std::string program = "parameters { real x; } model { 1 ~ normal(0, x - 100); x ~ normal(110, 1); }";
+  const std::string program =
+      "parameters { real x; } model { 1 ~ normal(0, x - 100); target += -square(x - 110); }";
   const std::string message = refusal(program);
   EXPECT_TRUE(mentions(message, "no valid starting point"));
   EXPECT_TRUE(mentions(message, "normal"));

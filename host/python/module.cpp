@@ -12,10 +12,10 @@
 #include <chrono>
 #include <new>
 
-#include "host/python/compiled_model.hpp"
 #include "host/python/job.hpp"
 #include "host/python/keywords.hpp"
 #include "host/python/netcdf.hpp"
+#include "host/services/compiled_model.hpp"
 #include "host/support/error.hpp"
 
 namespace warpfrog::python {

@@ -81,7 +81,8 @@ Checkpoint::Checkpoint(const fs::path& fit, std::optional<double> every)
       every_(every),
       last_kept_(0) {
   if (every && !(*every >= 0))
-    throw UserError(fmt::format("{} must be at least 0 seconds, but is {}", option_name("checkpoint_every"), *every));
+    throw UserError(
+        fmt::format("{} must be at least 0 seconds, but is {}", option_name("checkpoint_every"), *every));
   std::error_code error;
   for (const fs::path& path : {path_, scratch_}) {
     const fs::file_type type = fs::symlink_status(path, error).type();
@@ -110,8 +111,8 @@ std::optional<double> Checkpoint::earlier_work() const {
 }
 
 void Checkpoint::refuse_as_busy() const {
-  throw UserError(
-      fmt::format("another run is writing {}. Wait for it, stop it, or give another {}", name_, option_name("output")));
+  throw UserError(fmt::format("another run is writing {}. Wait for it, stop it, or give another {}", name_,
+                              option_name("output")));
 }
 
 // Short runs may share an output, as they always could, since none of them saves a state.
@@ -122,7 +123,8 @@ void Checkpoint::claim(bool restart, const Notify& notify) {
     if (try_lock() && restart) return;
     seconds = earlier_work();
   } catch (const UserError& error) {
-    throw UserError(fmt::format("{} is in the way: {}. {} discards it", name_, error.what(), option_name("restart")));
+    throw UserError(
+        fmt::format("{} is in the way: {}. {} discards it", name_, error.what(), option_name("restart")));
   } catch (const std::system_error& error) {
     throw UserError(fmt::format("cannot write the checkpoint {}: {}", name_, error.code().message()));
   }
@@ -130,8 +132,8 @@ void Checkpoint::claim(bool restart, const Notify& notify) {
   if (!file_) refuse_as_busy();
   const std::string what = fmt::format("{} holds {} of an unfinished run", name_, duration_text(*seconds));
   if (*seconds >= long_run_seconds) {
-    throw UserError(
-        fmt::format("{}. `{}` continues it, and {} discards it", what, resume_command(fit_), option_name("restart")));
+    throw UserError(fmt::format("{}. `{}` continues it, and {} discards it", what, resume_command(fit_),
+                                option_name("restart")));
   }
   if (notify) notify(what + ", which this run replaces");
 }

@@ -1,4 +1,7 @@
 // `sample`, `resume` and `summary`: the commands that give a judged summary of draws.
+#include <algorithm>
+#include <array>
+
 #include "host/analysis/summarize_files.hpp"
 #include "host/services/commands/commands.hpp"
 #include "host/services/model_jobs.hpp"
@@ -37,6 +40,13 @@ void write_result(JsonWriter& json, const Fit& fit, double total_seconds) {
   json.member("metric_rank", run.metric_rank);
   json.member("gradients", run.gradients);
   json.member("restarted_chains", run.restarted_chains);
+  json.objects("moves", run.moves, [&](const MovedChains& move) {
+    constexpr std::array kinds = {"from_slope", "from_mode", "to_mode"};
+    json.member("kind", kinds.at(static_cast<std::size_t>(move.kind)));
+    json.member("chains", move.chains);
+    json.member("place", move.place);
+    json.member("log_weight", move.log_weight);
+  });
   if (run.traffic) {
     json.object("traffic", [&] {
       json.member("warmup_bytes", run.traffic->warmup_bytes);
@@ -64,15 +74,27 @@ void write_stopped_run(JsonWriter& json, const Fit& fit) {
   json.member("warnings", fit.run.verdict.warnings);
 }
 
+// What warm-up met and dealt with. None of it counts against the verdict.
+std::string warmup_notes(const SampleResult& run) {
+  constexpr std::size_t most_notes = 3;  // of each kind, as the JSON has all
+  std::string text;
+  for (std::size_t i = 0; i < std::min(run.moves.size(), most_notes); ++i)
+    text += wrapped(sentence_for(run.moves[i]));
+  if (run.moves.size() > most_notes)
+    text += fmt::format("And {}.\n", counted(run.moves.size() - most_notes, "more move"));
+  return text;
+}
+
 std::string sample_table(const Fit& fit, const View& view, double seconds) {
   const SampleResult& run = fit.run;
   const std::string hint = fit.file.empty()
                                ? option_name("all") + " shows all."
                                : fmt::format("`warpfrog summary {} --all` shows all.", fit.file.string());
   const std::string device = run.devices > 1 ? fmt::format("{} x {}", run.devices, run.device) : run.device;
-  std::string text = fmt::format("{} on {}, after {} of warm-up, with seed {}\n\n{}\n{}",
-                                 shape_of(run.chains, run.draws), device, run.warmup, fit.seed,
-                                 summary_table(fit, view, std::nullopt, hint), verdict_text(run, view));
+  std::string text =
+      fmt::format("{} on {}, after {} of warm-up, with seed {}\n\n{}\n{}", shape_of(run.chains, run.draws),
+                  device, run.warmup, fit.seed, summary_table(fit, view, std::nullopt, hint),
+                  verdict_text(run, view) + warmup_notes(run));
   if (fit.file.empty()) return text;
   return text + fmt::format("\nWrote {} in {:.2f} s, of which {:.2f} s compiling.\n", fit.file.string(),
                             seconds, run.seconds.compile);

@@ -12,7 +12,7 @@
 #include "host/inference/density.hpp"
 #include "host/services/request.hpp"
 
-namespace warpfrog::python {
+namespace warpfrog {
 
 // Each step of `prepare` must have ended before the functions that need it are called. Those may then be
 // called from several threads. Points are unconstrained, as [count][dimension].
@@ -65,4 +65,4 @@ class CompiledModel : public std::enable_shared_from_this<CompiledModel> {
   mutable std::mutex device_;
 };
 
-}  // namespace warpfrog::python
+}  // namespace warpfrog

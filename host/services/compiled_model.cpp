@@ -1,4 +1,4 @@
-#include "host/python/compiled_model.hpp"
+#include "host/services/compiled_model.hpp"
 
 #include <algorithm>
 #include <cstdint>
@@ -11,7 +11,7 @@
 #include "host/services/commands/commands.hpp"
 #include "models/stan/observed/attribution.hpp"
 
-namespace warpfrog::python {
+namespace warpfrog {
 namespace {
 
 std::size_t count_elements(const std::vector<Variable>& variables) {
@@ -127,4 +127,4 @@ void CompiledModel::unconstrain(const double* values, std::size_t count, double*
   }
 }
 
-}  // namespace warpfrog::python
+}  // namespace warpfrog

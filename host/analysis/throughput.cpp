@@ -8,6 +8,7 @@
 #include "host/inference/starts/approach.hpp"
 #include "host/inference/starts/starts.hpp"
 #include "host/support/error.hpp"
+#include "host/support/option_text.hpp"
 
 namespace warpfrog {
 namespace {
@@ -82,9 +83,10 @@ double Workload::leapfrog_steps() {
 
 std::vector<ThroughputCurve> measure_throughput(const BenchJob& job, const Notify& notify) {
   if (job.most_chains < 1 || job.most_chains > most_bench_chains) {
-    throw UserError(fmt::format("--chains must be from 1 to {}", most_bench_chains));
+    throw UserError(fmt::format("{} must be from 1 to {}", option_name("chains"), most_bench_chains));
   }
-  if (!(job.seconds > 0 && job.seconds <= 60)) throw UserError("--seconds must be above 0 and at most 60");
+  if (!(job.seconds > 0 && job.seconds <= 60))
+    throw UserError(option_name("seconds") + " must be above 0 and at most 60");
   const Program program = job.model.load_program();
   const Model model(program, load_data(job.model.data, program, notify).values, 1);
   const Graph graph = Workload::trace(model);

@@ -7,6 +7,7 @@
 
 #include "host/backends/ranks/rank_pool.hpp"
 #include "host/backends/shards/thread_pool.hpp"
+#include "host/support/option_text.hpp"
 
 namespace warpfrog {
 namespace {
@@ -50,8 +51,8 @@ Placement spread_over_ranks(BackendRecipe recipe, int chains, std::shared_ptr<Gp
       .device = name_of(recipe.device.kind), .chains = chains, .devices = split.speeds.size()};
   if (placement.devices < speeds.size()) {
     placement.advice =
-        fmt::format("the chains are enough for only {} of the {} ranks. --chains {} would use all",
-                    placement.devices, speeds.size(), room);
+        fmt::format("the chains are enough for only {} of the {} ranks. {} would use all", placement.devices,
+                    speeds.size(), option_with("chains", std::to_string(room)));
   }
   const int width = recipe.kernel.inputs;
   placement.backend =

@@ -14,6 +14,7 @@
 
 #include "host/inference/chains/walkers.hpp"
 #include "host/support/available_memory.hpp"
+#include "host/support/option_text.hpp"
 
 namespace warpfrog {
 namespace {
@@ -137,18 +138,22 @@ bool reduce(Shape& shape, double Shape::*count, double least, const Fits& fits) 
   return fits(shape);
 }
 
+std::string set_to(std::string_view id, double count) {
+  return option_with(id, fmt::format("{:.0f}", count));
+}
+
 // Each is enough by itself.
 std::vector<std::string> remedies(const Shape& shape, const SampleOptions& options, const Fits& fits) {
   std::vector<std::string> found;
   if (Shape other = shape;
       reduce(other, &Shape::draws, std::max(20.0, shape.saved_draws.value_or(0)), fits)) {
-    found.push_back(shape.saved_draws ? fmt::format("--draws {:.0f}", other.draws)
-                    : options.draws
-                        ? fmt::format("--draws {:.0f} (--thin keeps the chains as long)", other.draws)
-                        : fmt::format("--ess {:.0f}", other.rows()));
+    found.push_back(shape.saved_draws ? set_to("draws", other.draws)
+                    : options.draws   ? set_to("draws", other.draws) + " (" + option_name("thin") +
+                                          " keeps the chains as long)"
+                                    : set_to("ess", other.rows()));
   }
   if (Shape other = shape; reduce(other, &Shape::threads, 1, fits))
-    found.push_back(fmt::format("--threads {:.0f}", other.threads));
+    found.push_back(set_to("threads", other.threads));
   if (shape.saved_draws) return found;
   // With fewer chains, an ESS takes more draws of each.
   const Fits fits_with_chains = [&](Shape other) {
@@ -156,23 +161,25 @@ std::vector<std::string> remedies(const Shape& shape, const SampleOptions& optio
     return fits(other);
   };
   if (Shape other = shape; options.sampler != "slice" && reduce(other, &Shape::chains, 1, fits_with_chains))
-    found.push_back(fmt::format("--chains {:.0f}", other.chains));
+    found.push_back(set_to("chains", other.chains));
   Shape thrifty = shape;
   thrifty.is_dense = false;
-  if (fits(thrifty)) found.emplace_back("--metric low-rank");
+  if (fits(thrifty)) found.push_back(option_with("metric", "low-rank"));
   thrifty = shape;
   thrifty.elements = shape.parameter_elements;
   thrifty.kept_elements = std::min(shape.kept_elements, shape.parameter_elements);
-  if (fits(thrifty)) found.emplace_back("--keep with the parameters alone");
+  if (fits(thrifty)) found.push_back(option_name("keep") + " with the parameters alone");
   if (Shape other = shape; found.empty() && !reduce(other, &Shape::chains, 4, fits_with_chains) &&
                            options.draws && reduce(other, &Shape::draws, 20, fits)) {
-    found.push_back(fmt::format("--chains {:.0f} --draws {:.0f}", other.chains, other.draws));
+    found.push_back(set_to("chains", other.chains) + ' ' + set_to("draws", other.draws));
   }
   return found;
 }
 
 std::string advice(const std::vector<std::string>& remedies) {
-  if (remedies.empty()) return "Fewer --chains or --draws would not be enough: it needs a larger machine";
+  if (remedies.empty())
+    return "Fewer " + option_name("chains") + " or " + option_name("draws") +
+           " would not be enough: it needs a larger machine";
   std::string text = "It would fit with " + remedies.front();
   for (std::size_t k = 1; k < remedies.size(); ++k) text += ", or " + remedies[k];
   return text;
@@ -185,11 +192,12 @@ void require_memory(const Shape& shape, const SampleOptions& options, const Avai
   std::vector<std::string> found = remedies(shape, options, fits);
   const double total = shape.memory() + machine.resident;
   if (shape.memory() <= machine.bytes)
-    found.push_back(fmt::format("--memory {:.0f}M", 1.05 * total / (1 << 20)));
+    found.push_back(option_with("memory", fmt::format("{:.0f}M", 1.05 * total / (1 << 20))));
   throw UserError(fmt::format(
       "{:.0f} chains of {:.0f} draws need {} of memory, even with the draws on disk, and {} allows {}. {}",
-      shape.chains, shape.draws, bytes_text(total), room < machine.bytes ? "--memory" : machine.bound,
-      bytes_text(room + machine.resident), advice(found)));
+      shape.chains, shape.draws, bytes_text(total),
+      room < machine.bytes ? option_name("memory") : machine.bound, bytes_text(room + machine.resident),
+      advice(found)));
 }
 
 void require_disk(const Shape& shape, const SampleOptions& options, const AvailableMemory& machine,
@@ -210,7 +218,7 @@ void require_disk(const Shape& shape, const SampleOptions& options, const Availa
   };
   if (bytes(shape) == 0 || fits(shape)) return;
   std::vector<std::string> found = remedies(shape, options, fits);
-  found.emplace_back("--output on a larger disk");
+  found.push_back(option_name("output") + " on a larger disk");
   throw std::runtime_error(
       fmt::format("not enough space in {}: {:.0f} chains of {:.0f} draws need {} there, and {}. {}", folder,
                   shape.chains, shape.draws, bytes_text(bytes(shape)),

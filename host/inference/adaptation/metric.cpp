@@ -7,6 +7,7 @@
 #include <numeric>
 
 #include "host/inference/adaptation/spectrum.hpp"
+#include "host/support/option_text.hpp"
 #include "kernels/samplers/launch.hpp"
 
 namespace warpfrog {
@@ -155,7 +156,8 @@ std::vector<double> Metric::packed() const {
 
 Metric given_metric(const Data& values, int dimension) {
   const auto found = values.find("inv_metric");
-  if (found == values.end()) throw UserError("the file for --metric has no variable `inv_metric`");
+  if (found == values.end())
+    throw UserError("the file for " + option_name("metric") + " has no variable `inv_metric`");
   const DataVariable& given = found->second;
   const auto refuse = [&](std::string_view cause) {
     return UserError(fmt::format("{}: `inv_metric` {}", given.source, cause));

@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include "host/support/huge_pages.hpp"
+#include "host/support/option_text.hpp"
 #include "host/support/stop.hpp"
 #include "models/graph/replay.hpp"
 
@@ -42,8 +43,9 @@ std::vector<Variable> kept_variables(const Model& model, const std::vector<std::
   std::vector<Variable> kept = model.output_variables();
   for (const std::string& name : keep) {
     if (has_name(kept, name)) continue;
-    throw UserError(fmt::format(
-        "--keep names `{}`, which is not a parameter, transformed parameter or generated quantity", name));
+    throw UserError(
+        fmt::format("{} names `{}`, which is not a parameter, transformed parameter or generated quantity",
+                    option_name("keep"), name));
   }
   if (keep.empty()) return kept;
   std::erase_if(kept,

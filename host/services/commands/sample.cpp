@@ -47,6 +47,13 @@ void write_result(JsonWriter& json, const Fit& fit, double total_seconds) {
     json.member("place", move.place);
     json.member("log_weight", move.log_weight);
   });
+  json.objects("rejections", run.rejections, [&](const Rejections& line) {
+    json.member("place", printable(line.place));
+    json.member("cause", printable(line.cause));
+    json.member("warmup", line.in_warmup);
+    json.member("sampling", line.in_sampling);
+    json.member("generated_quantities", line.in_generated_quantities);
+  });
   if (run.traffic) {
     json.object("traffic", [&] {
       json.member("warmup_bytes", run.traffic->warmup_bytes);
@@ -82,6 +89,13 @@ std::string warmup_notes(const SampleResult& run) {
     text += wrapped(sentence_for(run.moves[i]));
   if (run.moves.size() > most_notes)
     text += fmt::format("And {}.\n", counted(run.moves.size() - most_notes, "more move"));
+  std::size_t shown = 0;
+  for (const Rejections& line : run.rejections) {
+    if (line.in_warmup == 0 || ++shown > most_notes) continue;
+    text += wrapped(
+        printable(fmt::format("Warm-up rejected {}{}{}. For example: {}", counted(line.in_warmup, "proposal"),
+                              line.place.empty() ? "" : " at ", line.place, line.cause)));
+  }
   return text;
 }
 

@@ -83,9 +83,9 @@ def test_an_unknown_keyword_is_a_type_error():
 def test_stored_warnings_are_spelt_by_whoever_reads_them():
     fit = warpfrog.sample(FUNNEL, seed=1, chains=4, draws=100, warmup=0, step_size=2, output="funnel.nc")
     for warnings in (fit.warnings, warpfrog.summary("funnel.nc")["warnings"]):
-        assert "target_accept=" in " ".join(warnings) and "--" not in " ".join(warnings)
+        assert "step_size=" in " ".join(warnings) and "--" not in " ".join(warnings)
     stored = xarray.load_datatree("funnel.nc", engine="h5netcdf").attrs["warnings"]
-    assert "--target-accept" in stored and stored.isascii()
+    assert "--step-size" in stored and stored.isascii()
 
 
 def test_an_export_of_a_fit_in_memory_has_the_permissions_of_a_new_file():

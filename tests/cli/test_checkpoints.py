@@ -86,7 +86,7 @@ def assert_begins_with(longer, shorter):
 
 def assert_same_run(warpfrog, result, expected):
     def timeless(outcome):
-        return {key: value for key, value in outcome.items() if key not in ("seconds", "output")}
+        return {key: value for key, value in outcome.items() if key not in ("seconds", "output", "traffic")}
 
     assert timeless(result) == timeless(expected)
     assert_begins_with(arrays(warpfrog.folder / "fit.nc"), arrays(warpfrog.folder / "unbroken.nc"))

@@ -84,6 +84,9 @@ TEST(Counts, WithAMassWrittenOutAreDrawnIfItAddsUpToOne) {
   expect_both(
       Case(masses + "log(p[c + 1]);", {"k"}, "", "real mu; real sigma;"), [](double k) { return k == 0; },
       0.3);
+  expect_both(
+      Case("for (c in k[2:3]) target += poisson_lpmf(c | sigma) - log1m_exp(-sigma);"),
+      [](double k) { return k; }, -2 / std::expm1(-2));
   const Case unnormalised("for (c in k) target += poisson_lpmf(c | sigma) - sigma;");
   expect_error([&] { stan::Predictive{unnormalised.attribution}; }, {":3:", "cannot draw k[1]"});
 }
@@ -98,6 +101,17 @@ TEST(Transforms, AreUndoneInADraw) {
   expect_predicted(
       Case("(y - mu) / sigma ~ std_normal(); target += -3 * log(sigma);", {"y"}),
       [](double y) { return y < 2; }, below(2));
+}
+
+TEST(Transforms, KeepAMeanWhereAFormulaGivesIt) {
+  EXPECT_NEAR(predicted_mean(Case("(y - mean(y)) / 4 ~ student_t(3, mu, sigma);"), 0), 2.7, 1e-12);
+  EXPECT_NEAR(predicted_mean(Case("-2 * log(y + 1) ~ normal(mu, sigma);"), 0), std::expm1(-0.15 + 0.5),
+              1e-12);
+  EXPECT_NEAR(predicted_mean(Case("log10(y) ~ normal(mu, 0.5);"), 0),
+              std::pow(10, 0.3 + 0.125 * std::log(10)), 1e-12);
+  for (const char* statements :
+       {"sqrt(y) ~ normal(mu, sigma);", "log(y) ~ logistic(mu, sigma);", "1 ./ y ~ normal(mu, sigma);"})
+    EXPECT_FALSE(stan::Predictive(Case(statements).attribution).has_means()) << statements;
 }
 
 TEST(Censoring, IsAllowedForInComparisons) {
@@ -149,6 +163,10 @@ TEST(Forwards, FollowsIndexesAndBranches) {
   expect_mean(
       stan::Predictive(chain.attribution, true).draws(1, 1), point,
       [](const Numbers& k) { return k[0] == 1; }, 0.6);
+  const Case frozen(
+      "y[2:3] ~ normal(mu * rose, sigma);", {}, "", "real mu; real<lower=0> sigma;",
+      "vector[2] rose; for (t in 2:3) if (y[t - 1] > 1) rose[t - 1] = 1; else rose[t - 1] = 0;");
+  expect_error([&] { stan::Predictive(frozen.attribution, true); }, {":1:", "earlier outcome"});
   const Case mutual("y[1] ~ normal(mu * y[2], 1); y[2] ~ normal(mu * y[1], 1);");
   expect_error([&] { stan::Predictive(mutual.attribution, true); }, {":3:", "depend on each other"});
 }

@@ -115,6 +115,14 @@ TEST(Normaliser, OfAVectorisedTruncationPairsUpByRow) {
   EXPECT_NEAR(counts.at(1), 1.2 - std::log(std::expm1(std::exp(1.2))), 1e-12);
 }
 
+TEST(Normaliser, AtTheHeadOfARunningSumIsNotGivenToTheFirstObservation) {
+  expect_error(
+      [] {
+        Case("real lp = -square(mu); for (v in y) lp += normal_lpdf(v | mu, 1) - log(sigma); target += lp;");
+      },
+      {":3:", "stands apart"});
+}
+
 TEST(ImputedValues, AreNotScored) {
   const std::string parameters = two_parameters + std::string("real imputed;");
   const std::string transformed = "vector[3] gap = [0, 1, 0]'; vector[3] filled = y; filled[2] = mean(y);";

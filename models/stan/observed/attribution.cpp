@@ -65,6 +65,9 @@ Attribution::Attribution(const TaggedModel& tagged, const std::vector<std::strin
       throw;
     try {
       follow(names);
+    } catch (const Untraceable&) {
+      if (is_named_) throw;
+      std::rethrow_exception(first);
     } catch (const UserError&) {
       if (is_named_ || is_transformed) throw;
       std::rethrow_exception(first);

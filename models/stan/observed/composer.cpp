@@ -57,10 +57,7 @@ std::vector<Real> Composer::draw(const Recipe& recipe, bool within_tail) {
       return either(condition, yes, draw(recipe.parts[1]));
     }
     case Recipe::Kind::inflated: return draw_inflated(recipe);
-    case Recipe::Kind::counted:
-      return {count_up([&](Real count) { return total_at(recipe.terms, group_.origins[0], count); },
-                       drawer_.uniform())
-                  .draw};
+    case Recipe::Kind::counted: return {count_from(recipe, drawer_.uniform()).draw};
     default: return Values(group_.origins.size(), not_a_number);
   }
 }
@@ -68,9 +65,9 @@ std::vector<Real> Composer::draw(const Recipe& recipe, bool within_tail) {
 std::vector<Real> Composer::mean(const Recipe& recipe) {
   switch (recipe.kind) {
     case Recipe::Kind::row: {
-      if (recipe.transform) return {};
       const Law law = law_of(recipe);
-      return recipe.parts.empty() || law.is_truncated() ? expectation(law) : mean(recipe.parts[0]);
+      return recipe.parts.empty() || law.is_truncated() ? untransformed_mean(recipe, law, expectation(law))
+                                                        : mean(recipe.parts[0]);
     }
     case Recipe::Kind::mixture: {
       const Values weights = softmax(log_weights(recipe));
@@ -88,8 +85,7 @@ std::vector<Real> Composer::mean(const Recipe& recipe) {
       return yes.empty() || no.empty() ? Values() : either(copy_(recipe.value), yes, no);
     }
     case Recipe::Kind::inflated: return mean_inflated(recipe);
-    case Recipe::Kind::counted:
-      return {count_up([&](Real count) { return total_at(recipe.terms, group_.origins[0], count); }, 0).mean};
+    case Recipe::Kind::counted: return {count_from(recipe, 0).mean};
     default: return {};
   }
 }
@@ -176,6 +172,14 @@ std::vector<Real> Composer::mean_inflated(const Recipe& recipe) {
     left -= mass;
   }
   return {total + left * beyond[0]};
+}
+
+CountedUp Composer::count_from(const Recipe& recipe, Real point) {
+  const auto log_mass = [&](Real steps) {
+    return total_at(recipe.terms, group_.origins[0], recipe.value + steps);
+  };
+  const CountedUp steps = count_up(log_mass, point);
+  return {recipe.value + steps.draw, recipe.value + steps.mean};
 }
 
 std::vector<Real> Composer::log_weights(const Recipe& mixture) {

@@ -27,13 +27,20 @@ class Composer {
   Values draw_row(const Recipe& row, Law law);
   Values draw_inflated(const Recipe& recipe);
   Values mean_inflated(const Recipe& recipe);
+  CountedUp count_from(const Recipe& recipe, Real point);
   Values log_weights(const Recipe& mixture);
   // The sum of the terms, with the observation at `value`.
   Real total_at(std::span<const Share> terms, int origin, Real value, bool guarded = true);
 
   // inverse.cpp. The observations that a row's left side was computed from.
   Values untransformed(const Recipe& row, Values outcome);
-  std::optional<Real> undo(Real x, int origin, Real goal);
+  Values untransformed_mean(const Recipe& row, const Law& law, Values mean);
+  // An operation that is not linear, and the value that it is to give.
+  struct Curve {
+    std::string_view name;
+    Real goal;
+  };
+  std::optional<Real> undo(Real x, int origin, Real goal, std::vector<Curve>* curves = nullptr);
   Real solve(Real x, int origin, Real goal);
 
   const LabelledTrace& trace_;

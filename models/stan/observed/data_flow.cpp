@@ -77,7 +77,35 @@ class DataFlow {
   Slots holds_data_;
 };
 
+bool reads_lag(const Expression& x, const std::vector<std::string>& names) {
+  const bool is_lag = x.op == Op::element && std::ranges::count(names, root_of(x).name) > 0 &&
+                      std::ranges::count(x.operands, Op::subtract, &Expression::op) > 0;
+  return is_lag || std::ranges::any_of(x.operands, [&](const Expression& y) { return reads_lag(y, names); });
+}
+
+bool chooses_by_lag(const Expression& x, const std::vector<std::string>& names) {
+  const bool chooses = x.op == Op::conditional || x.op == Op::logical_and || x.op == Op::logical_or;
+  return (chooses && reads_lag(x.operands[0], names)) ||
+         std::ranges::any_of(x.operands, [&](const Expression& y) { return chooses_by_lag(y, names); });
+}
+
+const Statement* first_branch_on_lag(const std::vector<Statement>& statements,
+                                     const std::vector<std::string>& names) {
+  for (const Statement& statement : statements) {
+    const auto branches = [&](const Expression& x) {
+      return statement.form == Statement::Form::branch ? reads_lag(x, names) : chooses_by_lag(x, names);
+    };
+    if (std::ranges::any_of(statement.expressions, branches)) return &statement;
+    if (const Statement* inner = first_branch_on_lag(statement.body, names)) return inner;
+  }
+  return nullptr;
+}
+
 }  // namespace
+
+const Statement* find_branch_on_lag(const Tree& tree, const std::vector<std::string>& names) {
+  return first_branch_on_lag(tree[Section::transformed_data], names);
+}
 
 std::set<const Statement*> plain_increments(const Tree& tree) {
   return DataFlow(tree, data_slots(tree)).plain;

@@ -1,5 +1,6 @@
 // A draw of a transformed outcome is taken back to the scale of the observation.
 #include <algorithm>
+#include <numbers>
 
 #include "models/graph/operations.hpp"
 #include "models/library/scalar_math.hpp"
@@ -10,9 +11,14 @@ namespace {
 
 // By the name that a kernel gives the function.
 constexpr std::pair<std::string_view, Real (*)(Real)> inverse_functions[] = {
-    {"log", exp},         {"exp", log},
-    {"log1p", expm1},     {"expm1", log1p},
-    {"inv_logit", logit}, {"sqrt", [](Real x) { return select(x >= 0, square(x), not_a_number); }}};
+    {"log", exp},
+    {"log10", [](Real x) { return exp(std::numbers::ln10 * x); }},
+    {"log2", [](Real x) { return exp(std::numbers::ln2 * x); }},
+    {"exp", log},
+    {"log1p", expm1},
+    {"expm1", log1p},
+    {"inv_logit", logit},
+    {"sqrt", [](Real x) { return select(x >= 0, square(x), not_a_number); }}};
 
 }  // namespace
 
@@ -29,8 +35,26 @@ std::vector<Real> Composer::untransformed(const Recipe& row, Values outcome) {
   return outcome;
 }
 
+// A mean passes through shifts and scales, and that of a normal through one logarithm too.
+std::vector<Real> Composer::untransformed_mean(const Recipe& row, const Law& law, Values mean) {
+  if (!row.transform) return mean;
+  if (mean.size() != 1) return {};
+  const Real x = row.transform->scalar();
+  std::vector<Curve> curves;
+  const std::optional<Real> centre = undo(x, group_.origins[0], mean[0], &curves);
+  if (!centre || curves.empty()) return centre ? Values{*centre} : Values();
+  if (curves.size() > 1 || !curves[0].name.starts_with("log") || law.density->family != "normal") return {};
+  // Adding half the variance on the logarithm's own scale turns the median into the mean.
+  undo(x, group_.origins[0], mean[0] + law.arguments[2].scalar(), &curves);
+  const double base = curves[0].name == "log10"  ? std::numbers::ln10
+                      : curves[0].name == "log2" ? std::numbers::ln2
+                                                 : 1;
+  const Real shift = 0.5 * base * (curves[1].goal - curves[0].goal) * law.arguments[2].scalar();
+  return {undo(x, group_.origins[0], mean[0] + shift).value()};
+}
+
 // Undoes one operation at a time. Nothing if one has no inverse here, or reads the observation twice.
-std::optional<Real> Composer::undo(Real x, int origin, Real goal) {
+std::optional<Real> Composer::undo(Real x, int origin, Real goal, std::vector<Curve>* curves) {
   namespace op = operations;
   const auto reads = [&](Real y) { return trace_.reach(y).may_read(origin); };
   while (trace_.origin_of(x) != origin) {
@@ -42,6 +66,8 @@ std::optional<Real> Composer::undo(Real x, int origin, Real goal) {
     for (Real& other : operands) other = copy_(other);
     const auto inverse =
         std::ranges::find(inverse_functions, primitive->code, [](const auto& entry) { return entry.first; });
+    const bool is_curve = inverse != std::end(inverse_functions) || (primitive == &op::divide && own == 1);
+    if (is_curve && curves != nullptr) curves->push_back({primitive->code, goal});
     if (inverse != std::end(inverse_functions)) {
       goal = inverse->second(goal);
     } else if (primitive == &op::add || primitive == &op::sum) {

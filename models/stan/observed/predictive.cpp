@@ -9,6 +9,7 @@
 #include "models/graph/evaluate.hpp"
 #include "models/library/scalar_math.hpp"
 #include "models/stan/observed/composer.hpp"
+#include "models/stan/observed/forwards.hpp"
 
 namespace warpfrog::stan {
 namespace {
@@ -41,41 +42,6 @@ void list_calls(const LabelledTrace& trace, const Recipe& recipe, std::vector<co
   shape.push_back(recipe.kind == Recipe::Kind::row ? trace.factor(recipe.factor)->density : nullptr);
   if (recipe.transform) shape.push_back(trace.primitive(recipe.transform->elements()[0]));
   for (const Recipe& part : recipe.parts) list_calls(trace, part, shape);
-}
-
-// For a trace of rows: whether an observed number enters the parameters of a distribution.
-bool reuses_observations(const Attribution& attribution) {
-  const LabelledTrace& trace = attribution.trace();
-  const std::vector<std::string> names = attribution.observed_variables();
-  Roots roots(trace.provenance(), trace.tape());
-  std::vector<bool> reads(trace.graph().size());
-  const auto is_read = [&](Real x) -> bool {
-    if (!x.is_known()) return reads[x.id()];
-    const Roots::Root root = roots.of(x);
-    return root.source >= 0 && root.reads < trace.provenance().sources()[root.source].size &&
-           std::ranges::count(names, trace.provenance().sources()[root.source].name) > 0;
-  };
-  for (NodeId id = 0; id < trace.graph().size(); ++id)
-    reads[id] = std::ranges::any_of(trace.graph().operands(id), is_read);
-  return std::ranges::any_of(trace.factors(), [&](const Factor& row) {
-    return std::ranges::any_of(std::span(row.arguments).subspan(1), [&](const Value& argument) {
-      return std::ranges::any_of(argument.elements(), is_read);
-    });
-  });
-}
-
-// The imputed values of a series would be drawn as parameters, from their observed neighbours.
-void require_no_imputed_series(const LabelledTrace& trace, std::span<const Share> prior) {
-  const Likeness observations(trace);
-  for (const Share& share : prior) {
-    const Factor* row = trace.factor(share.value);
-    if (row == nullptr || row->form != Factor::Form::density || trace.reach(share.value).reads == 0 ||
-        !observations.are_like(*row))
-      continue;
-    trace.refuse(share.statement,
-                 "cannot simulate the data forwards: some of its values are parameters, which "
-                 "depend on observed ones");
-  }
 }
 
 }  // namespace
@@ -141,8 +107,9 @@ class Predictive::Tracer {
                           streams_per_observation * static_cast<double>(k);
     Graph::current()->set_site(0);
     drawer_.restart(Graph::input(dimension), Graph::input(dimension + 1) + Real::data(offset));
-    const Reading reading = owner_.kinds_[k].is_counted ? read_as_count(attribution_, k).value()
-                                                        : read_observation(attribution_, k, owner_.forwards_);
+    const std::optional<int> least = owner_.kinds_[k].least_count;
+    const Reading reading = least ? read_as_count(attribution_, k, *least).value()
+                                  : read_observation(attribution_, k, owner_.forwards_);
     Composer composer(trace_, attribution_.group(k), copy_, given_, drawer_);
     if (output == Output::mean) return composer.mean(reading.recipe);
     if (output == Output::completion) return composer.draw(*reading.censored, true);
@@ -168,11 +135,8 @@ Predictive::Predictive(const Attribution& attribution, bool forwards)
     : attribution_(&attribution), forwards_(forwards) {
   attribution.require_observations();
   const bool follows_first = forwards || attribution.compares_observations();
-  if (follows_first && !follow() && forwards && reuses_observations(attribution)) {
-    refuse_draw(attribution, 0,
-                "observations enter each other's distributions, and cannot be followed there");
-  }
-  if (forwards) require_no_imputed_series(attribution_->trace(), attribution_->prior());
+  if (follows_first) follow();
+  if (forwards) require_forward_series(*attribution_);
   try {
     prepare();
   } catch (const UserError&) {
@@ -199,11 +163,11 @@ void Predictive::prepare() {
   positions_.clear();
   elements_.clear();
   has_means_ = true;
-  std::map<std::vector<const void*>, std::size_t> examples;
+  std::map<std::vector<const void*>, std::vector<std::size_t>> alike;
   for (std::size_t k = 0; k < observations.size(); ++k) {
     std::vector<const void*> shape;
     kinds_.push_back(read_kind(k, shape));
-    examples.emplace(std::move(shape), k);
+    alike[shape].push_back(k);
     const Group& group = attribution_->group(k);
     for (std::size_t i = 0; i < observations[k].values.size(); ++i)
       positions_.push_back({group.is_counted ? std::numeric_limits<int>::max() : group.origins[i], k, i});
@@ -215,36 +179,34 @@ void Predictive::prepare() {
                             : attribution_->trace().provenance().observation({&position.origin, 1}));
   }
   pool_censored();
+  // Their order in the map follows addresses, and the first error must not.
+  std::set<std::vector<std::size_t>> in_order;
+  for (auto& entry : alike) in_order.insert(std::move(entry.second));
+  for (const std::vector<std::size_t>& each : in_order) try_example(each);
+}
 
-  // What fails for one observation of a statement nearly always fails for the first, before any long work.
-  for (const auto& [shape, k] : examples) {
-    const std::size_t element = std::ranges::find(positions_, k, &Position::observation) - positions_.begin();
-    const auto obstacle = [&]() -> std::exception_ptr {
-      try {
-        with_line(*attribution_, k, [&] { return read_observation(*attribution_, k, forwards_); });
-        draws(element, 1);
-        return nullptr;
-      } catch (const UserError&) {
-        return std::current_exception();
-      }
-    }();
-    if (obstacle && !read_as_count(*attribution_, k)) std::rethrow_exception(obstacle);
-    if (obstacle) {
-      for (std::size_t j = 0; j < kinds_.size(); ++j) {
-        std::vector<const void*> own;
-        read_kind(j, own);
-        kinds_[j].is_counted |= own == shape && read_as_count(*attribution_, j);
-      }
-      // Its masses must add up to 1.
+// What fails for one observation of a statement nearly always fails for the first, before any long work.
+void Predictive::try_example(std::span<const std::size_t> alike) {
+  const std::size_t element =
+      std::ranges::find(positions_, alike[0], &Position::observation) - positions_.begin();
+  try {
+    draws(element, 1);
+  } catch (const UserError&) {
+    if (!std::ranges::all_of(alike,
+                             [&](std::size_t k) { return read_as_count(*attribution_, k).has_value(); }))
+      throw;
+    // Counts start at 0, and categories and counts without zeros at 1. Their masses must add up to 1.
+    const auto adds_up_from = [&](int least) {
+      for (const std::size_t k : alike) kinds_[k].least_count = least;
       const Graph graph = draws(element, 1);
-      const auto fails = [&](std::vector<double> point) {
+      return std::ranges::any_of(probe_points(attribution_->trace()), [&](std::vector<double> point) {
         point.insert(point.end(), {1, 0});
-        return std::isnan(evaluate(graph, point).outputs[0]);
-      };
-      if (std::ranges::all_of(probe_points(attribution_->trace()), fails)) std::rethrow_exception(obstacle);
-    }
-    has_means_ = has_means_ && !identical(means(element, 1).outputs()[0], not_a_number);
+        return !std::isnan(evaluate(graph, point).outputs[0]);
+      });
+    };
+    if (!adds_up_from(0) && !adds_up_from(1)) throw;
   }
+  has_means_ = has_means_ && !identical(means(element, 1).outputs()[0], not_a_number);
 }
 
 Predictive::ObservationKind Predictive::read_kind(std::size_t observation,
@@ -253,12 +215,14 @@ Predictive::ObservationKind Predictive::read_kind(std::size_t observation,
     try {
       const Reading reading = read_observation(*attribution_, observation, forwards_);
       list_calls(attribution_->trace(), reading.recipe, shape);
-      return {reading.censored.has_value(), false,
+      return {reading.censored.has_value(),
+              {},
               attribution_->trace().factor(reading.recipe.first_row()->factor)->density->family};
     } catch (const Obstacle&) {
       if (!read_as_count(*attribution_, observation)) throw;
+      // Trying the example of these will find that they must be counted.
       shape = {attribution_->group(observation).shares[0].statement};
-      return {.is_counted = true};
+      return {};
     }
   });
 }

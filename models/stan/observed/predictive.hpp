@@ -47,13 +47,14 @@ class Predictive {
 
   struct ObservationKind {
     bool is_censored = false;
-    // It is a count that is drawn by adding up the masses of its values.
-    bool is_counted = false;
+    // For a count that is drawn by adding up the masses of its values: the first of those.
+    std::optional<int> least_count = {};
     std::string_view family = {};
   };
 
   bool follow();
   void prepare();
+  void try_example(std::span<const std::size_t> alike);
   ObservationKind read_kind(std::size_t observation, std::vector<const void*>& shape) const;
   void pool_censored();
   Graph trace(std::size_t first, std::size_t count, Output output) const;

@@ -267,13 +267,13 @@ Reading read_observation(const Attribution& attribution, std::size_t observation
   return RecipeReader(attribution, observation).run(forwards);
 }
 
-std::optional<Reading> read_as_count(const Attribution& attribution, std::size_t observation) {
+std::optional<Reading> read_as_count(const Attribution& attribution, std::size_t observation, int least) {
   const Group& group = attribution.group(observation);
   if (!attribution.trace().follows_numbers() || !attribution.observations()[observation].is_integer ||
       group.origins.size() != 1 || group.is_counted) {
     return {};
   }
-  return Reading{{.kind = Recipe::Kind::counted, .terms = group.shares}};
+  return Reading{{.kind = Recipe::Kind::counted, .terms = group.shares, .value = least}};
 }
 
 }  // namespace warpfrog::stan

@@ -24,7 +24,7 @@ struct Recipe {
     inflated,
     // `value`, whose log mass is the sum of `terms` with the observation at that value.
     atom,
-    // A count whose log mass is the sum of `terms`, at each value from 0 up.
+    // A count whose log mass is the sum of `terms`, at each value from `value` up.
     counted,
   };
 
@@ -58,6 +58,6 @@ struct Reading {
 Reading read_observation(const Attribution& attribution, std::size_t observation, bool forwards);
 
 // For a count that `read_observation` cannot read. Nothing for any other observation.
-std::optional<Reading> read_as_count(const Attribution& attribution, std::size_t observation);
+std::optional<Reading> read_as_count(const Attribution& attribution, std::size_t observation, int least = 0);
 
 }  // namespace warpfrog::stan

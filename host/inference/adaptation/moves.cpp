@@ -156,7 +156,13 @@ std::vector<std::size_t> Mover::search(const std::vector<Standing>& standings,
   // The heaviest always gets some, since the groups that are spared may be all that it had.
   const std::size_t best = &modes::heaviest(found.modes) - found.modes.data();
   if (std::ranges::count(unvisited, best) == 0) unvisited.push_back(best);
-  const std::vector<std::size_t> groups = spare_groups(found, climbers, restarted);
+  std::vector<std::size_t> groups = spare_groups(found, climbers, restarted);
+  // Where the climbs from the chains did not tell, the lightest chain is the least likely to be needed.
+  if (groups.empty() && chain_set_.chains >= few_climbers * group_size()) {
+    const std::size_t lightest =
+        std::ranges::min_element(standings, {}, &Standing::log_mass) - standings.begin();
+    groups = {lightest / group_size()};
+  }
   if (groups.empty()) state_.search = MoverState::Search::unvisited;
   std::vector<std::size_t> placed;
   for (std::size_t k = 0; k < groups.size(); ++k) {

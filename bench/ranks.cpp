@@ -123,7 +123,7 @@ void measure(Communicator& communicator, int others, Size size) {
   ChainSet chain_set(timed, {static_cast<std::size_t>(size.chains), count_superchains(size.chains)}, 1,
                      Metric::identity(size.dimension));
   const ProgressCallback silence;
-  Warmup warmup(chain_set, options, silence);
+  Warmup warmup(chain_set, model, options, silence);
   const double all = seconds_of([&] {
     find_starts(chain_set, model, options);
     for (; !warmup.is_done(); ++totals.windows) warmup.step();

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "host/inference/sample.hpp"
+#include "host/support/option_text.hpp"
 #include "tests/toolchain/skip.hpp"
 
 namespace warpfrog {
@@ -43,7 +44,7 @@ inline std::string refusal(const std::string& program, const SampleOptions& opti
   try {
     run(program, options);
   } catch (const UserError& error) {
-    return error.what();
+    return spelt(error.what());
   }
   return "";
 }

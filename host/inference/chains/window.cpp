@@ -29,8 +29,9 @@ Window::Window(Tasks& tasks, const DrawLayout& layout)
 
 DrawRows Window::extend(std::size_t draws) {
   const DrawLayout& layout = rows().layout;
-  if (draws > 0)
-    buffer_.reserve(std::max(draws_ + draws, usual_capacity(layout.chains, layout.dimension)), draws_);
+  // Allocating on a card is slow, so it is done once. The host takes only what it needs.
+  const std::size_t ample = tasks_.device().gpu() ? usual_capacity(layout.chains, layout.dimension) : 0;
+  if (draws > 0) buffer_.reserve(std::max(draws_ + draws, ample), draws_);
   draws_ += draws;
   return rows().from(draws_ - draws);
 }

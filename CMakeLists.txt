@@ -46,7 +46,3 @@ if(WARPFROG_TESTS)
   add_subdirectory(tests)
   add_subdirectory(bench)
 endif()
-
-if(WARPFROG_UNITY)
-  unite_folders(${PROJECT_SOURCE_DIR})
-endif()

@@ -10,9 +10,3 @@ add_executable(registers_bench registers.cpp)
 target_link_libraries(registers_bench PRIVATE warpfrog_backends warpfrog_formats)
 
 add_subdirectory(stand_in)
-
-if(TARGET warpfrog_mpi)
-  add_executable(ranks_bench ranks.cpp)
-  target_link_libraries(ranks_bench PRIVATE warpfrog_inference)
-  add_dependencies(ranks_bench warpfrog_mpi)
-endif()

@@ -10,6 +10,10 @@ add_subdirectory(cli)
 add_subdirectory(backends/mpi)
 if(WARPFROG_PYTHON)
   add_subdirectory(python)
+  # nanobind may lie inside build/, so its relative paths differ in the wheel's build folder. Absolute ones do not.
+  if(CCACHE)
+    set_target_properties(warpfrog_python nanobind-static PROPERTIES CXX_COMPILER_LAUNCHER ${CCACHE})
+  endif()
 endif()
 # A wheel has the Python module in its place.
 if(NOT SKBUILD)

@@ -24,21 +24,15 @@ PRECOMPILED_HEADER = re.compile(r"-include \S*cmake_pch\.hxx")
 Flags = tuple[str, ...]
 
 
-def sources_in(unit: Path) -> list[Path]:
-    """The file itself, or the files that it includes if CMake wrote it for a unity build."""
-    if unit.parent.name != "Unity":
-        return [unit.resolve()]
-    return [(unit.parent / name).resolve() for name in re.findall(r'#include "(.*)"', unit.read_text())]
-
-
 def sources_by_flags(paths: list[Path]) -> dict[Flags, list[str]]:
     groups: dict[Flags, list[str]] = defaultdict(list)
     for entry in json.loads((BUILD / "compile_commands.json").read_text()):
+        source = Path(entry["file"]).resolve()
+        if source.is_relative_to(BUILD) or not any(source.is_relative_to(path) for path in paths):
+            continue
         words = shlex.split(PRECOMPILED_HEADER.sub("", entry["command"]))
         flags = tuple(word for word in words[1 : words.index("-o")] if not word.startswith("-O"))
-        for source in sources_in(Path(entry["file"])):
-            if not source.is_relative_to(BUILD) and any(source.is_relative_to(path) for path in paths):
-                groups[flags].append(str(source))
+        groups[flags].append(str(source))
     return groups
 
 

@@ -163,6 +163,10 @@ TEST(Forwards, FollowsIndexesAndBranches) {
   expect_mean(
       stan::Predictive(chain.attribution, true).draws(1, 1), point,
       [](const Numbers& k) { return k[0] == 1; }, 0.6);
+  const Case recorded("y[1] ~ normal(mu, 1); if (y[1] > 0) y[2] ~ normal(mu, 1);");
+  expect_mean(
+      stan::Predictive(recorded.attribution, true).draws(1, 1), point, [](const Numbers& y) { return y[0]; },
+      0.3);
   const Case frozen(
       "y[2:3] ~ normal(mu * rose, sigma);", {}, "", "real mu; real<lower=0> sigma;",
       "vector[2] rose; for (t in 2:3) if (y[t - 1] > 1) rose[t - 1] = 1; else rose[t - 1] = 0;");

@@ -101,6 +101,8 @@ TEST(Normaliser, IsNotTakenFromThePrior) {
 TEST(Normaliser, OfAVectorisedTruncationPairsUpByRow) {
   for (const char* statements :
        {"target += normal_lpdf(y | mu + x, sigma) - normal_lccdf(limit | mu + x, sigma);",
+        "target += normal_id_glm_lpdf(y | rep_matrix(x, 1), mu, [1]', sigma) - normal_lccdf(0 | mu + x, "
+        "sigma);",
         "target += -normal_lccdf(0 | mu + x, sigma); y ~ normal(mu + x, sigma);",
         "y ~ normal(mu + x, sigma); target += -log(Phi((mu + x) / sigma));"}) {
     SCOPED_TRACE(statements);

@@ -6,7 +6,7 @@
 #include <unordered_set>
 
 #include "models/graph/operations.hpp"
-#include "models/stan/observed/sharing.hpp"
+#include "models/stan/observed/normalisers.hpp"
 
 namespace warpfrog::stan {
 namespace {
@@ -17,111 +17,6 @@ namespace op = operations;
 constexpr double fewest_counted = 3;
 // How many nodes are searched, nearest first, for what a term is about.
 constexpr std::size_t most_searched = 256;
-
-bool is_count(double a, double b) { return std::abs(a - b) <= 1e-9 * std::abs(b); }
-
-// A distribution that may be normalised. `shares` are those of its observation, or the prior's.
-struct WeightedRow {
-  std::vector<Share>* shares;
-  Real value;
-  double weight;
-};
-
-double total_weight(std::span<const WeightedRow> rows) {
-  double total = 0;
-  for (const WeightedRow& row : rows) total += row.weight;
-  return total;
-}
-
-void share_by_weight(Share share, std::span<const WeightedRow> rows) {
-  const double each = share.weight.value() / total_weight(rows);
-  for (const WeightedRow& row : rows) {
-    share.weight = Real::data(each * row.weight);
-    row.shares->push_back(share);
-  }
-}
-
-// The subtracted tails of one law, and the rows of that law that have none yet.
-struct TailPool {
-  std::vector<Leftover> tails;
-  std::vector<WeightedRow> rows;
-};
-
-void list_rows(const LabelledTrace& trace, std::vector<Share>& shares, bool is_observation,
-               std::map<std::uint64_t, TailPool>& pools) {
-  for (const Share& share : shares) {
-    const Factor* row = trace.factor(share.value);
-    const auto pool = row != nullptr && share.weight.value() > 0 ? pools.find(row->law) : pools.end();
-    if (pool == pools.end() ||
-        (row->form == Factor::Form::density && (row->bounds.lower || row->bounds.upper)))
-      continue;
-    const auto truncates = [&](const Share& other) {
-      return other.weight.value() < 0 && trace.factor(other.value) != nullptr &&
-             trace.factor(other.value)->law == row->law;
-    };
-    if (!is_observation || std::ranges::none_of(shares, truncates))
-      pool->second.rows.push_back({&shares, share.value, share.weight.value()});
-  }
-}
-
-// Gives the tails that it cannot pair with rows.
-std::vector<Leftover> pair_up(const LabelledTrace& trace, TailPool& pool) {
-  auto& [tails, rows] = pool;
-  std::ranges::stable_sort(rows, {}, [](const WeightedRow& row) { return row.value.id(); });
-  const auto cancels = [](const Leftover& tail, const WeightedRow& row) {
-    return is_count(-tail.share.weight.value(), row.weight);
-  };
-  if (std::ranges::equal(tails, rows, cancels)) {
-    for (std::size_t k = 0; k < rows.size(); ++k) rows[k].shares->push_back(tails[k].share);
-    return {};
-  }
-  Share all = tails[0].share;
-  all.weight = 0;
-  bool are_same = !rows.empty();
-  for (const Leftover& tail : tails) {
-    all.weight += tail.share.weight;
-    are_same &=
-        trace.reach(tail.share.value).hash == trace.reach(all.value).hash && tail.share.condition.is_known();
-  }
-  if (are_same && is_count(-all.weight.value(), total_weight(rows))) {
-    share_by_weight(all, rows);
-    return {};
-  }
-  // Only some rows are truncated, and each is followed by its tail.
-  std::vector<Leftover> rest;
-  for (const Leftover& tail : tails) {
-    const Real partner = trace.factor(tail.share.value)->partner;
-    const auto row = std::ranges::lower_bound(rows, partner.id(), {},
-                                              [](const WeightedRow& each) { return each.value.id(); });
-    if (row != rows.end() && identical(row->value, partner) && cancels(tail, *row)) {
-      row->shares->push_back(tail.share);
-    } else {
-      rest.push_back(tail);
-    }
-  }
-  return rest;
-}
-
-std::vector<Leftover> share_truncations(const LabelledTrace& trace, std::vector<Leftover> leftovers,
-                                        Sharing& sharing) {
-  std::map<std::uint64_t, TailPool> pools;
-  std::erase_if(leftovers, [&](const Leftover& leftover) {
-    const Factor* tail = trace.factor(leftover.share.value);
-    const bool truncates = tail != nullptr && tail->is_tail() && leftover.share.weight.value() < 0;
-    if (truncates) pools[tail->law].tails.push_back(leftover);
-    return truncates;
-  });
-  if (pools.empty()) return leftovers;
-  for (Group& group : sharing.groups) list_rows(trace, group.shares, true, pools);
-  list_rows(trace, sharing.prior, false, pools);
-  // The order of the pools differs from run to run, since hashes read addresses.
-  std::vector<Leftover> rest;
-  for (auto& [law, pool] : pools) std::ranges::copy(pair_up(trace, pool), std::back_inserter(rest));
-  std::ranges::stable_sort(rest, {}, [](const Leftover& tail) { return tail.share.value.id(); });
-  std::ranges::stable_sort(sharing.prior, {}, [](const Share& share) { return share.value.id(); });
-  leftovers.insert(leftovers.end(), rest.begin(), rest.end());
-  return leftovers;
-}
 
 // The known number that multiplies a product, as 100 does in `100 * shape * log(rate)`.
 double scale_of(const LabelledTrace& trace, Real x, int depth = 4) {

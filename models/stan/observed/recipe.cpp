@@ -63,7 +63,10 @@ class RecipeReader {
       Recipe choice{.kind = Recipe::Kind::choice, .value = undecided.condition};
       for (const bool holds : {true, false})
         choice.parts.push_back(read(terms, branches.assuming(undecided.condition, holds), setting));
-      return choice;
+      // Other data may decide whether it is recorded at all, which plays no part in a draw.
+      const auto skipped = std::ranges::find(choice.parts, Recipe::Kind::none, &Recipe::kind);
+      if (skipped == choice.parts.end() || trace_.reach(undecided.condition).varies) return choice;
+      return choice.parts[skipped == choice.parts.begin() ? 1 : 0];
     }
   }
 

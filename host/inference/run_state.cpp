@@ -49,7 +49,8 @@ template <class Archive>
 void describe(Archive& archive, AddedInVersion2& added) {
   WarmupState& warmup = added.state.warmup;
   MoverState& mover = warmup.mover;
-  archive(mover.moves, mover.next_weighing, mover.search, mover.modes, mover.real_modes, mover.climbs);
+  archive(mover.moves, mover.next_weighing, mover.search, mover.modes, mover.real_modes, mover.climbs,
+          mover.searched_log_mass);
   archive(warmup.stability.step, warmup.stability.tails, warmup.probed_step,
           added.state.sampling.probed_draws);
   archive(added.state.chains.incidents);

@@ -5,6 +5,7 @@
 
 #include <set>
 
+#include "host/support/option_text.hpp"
 #include "kernels/random/philox.hpp"
 #include "tests/inference/run.hpp"
 
@@ -253,9 +254,9 @@ TEST_F(Samplers, SlowOnesAreThinnedOrGivenLonger) {
 TEST(SamplerOptions, ThoseThatDoNotApplyAreRefusedByName) {
   const std::string program = "parameters { vector[3] x; } model { x ~ normal(0, 1); }";
   EXPECT_TRUE(
-      mentions(refusal(program, {.sampler = "chees", .max_depth = 10}), "--max-depth does not apply"));
-  EXPECT_TRUE(mentions(refusal(program, {.sampler = "chees", .steps = 3}), "--steps does not apply"));
-  EXPECT_TRUE(mentions(refusal(program, {.sampler = "hmc", .steps = 0}), "--steps must be"));
+      mentions(spelt(refusal(program, {.sampler = "chees", .max_depth = 10})), "--max-depth does not apply"));
+  EXPECT_TRUE(mentions(spelt(refusal(program, {.sampler = "chees", .steps = 3})), "--steps does not apply"));
+  EXPECT_TRUE(mentions(spelt(refusal(program, {.sampler = "hmc", .steps = 0})), "--steps must be"));
   EXPECT_TRUE(mentions(refusal(program, {.sampler = "slice", .target_accept = 0.5}), "--target-accept"));
   EXPECT_TRUE(mentions(refusal(program, {.sampler = "slice", .metric = MetricKind::dense}), "--metric"));
   EXPECT_TRUE(mentions(refusal(program, {.sampler = "slice", .chains = 6}), "at least 8"));

@@ -87,6 +87,12 @@ std::vector<std::size_t> Mover::release(const std::vector<std::size_t>& stuck,
   const std::vector<modes::StuckPlace> places =
       modes::weigh_stuck(objective_, place_of(leader - standings.begin(), *leader), chains);
 
+  // A chain has found a mode that the search missed, so there may be more.
+  if (leader->log_mass > state_.searched_log_mass + modes::negligible_log_mass(chains.front().location) &&
+      std::ranges::count(places, Finding::negligible_mode, &modes::StuckPlace::finding) > 0) {
+    state_.search = MoverState::Search::waiting;
+  }
+
   std::vector<std::size_t> released;
   for (std::size_t k = 0; k < weighed.size(); ++k) {
     std::vector<std::size_t> group = stuck;
@@ -126,7 +132,7 @@ std::vector<std::size_t> Mover::search(const std::vector<Standing>& standings,
   modes::SearchPlan plan{
       .axes = modes::axes_of(model_),
       .draw_prior = [&](std::size_t index) { return prior.draw(index); },
-      .seed = options_.seed,
+      .seed = options_.seed + chain_set_.transitions,
       .has_several_modes = has_several_modes,
       .glance_budget = static_cast<std::size_t>(glance_work / work),
       .budget = static_cast<std::size_t>(std::max(search_work / work, least_search_evaluations))};
@@ -137,12 +143,15 @@ std::vector<std::size_t> Mover::search(const std::vector<Standing>& standings,
     plan.chains.push_back(modes::location_of(chain_set_, climbers.back()));
   }
   const modes::Search found = modes::search_modes(objective_, plan);
+  state_.searched_log_mass = standings[climbers.front()].log_mass;
   state_.modes = found.modes.size();
   state_.climbs = found.climbs;
   if (!found.is_settled) state_.search = MoverState::Search::unsettled;
   if (found.modes.empty()) return {};
 
   const double greatest = modes::heaviest(found.modes).log_mass;
+  if (const std::optional<std::size_t> leading = found.mode_of_chain.front())
+    state_.searched_log_mass += greatest - found.modes[*leading].log_mass;
   std::vector<std::size_t> unvisited = indexes_where(found.modes.size(), [&](std::size_t mode) {
     return found.modes[mode].log_mass > greatest + least_log_weight_to_visit;
   });

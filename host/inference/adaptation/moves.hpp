@@ -34,6 +34,7 @@ struct MoverState {
   std::size_t modes = 0;       // that the search found
   std::size_t real_modes = 0;  // those among them that hold mass
   std::size_t climbs = 0;
+  double searched_log_mass = 0;  // the standing that a chain would have in the heaviest of them
 };
 
 class Mover {

@@ -110,7 +110,13 @@ class Searcher {
     const auto lone = std::ranges::count(atlas_.modes(), 1, &Mode::arrivals);
     const bool is_discovering =
         static_cast<double>(lone) > rare_discoveries * static_cast<double>(result_.climbs);
-    return heaviest(atlas_.modes()).arrivals >= (is_discovering ? ample_arrivals : enough_arrivals);
+    const Mode& best = heaviest(atlas_.modes());
+    if (!is_discovering) return best.arrivals >= enough_arrivals;
+    // Broad modes of nearly equal mass, as those that fit only noise, say nothing of the narrow ones.
+    const double floor = best.log_mass - negligible_log_mass(best.peak);
+    const auto rivals =
+        std::ranges::count_if(atlas_.modes(), [&](const Mode& own) { return own.log_mass > floor; });
+    return rivals == 1 && best.arrivals >= ample_arrivals;
   }
 
   // A hierarchical density rises without bound as a scale shrinks, or for long as one grows. With

@@ -1,0 +1,13 @@
+"""What a run learns beyond its draws is saved with it."""
+
+import shutil
+from pathlib import Path
+
+
+def test_a_fit_with_state_of_version_2_resumes_with_its_moves_and_its_probe(warpfrog):
+    """Its chains left a mode with e^-200 of the mass, and its step is too long for the neck of a funnel."""
+    shutil.copy(Path(__file__).parent / "state_2.nc", warpfrog.folder / "fit.nc")
+    result = warpfrog.json("resume", "fit.nc", "--draws", 60, "--device", "cpu", status=(3,))
+    assert result["draws"] == 60
+    assert any(move["kind"] != "to_mode" and move["place"].startswith("x = -") for move in result["moves"])
+    assert any("times too long" in warning for warning in result["warnings"])

@@ -4,6 +4,7 @@
 #include <numeric>
 #include <utility>
 
+#include "host/backends/cuda/card_shares.hpp"
 #include "host/backends/cuda/driver.hpp"
 #include "host/backends/gpus.hpp"
 #include "host/support/available_memory.hpp"
@@ -86,8 +87,9 @@ std::optional<DrawsView> Evaluator::run_on_card(const Graph& graph) {
   const Gpu* gpu = device_->gpu();
   const std::size_t rows = points_.rows(), outputs = graph.outputs().size();
   if (!gpu || !gpu->is_cuda() || !can_summarize_on_device() || is_streaming_ || outputs == 0) return {};
-  // Half of the card is left for the kernel's workspace and the statistics' scratch.
-  if (rows * (width_ + outputs) * sizeof(double) > gpu->card().free_bytes / 2) return {};
+  // No chains run here, so their share of the card is free.
+  if (rows * (width_ + outputs) * sizeof(double) > bytes_of(CardShare::backend, gpu->card())) return {};
+  if (!has_room_for_summaries(gpu->card(), rows)) return {};
   if (!card_)
     card_ = {{*device_, inputs_}, DeviceArray<double>(*device_), DeviceArray<std::uint8_t>(*device_, rows)};
   double* const block = card_->block.at_least(rows * outputs);

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <vector>
 
+#include "host/backends/cuda/card_shares.hpp"
 #include "host/backends/step_cost.hpp"
 
 namespace warpfrog {
@@ -72,7 +73,7 @@ GpuPlan plan_with(const ModelCost& model, const Card& card, RunLength length, in
   }
   best.steps_per_launch =
       static_cast<int>(std::clamp((is_batched ? batched_seconds : launch_seconds) / step, 1.0, 1e6));
-  best.workspace_bytes = card.free_bytes / 2;
+  best.workspace_bytes = bytes_of(CardShare::backend, card);
   // Kept draws cross the bus while the next launch runs.
   best.seconds = std::max(transitions_of_one(chains, length) * steps_per_transition * step,
                           kept_numbers(model, chains, length) * sizeof(double) / bus_bytes_per_second) +

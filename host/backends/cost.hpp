@@ -65,7 +65,7 @@ struct GpuPlan {
   int chains = 1;
   int steps_per_launch = 1000;  // gradients of one chain, after which it waits for the next launch
   size_t shared_bytes = 0;      // what a block may use without crowding out others
-  size_t workspace_bytes = 0;   // chains whose workspaces do not fit in this together take turns
+  size_t workspace_bytes = 0;   // chains take turns if their workspaces do not fit in half of this
   double seconds = 0;
   bool is_batched = false;  // the device computes the dense products, for all chains at once
   int resident_blocks = 1;  // how many a multiprocessor should hold at a time

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "host/backends/cpu/cpu_backend.hpp"
+#include "host/backends/cuda/card_shares.hpp"
 #include "host/backends/cuda/device_backend.hpp"
 #include "host/toolchain/toolchain.hpp"
 #include "kernels/cuda/thread.hpp"
@@ -61,7 +62,7 @@ std::unique_ptr<Backend> make_backend(BackendRecipe recipe, std::shared_ptr<Gpu>
   }
   if (!gpu) return make_cpu_backend(std::move(recipe.kernel), recipe.sampler);
   GpuPlan& plan = recipe.plan;
-  plan.workspace_bytes = std::min(plan.workspace_bytes, gpu->card().free_bytes / 2) / sharers;
+  plan.workspace_bytes = std::min(plan.workspace_bytes, bytes_of(CardShare::backend, gpu->card())) / sharers;
   return make_device_backend(std::move(gpu), std::move(recipe.kernel), recipe.sampler, plan);
 }
 

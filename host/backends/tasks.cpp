@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <bit>
 
+#include "host/backends/cuda/source.hpp"
 #include "kernels/cuda/thread.hpp"
 #include "kernels/tasks/all.hpp"
 
@@ -24,17 +25,13 @@ constexpr std::size_t least_results = 1 << 17;
   const char* kernel_of(const Task&) { return #name; }  // NOLINT(bugprone-macro-parentheses)
 WF_FOR_EACH_TASK(WF_NAME_TASK)
 
-#define WF_TASK_SOURCE(name, Task) "WF_TASK_KERNEL(" #name ", " #Task ")\n"
-constexpr const char* tasks_source =
-    "#include \"kernels/cuda/tasks.hpp\"\nnamespace warpfrog::gpu {\n" WF_FOR_EACH_TASK(WF_TASK_SOURCE) "}\n";
-
 }  // namespace
 
 template <class Task>
 void Tasks::run(const Task& task, std::size_t items, std::size_t numbers) {
   if (items == 0) return;
   if (Gpu* const gpu = device().gpu()) {
-    if (!module_) module_ = gpu->compile(tasks_source);
+    if (!module_) module_ = gpu->compile(tasks_source());
     const int blocks =
         static_cast<int>(std::min(items, blocks_per_multiprocessor * gpu->card().multiprocessors));
     return module_->launch(kernel_of(task), {blocks, gpu::warp_size},

@@ -1,6 +1,7 @@
 // The fused kernel on a density written by hand, whose answers are known.
 #include <cmath>
 
+#include "host/backends/cuda/card_shares.hpp"
 #include "host/backends/cuda/device_backend.hpp"
 #include "tests/backends/chain_run.hpp"
 #include "tests/backends/devices.hpp"
@@ -145,6 +146,26 @@ TEST_F(SmallDevice, TakesALaunchThatOutgrowsItInParts) {
 
   const auto backend = make_device_backend(small(), shifted_normal(), nuts_sampler(), plan);
   expect_close(backend->evaluate(whole.positions.data(), whole.stats.size()).gradients, whole.gradients);
+}
+
+TEST_F(SmallDevice, AFullBackEndLeavesEveryOtherShareFree) {
+  const auto device = open_emulated_device(1, {}, 4 << 20);
+  const GpuPlan plan{.team_size = 32, .workspace_bytes = bytes_of(CardShare::backend, device->card())};
+  const auto backend = make_device_backend(device, shifted_normal(), nuts_sampler(), plan);
+  backend->reserve(1 << 20, 10);
+  constexpr size_t points = 300;
+  backend->evaluate(std::vector<double>(points * dimension).data(), points);
+  size_t rest = backend->room();
+  for (const CardShare share : {CardShare::output_values, CardShare::output_inputs, CardShare::output_kernel,
+                                CardShare::staged_draws, CardShare::summary_scratch})
+    rest += bytes_of(share, device->card());
+  EXPECT_NO_THROW(DeviceArray<std::byte>(*device, rest));
+}
+
+TEST(CardShares, ALaptopSummarisesAnOrdinaryRunButNotAHugeOne) {
+  const Card laptop{.free_bytes = size_t{3} << 30};
+  EXPECT_TRUE(has_room_for_summaries(laptop, size_t{65536} * 40));
+  EXPECT_FALSE(has_room_for_summaries(laptop, size_t{1'000'000} * 40));
 }
 
 using PlantedFault = NeedsHostCompiler;

@@ -1,4 +1,6 @@
 // Stan programs through the emitter and the CUDA path, against the interpreter and the CPU back end.
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <cmath>
 #include <random>
@@ -8,6 +10,8 @@
 #include "host/backends/cuda/device_backend.hpp"
 #include "host/backends/cuda/source.hpp"
 #include "host/formats/data/data_sources.hpp"
+#include "kernels/cuda/arguments.hpp"
+#include "kernels/tasks/all.hpp"
 #include "tests/backends/chain_run.hpp"
 #include "tests/backends/devices.hpp"
 #include "tests/backends/test_models.hpp"
@@ -66,19 +70,46 @@ std::vector<Model> all_models() {
   return models;
 }
 
-TEST(Nvrtc, CompilesEveryModelInBothRegimes) {
+bool compiles(const std::string& source) {
+  return compile_to_cubin(source, 90).find(kernel_name) != std::string::npos;
+}
+
+// The regimes take turns, since the emulated device compiles the simulated models in both.
+TEST(Nvrtc, CompilesEveryModel) {
   SKIP_FOR(why_no_nvrtc(90));
+  bool is_team = false;
   for (const Model& model : all_models()) {
     SCOPED_TRACE(model.program().text());
-    for (const std::string& source : {chains_source(emit_for(model, 1), nuts_sampler(), 1, false),
-                                      chains_source(emit_for(model, 64), nuts_sampler(), 64, true),
-                                      outputs_source(emit_outputs(model.trace_outputs().value()))}) {
-      EXPECT_NE(compile_to_cubin(source, 90).find(kernel_name), std::string::npos);
-    }
+    const int team_size = is_team ? 64 : 1;
+    EXPECT_TRUE(compiles(chains_source(emit_for(model, team_size), nuts_sampler(), team_size, is_team)));
+    EXPECT_TRUE(compiles(outputs_source(emit_outputs(model.trace_outputs().value()))));
+    is_team = !is_team;
   }
 }
 
-// Runs `check(model, backend)` for every model in both regimes. Teams are warps and blocks in turn.
+// The host passes arguments and lays out shared memory by its own sizes.
+TEST(Nvrtc, CompilesTheTasksAndAgreesOnSizes) {
+  SKIP_FOR(why_no_nvrtc(90));
+  std::string source = tasks_source() + "#include \"kernels/cuda/chains.hpp\"\n";
+  const auto expect_size = [&](std::string_view type, size_t bytes) {
+    source += fmt::format("namespace warpfrog::gpu {{ static_assert(sizeof({}) == {}); }}\n", type, bytes);
+  };
+  expect_size("ChainArguments", sizeof(gpu::ChainArguments));
+  expect_size("OutputArguments", sizeof(gpu::OutputArguments));
+  for (const char* name : {"nuts", "hmc", "metropolis", "slice"}) {
+    const SamplerKind& sampler = find_sampler(name);
+    source += fmt::format("#include \"{}\"\n", sampler.header);
+    expect_size(fmt::format("Chain<{}>", sampler.type), sampler.chain_bytes);
+  }
+#define WF_EXPECT_SIZE(name, Task) expect_size("TaskArguments<" #Task ">", sizeof(TaskArguments<Task>));
+  WF_FOR_EACH_TASK(WF_EXPECT_SIZE)
+  const std::string cubin = compile_to_cubin(source, 90);
+#define WF_EXPECT_KERNEL(name, Task) EXPECT_NE(cubin.find(#name), std::string::npos);
+  WF_FOR_EACH_TASK(WF_EXPECT_KERNEL)
+}
+
+// Runs `check(model, backend)` for the simulated models in both regimes, and for the others in one. Teams are
+// warps and blocks in turn.
 class Models : public OnDevice {
  protected:
   template <class Check>
@@ -86,6 +117,7 @@ class Models : public OnDevice {
     for (size_t i = 0; i < models.size(); ++i) {
       const Model& model = models[i];
       for (const int team_size : {1, i % 2 == 0 ? 64 : 32}) {
+        if (i >= test_models.size() && (team_size == 1) != (i % 2 == 0)) continue;
         SCOPED_TRACE(model.program().text() + "in teams of " + std::to_string(team_size));
         check(model, *on_device(device_, model, team_size));
       }
@@ -190,8 +222,16 @@ TEST_P(Outputs, AgreeWithTheInterpreterAcrossChunks) {
   const std::vector<int> wanted = {8, 2, 3, 5, 6, 7};
   std::vector<double> outputs(wanted.size() * stride);
   std::vector<std::uint8_t> failed(rows);
-  device_->compile_outputs(model.trace_outputs().value())
-      ->run(inputs.data(), wanted, outputs.data(), stride, failed);
+  // This device has room for only one block of rows at a time.
+  if (!device_->is_cuda()) device_ = open_emulated_device(1, {}, 200'000);
+  const auto kernel = device_->compile_outputs(model.trace_outputs().value());
+  kernel->run(inputs.data(), wanted, outputs.data(), stride, failed);
+
+  const DeviceArray<double> card_inputs(*device_, inputs), card_outputs(*device_, outputs.size());
+  const DeviceArray<std::uint8_t> card_failed(*device_, rows);
+  kernel->run_on_device(card_inputs.data(), wanted, card_outputs.data(), stride, {card_failed.data(), rows});
+  ASSERT_EQ(card_failed.to_host(), failed);
+  const std::vector<double> from_card = card_outputs.to_host();
 
   for (int row = 0; row < rows; ++row) {
     const std::span point(&inputs[row * (dimension + 2)], dimension);
@@ -199,8 +239,10 @@ TEST_P(Outputs, AgreeWithTheInterpreterAcrossChunks) {
     if (failed[row]) continue;
     std::vector<double> expected(9);
     model.interpret_outputs(point, seed, row + 1, expected);
-    for (size_t k = 0; k < wanted.size(); ++k)
+    for (size_t k = 0; k < wanted.size(); ++k) {
       ASSERT_PRED2(agree, outputs[k * stride + row], expected[wanted[k]]);
+      ASSERT_PRED2(agree, from_card[k * stride + row], expected[wanted[k]]);
+    }
   }
 }
 

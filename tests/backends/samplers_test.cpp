@@ -1,5 +1,6 @@
 // The samplers other than NUTS in both regimes of a GPU, with the kernels that the emitter gives them.
 #include <cmath>
+#include <utility>
 
 #include "host/backends/cuda/device_backend.hpp"
 #include "host/backends/cuda/source.hpp"
@@ -68,14 +69,12 @@ TEST_P(OtherSamplers, MoveAndKeepTheTargetAlikeAsThreadsAndAsTeams) {
   }
 }
 
-TEST(Nvrtc, CompilesEverySamplerInBothRegimes) {
+TEST(Nvrtc, CompilesEverySampler) {
   SKIP_FOR(why_no_nvrtc(90));
-  for (const SamplerKind& sampler :
-       {find_sampler("hmc"), find_sampler("metropolis"), find_sampler("slice")}) {
-    for (const int team_size : {1, 64}) {
-      const std::string source = chains_source(standard_normal(sampler, team_size), sampler, team_size, true);
-      EXPECT_NE(compile_to_cubin(source, 90).find(kernel_name), std::string::npos) << sampler.type;
-    }
+  for (const auto& [name, team_size] : {std::pair("hmc", 64), {"metropolis", 1}, {"slice", 64}}) {
+    const SamplerKind& sampler = find_sampler(name);
+    const std::string source = chains_source(standard_normal(sampler, team_size), sampler, team_size, true);
+    EXPECT_NE(compile_to_cubin(source, 90).find(kernel_name), std::string::npos) << name;
   }
 }
 

@@ -3,6 +3,13 @@
 #include <algorithm>
 
 namespace warpfrog {
+namespace {
+
+// CUDA's sine and cosine keep 40 bytes on the stack, bound or not. A few spilt numbers stay in L1, and are
+// not worth a second compile.
+constexpr int harmless_stack_bytes = 64;
+
+}  // namespace
 
 ChainKernel::ChainKernel(Gpu& gpu, Kernel log_density, const SamplerKind& sampler, const GpuPlan& plan)
     : model_(std::move(log_density)),
@@ -51,7 +58,7 @@ std::unique_ptr<DeviceModule> ChainKernel::compile(Gpu& gpu) const {
   const int warps = plan_.resident_blocks * threads_per_block(plan_.team_size) / gpu::warp_size;
   if (warps <= warps_at_full_registers) return with_blocks(1);
   std::unique_ptr<DeviceModule> bounded = with_blocks(plan_.resident_blocks);
-  if (bounded->stack_bytes() == 0) return bounded;
+  if (bounded->stack_bytes() <= harmless_stack_bytes) return bounded;
   // A solver's arrays are on the stack with or without the bound.
   std::unique_ptr<DeviceModule> unbounded = with_blocks(1);
   return bounded->stack_bytes() <= unbounded->stack_bytes() ? std::move(bounded) : std::move(unbounded);
@@ -62,7 +69,8 @@ size_t ChainKernel::place_workspaces(gpu::ChainArguments& arguments) {
   const size_t sampler_slots = arguments.sampler_slots;
   const size_t global_model_slots = model_is_shared() ? 0 : model_slots();
   const size_t chain_bytes = (global_model_slots + sampler_slots) * sizeof(double) + sampler_.chain_bytes;
-  const size_t fitting = std::min<size_t>(arguments.launch.chains, plan_.workspace_bytes / chain_bytes + 1);
+  const size_t fitting =
+      std::min<size_t>(arguments.launch.chains, plan_.workspace_bytes / 2 / chain_bytes + 1);
   const size_t residents = blocks_for(fitting) * chains_per_block(plan_.team_size);
   std::byte* parked_chains = nullptr;
   share_block(workspaces_, [&](auto place) {

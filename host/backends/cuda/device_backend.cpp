@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "host/backends/cuda/card_shares.hpp"
 #include "host/backends/cuda/chain_kernel.hpp"
 
 namespace warpfrog {
@@ -47,8 +48,7 @@ class DeviceBackend : public Backend {
   double work() const override { return kernel_.model().work; }
   Device& memory() const override { return *gpu_; }
 
-  // The kernel's workspaces may take half of the card. That leaves a quarter for the chains' arrays, and a
-  // quarter for points, outputs and summaries.
+  // The kernel's workspaces may take the other half.
   size_t room() const override { return workspace_bytes_ / 2; }
 
   void reserve(int chains, int max_depth) override { kernel_.reserve(chains, max_depth); }
@@ -58,7 +58,10 @@ class DeviceBackend : public Backend {
   // How many of `count` points to evaluate at a time.
   size_t chunk_for(size_t count) const {
     const size_t point_bytes = (2 * size_t{1} * kernel_.model().inputs + 1) * sizeof(double);
-    return std::min(count, room() / 4 / point_bytes + 1);
+    // Ranks that share a card each have a part of the back end's share, and so of this one.
+    const size_t bytes =
+        workspace_bytes_ / static_cast<size_t>(CardShare::backend) * static_cast<size_t>(CardShare::points);
+    return std::min(count, bytes / point_bytes + 1);
   }
 
   std::shared_ptr<Gpu> gpu_;

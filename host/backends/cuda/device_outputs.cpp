@@ -1,6 +1,7 @@
 // Compiled graphs of outputs on a GPU, with one thread for each row.
 #include <algorithm>
 
+#include "host/backends/cuda/card_shares.hpp"
 #include "host/backends/cuda/device_kernel.hpp"
 #include "host/backends/kernel_check.hpp"
 #include "kernels/cuda/arguments.hpp"
@@ -21,7 +22,7 @@ class DeviceOutputs : public OutputKernel {
       : device_(gpu.shared_from_this()),
         model_(std::move(outputs)),
         kernel_(gpu, model_, outputs_source(model_)),
-        chunk_bytes_(std::min(most_chunk_bytes, gpu.card().free_bytes / 16)),
+        chunk_bytes_(std::min(most_chunk_bytes, bytes_of(CardShare::output_kernel, gpu.card()) / 2)),
         workspace_(gpu),
         rows_(gpu) {}
 

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include "kernels/tasks/all.hpp"
+
 namespace warpfrog {
 namespace {
 
@@ -43,6 +45,12 @@ std::string outputs_source(const Kernel& outputs) {
   const std::string entry =
       fmt::format("WF_KERNEL({}, output_threads, OutputArguments, run_outputs<Model>)", kernel_name);
   return include("kernels/cuda/outputs.hpp") + with_model(outputs, "write_outputs", entry);
+}
+
+std::string tasks_source() {
+#define WF_TASK_SOURCE(name, Task) "WF_TASK_KERNEL(" #name ", " #Task ")\n"
+  return include("kernels/cuda/tasks.hpp") +
+         "namespace warpfrog::gpu {\n" WF_FOR_EACH_TASK(WF_TASK_SOURCE) "}\n";
 }
 
 }  // namespace warpfrog

@@ -17,4 +17,7 @@ std::string chains_source(const Kernel& log_density, const SamplerKind& sampler,
 // The kernel takes a gpu::OutputArguments.
 std::string outputs_source(const Kernel& outputs);
 
+// Each task's kernel has the name that WF_FOR_EACH_TASK gives it, and takes a TaskArguments.
+std::string tasks_source();
+
 }  // namespace warpfrog

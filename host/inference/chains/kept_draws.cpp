@@ -4,6 +4,7 @@
 #include <numeric>
 #include <utility>
 
+#include "host/backends/cuda/card_shares.hpp"
 #include "kernels/tasks/rows.hpp"
 
 namespace warpfrog {
@@ -115,6 +116,8 @@ std::size_t KeptDraws::divergences(std::size_t first) const {
 std::optional<DrawsOnCard> KeptDraws::on_card(std::size_t first) const {
   const std::ptrdiff_t slot = first_slot_ + static_cast<std::ptrdiff_t>(first);
   if (!is_on_card() || slot < 0 || first >= draws()) return {};
+  const std::size_t rows = (draws() - first) * card_.rows().layout.chains;
+  if (!has_room_for_summaries(tasks_.device().gpu()->card(), rows)) return {};
   return DrawsOnCard{card_.rows().from(slot), draws() - first, tasks_};
 }
 

@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <mutex>
 
+#include "host/backends/cuda/card_shares.hpp"
 #include "host/inference/chains/kept_draws.hpp"
 #include "host/inference/draws/outputs.hpp"
 #include "host/support/huge_pages.hpp"
@@ -14,7 +15,7 @@ namespace warpfrog {
 class Outputs::CardValues final : public DrawSource {
  public:
   CardValues(std::shared_ptr<const DeviceArray<double>> on_card, const DrawBox& box)
-      : on_card_(std::move(on_card)), box_(box) {}
+      : device_(on_card->device().shared_from_this()), on_card_(std::move(on_card)), box_(box) {}
 
   const DrawTable& on_host() const {
     std::call_once(downloaded_, [&] {
@@ -24,6 +25,7 @@ class Outputs::CardValues final : public DrawSource {
       on_card_->download_beside_kernels(values);
       on_host_ = {std::move(values), box_.chains.count, box_.draws.count};
       on_card_.reset();
+      device_.reset();
     });
     return on_host_;
   }
@@ -35,6 +37,8 @@ class Outputs::CardValues final : public DrawSource {
   std::optional<DrawsView> view(const DrawBox& box) const override { return on_host().part(box).view(); }
 
  private:
+  // A run that fails drops its back end before its result, which holds these values.
+  mutable std::shared_ptr<Device> device_;
   mutable std::shared_ptr<const DeviceArray<double>> on_card_;
   DrawBox box_;
   mutable std::once_flag downloaded_;
@@ -48,14 +52,16 @@ std::optional<DrawTable> Outputs::compute_on_card(const DrawsOnCard& draws,
   Device& device = draws.tasks.device();
   const DrawLayout& layout = draws.rows.layout;
   const DrawBox all{{0, computed_.size()}, {0, layout.chains}, {0, draws.draws}};
-  const std::size_t room = device.gpu()->card().free_bytes / 8 / sizeof(double);
+  const Card& card = device.gpu()->card();
+  const std::size_t room = bytes_of(CardShare::output_values, card) / sizeof(double);
   if ((!kernel_ && all.size() > 0) || all.size() > std::min(room, storage.most_held)) return {};
   if (!card_values_) card_values_ = std::make_shared<DeviceArray<double>>(device);
   // A run that goes on comes back with more draws.
   if (all.size() > card_values_->size()) card_values_->at_least(std::min(room, 2 * all.size()));
 
   const std::size_t width = model_.dimension() + random_inputs;
-  const std::size_t chunk = std::min(all.rows(), std::min(room / 4, most_card_inputs) / width + 1);
+  const std::size_t input_room = bytes_of(CardShare::output_inputs, card) / sizeof(double);
+  const std::size_t chunk = std::min(all.rows(), std::min(input_room, most_card_inputs) / width + 1);
   FillOutputInputs fill{draws.rows.positions,
                         draws.rows.integers,
                         static_cast<i64>(layout.chains),

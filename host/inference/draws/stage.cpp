@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "host/backends/cuda/gpu.hpp"
+#include "host/backends/cuda/card_shares.hpp"
 #include "host/support/stop.hpp"
 
 namespace warpfrog {
@@ -28,8 +28,12 @@ void Stage::for_each_block(const DrawTable& table, std::size_t walkers, const Vi
     throw_if_stopped();
     visit(first, block.in_ensembles_of(walkers));
   };
-  const std::size_t most =
-      is_on_card() ? std::min(card_block, block_.device().gpu()->card().free_bytes / 16 / sizeof(double)) : 0;
+  std::size_t most = 0;
+  if (is_on_card()) {
+    const Card& card = block_.device().gpu()->card();
+    if (has_room_for_summaries(card, table.rows()))
+      most = std::min(card_block, bytes_of(CardShare::staged_draws, card) / sizeof(double));
+  }
   if (table.rows() <= most) {
     return table.for_each_dense_block(most, [&](std::size_t first, const DrawsView& block) {
       const double* copy = block_.assign({block.data, block.variables * table.rows()});

@@ -66,7 +66,7 @@ void ArvizGroups::add(const std::string& name, Pointwise& source) {
   }
 }
 
-void ArvizGroups::add(const std::string& name, const SampleResult& draws, LabelsByName labels) {
+void ArvizGroups::add(const std::string& name, const Draws& draws, LabelsByName labels) {
   for (const Variable& variable : draws.variables) {
     for (const char* group : {"posterior", "observed_data"}) {
       const std::optional<StoredVariable> namesake = open_variable(file_, group, variable.name);

@@ -20,7 +20,7 @@ class ArvizGroups {
   void add(const std::string& name, Pointwise& source);
 
   // Besides `labels`, variables take those of their namesakes in `posterior` or `observed_data`.
-  void add(const std::string& name, const SampleResult& draws, LabelsByName labels = {});
+  void add(const std::string& name, const Draws& draws, LabelsByName labels = {});
 
   void close() { file_.close(); }
 

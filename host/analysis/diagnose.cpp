@@ -44,7 +44,7 @@ std::vector<Element> chosen_elements(const Fit& fit, const DiagnoseJob& job) {
 }
 
 // Calls `visit(index among the elements, its draws)` from several threads.
-void for_each_element(const SampleResult& run, const std::vector<Element>& elements,
+void for_each_element(const Draws& run, const std::vector<Element>& elements,
                       const std::function<void(std::size_t, const DrawsView&)>& visit) {
   std::vector<bool> is_wanted(run.values.width());
   std::vector<std::size_t> order(elements.size());
@@ -60,8 +60,7 @@ void for_each_element(const SampleResult& run, const std::vector<Element>& eleme
 }
 
 // Drops the elements that are not finite, and then keeps the `most_elements` with the least ESS.
-void narrow(std::vector<Element>& elements, const SampleResult& run, const DiagnoseJob& job,
-            Diagnosis& diagnosis) {
+void narrow(std::vector<Element>& elements, const Draws& run, const DiagnoseJob& job, Diagnosis& diagnosis) {
   const std::size_t most = job.most_elements.value_or(elements.size());
   for_each_element(run, elements, [&](std::size_t i, const DrawsView& draws) {
     if (!std::all_of(draws.data, draws.data + run.values.rows(), [](double x) { return std::isfinite(x); })) {
@@ -97,7 +96,7 @@ Diagnosis diagnose(const DiagnoseJob& job) {
   Fit fit = read_fits(job.files);
   select_variables(fit, job.only);
   select_draws(fit, job.selection);
-  const SampleResult& run = fit.run;
+  const Draws& run = fit.run;
   Diagnosis diagnosis{run.chains, run.draws};
   if (shows(job, "energy") && !run.stats.energy.empty()) {
     diagnosis.e_bfmi = e_bfmi(DrawsView::dense(run.stats.energy.data(), 1, run.chains, run.draws));

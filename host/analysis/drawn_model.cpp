@@ -227,9 +227,8 @@ std::unique_ptr<Pointwise> DrawnModel::predictive_means() {
   return predictive().has_means() ? of_elements(&stan::Predictive::means) : nullptr;
 }
 
-SampleResult DrawnModel::outputs(const std::vector<Variable>& variables,
-                                 const std::filesystem::path& output) const {
-  SampleResult result{
+Draws DrawnModel::outputs(const std::vector<Variable>& variables, const std::filesystem::path& output) const {
+  Draws result{
       .chains = points.chains(), .draws = points.draws(), .walkers = walkers, .variables = variables};
   const std::shared_ptr<Device> opened = output_device(device);
   const Outputs kept(model(), variables, *opened, seed);

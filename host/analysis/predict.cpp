@@ -138,7 +138,7 @@ Fit generate(const DrawnModel& drawn, const UnknownVariables& unknown, const fs:
     if (quantities.empty()) throw UserError(cause);
     notify(cause);
   }
-  return {drawn.outputs(quantities, output), drawn.labels};
+  return {SampleResult{drawn.outputs(quantities, output)}, drawn.labels};
 }
 
 }  // namespace

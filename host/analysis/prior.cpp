@@ -161,7 +161,7 @@ Fit draw_prior_variables(DrawnModel& drawn, const std::vector<Variable>& variabl
       ancestral ? draw_ancestrally(*ancestral, drawn, draws, notify) : std::nullopt;
   if (!points) return draw_by_nuts(drawn, variables, nuts);
   drawn.points = std::move(*points);
-  return {drawn.outputs(variables, output), drawn.labels};
+  return {SampleResult{drawn.outputs(variables, output)}, drawn.labels};
 }
 
 PriorDraws draw_prior(const PriorJob& job, const Notify& notify) {

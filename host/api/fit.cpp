@@ -20,7 +20,7 @@ Summary public_summary(const NamedSummary& element) {
 }
 
 // An element, or the elements of a variable.
-IndexRange find_elements(const SampleResult& run, std::string_view name) {
+IndexRange find_elements(const Draws& run, std::string_view name) {
   std::string wanted(name);
   std::erase(wanted, ' ');
   const auto is_named = [&](const NamedSummary& x) {
@@ -38,7 +38,7 @@ IndexRange find_elements(const SampleResult& run, std::string_view name) {
       has_variable ? ". The indexes in a name count from 1" : stan::suggestion(variable_of(wanted), names)));
 }
 
-std::size_t find_element(const SampleResult& run, std::string_view name) {
+std::size_t find_element(const Draws& run, std::string_view name) {
   const IndexRange found = find_elements(run, name);
   if (found.count == 1) return found.first;
   throw Error(fmt::format("{} has {} elements: name one, such as {}", excerpt(name), found.count,

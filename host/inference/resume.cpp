@@ -20,7 +20,9 @@ std::stop_token own_or_ambient(const std::stop_token& stop) {
   return stop.stop_possible() ? stop : StopScope::token();
 }
 
-SampleResult stopped_at_the_start() { return {.is_complete = false, .verdict = incomplete_verdict()}; }
+SampleResult stopped_at_the_start() {
+  return {Draws{.verdict = incomplete_verdict()}, /*is_complete=*/false};
+}
 
 SampleOptions settled_options(SampleOptions options, const RunShape& shape) {
   if (options.device == "auto") options.device = shape.device;

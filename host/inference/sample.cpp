@@ -48,7 +48,8 @@ class Run {
         saver_(saver),
         saved_(saved),
         thin_(thin),
-        result_{.thin = static_cast<std::size_t>(thin), .variables = kept_variables(model, options.keep)},
+        result_{
+            Draws{.thin = static_cast<std::size_t>(thin), .variables = kept_variables(model, options.keep)}},
         placement_(place(model, options, thin_)),
         outputs_(model, result_.variables, placement_.backend->device(), options.seed),
         chain_set_(make_chain_set(model, options, placement_)),

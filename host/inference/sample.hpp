@@ -9,8 +9,7 @@
 #include <string>
 #include <vector>
 
-#include "diagnostics/verdict.hpp"
-#include "host/inference/draws/draw_table.hpp"
+#include "host/inference/draws/draws.hpp"
 #include "host/inference/incidents/rejections.hpp"
 #include "models/stan/model.hpp"
 
@@ -64,17 +63,6 @@ struct Progress {
 // Called on the caller's thread. It may throw, which ends the run.
 using ProgressCallback = std::function<void(const Progress&)>;
 
-// Each is [chain][draw], or empty if the sampler has no such thing.
-struct SampleStats {
-  std::vector<double> lp;
-  std::vector<double> energy;
-  std::vector<double> step_size;
-  std::vector<double> acceptance_rate;
-  std::vector<int> tree_depth;
-  std::vector<int> n_steps;
-  std::vector<std::uint8_t> diverging;
-};
-
 struct Timings {
   double compile = 0;  // with tracing
   double warmup = 0;
@@ -102,7 +90,8 @@ struct MovedChains {
 // One sentence.
 std::string sentence_for(const MovedChains& moved);
 
-struct SampleResult {
+// The draws of MCMC, with the record of the run that made them.
+struct SampleResult : Draws {
   // If not, the run was stopped. It may have no draws, its summaries are undefined, and it has not converged.
   bool is_complete = true;
   std::string state;  // opaque bytes, from which the run can go on
@@ -110,19 +99,7 @@ struct SampleResult {
   std::string device;
   std::size_t devices = 1;           // GPUs or MPI ranks that shared the chains
   std::string precision = "double";  // "single" if any part of the density was
-  std::size_t chains = 0;
-  std::size_t draws = 0;
   std::size_t warmup = 0;
-  std::size_t superchains = 0;  // equal groups of consecutive chains that share a start; 0 for none
-  std::size_t walkers = 0;      // as in DrawsView
-  std::size_t thin = 1;
-
-  std::vector<Variable> variables;    // those that were kept
-  DrawTable values;                   // a column for each of their elements
-  std::vector<NamedSummary> summary;  // one for each element
-  DrawTable positions;                // the unconstrained draws, whose integers come last
-  SampleStats stats;
-  Verdict verdict;  // from all parameters, kept or not
 
   std::vector<Rejections> rejections;  // by line
 

@@ -1,9 +1,7 @@
 add_folder_library(report . warpfrog_analysis)
-# The sections only arrange numbers, and compile faster at -O1. An option would keep them out of a unity build.
-if(NOT WARPFROG_UNITY)
-  file(GLOB sections sections/*.cpp)
-  set_source_files_properties(${sections} report.cpp PROPERTIES COMPILE_OPTIONS -O1)
-endif()
+# The sections only arrange numbers, and compile faster at -O1.
+file(GLOB sections sections/*.cpp)
+set_source_files_properties(${sections} report.cpp PROPERTIES COMPILE_OPTIONS -O1)
 
 find_path(VEGA_DIR vega-view.min.js PATH_SUFFIXES share/javascript/vega REQUIRED
           DOC "The folder of Vega's modules, from the package libjs-vega")

@@ -15,7 +15,7 @@
 namespace warpfrog {
 namespace {
 
-void require_alike(const SampleResult& first, const SampleResult& other, const std::string& first_name,
+void require_alike(const Draws& first, const Draws& other, const std::string& first_name,
                    const std::string& other_name) {
   const auto is_same = [](const Variable& a, const Variable& b) {
     return a.name == b.name && a.dims == b.dims;
@@ -47,7 +47,7 @@ void require_same_labels(const Fit& first, const Fit& other, const std::string& 
 }
 
 template <class Number>
-void join_stat(std::vector<Number> SampleStats::*stat, const std::vector<Fit>& parts, SampleResult& all) {
+void join_stat(std::vector<Number> SampleStats::*stat, const std::vector<Fit>& parts, Draws& all) {
   std::vector<Number>& values = all.stats.*stat;
   for (const Fit& part : parts)
     values.insert(values.end(), (part.run.stats.*stat).begin(), (part.run.stats.*stat).end());

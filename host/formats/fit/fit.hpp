@@ -52,7 +52,7 @@ void for_each_sample_stat(Stats& stats, Visit visit) {
 class NetcdfGroup;
 
 // Fills an empty group with the variables of `run`.
-void write_draws(NetcdfGroup& group, const SampleResult& run, const LabelsByName& labels);
+void write_draws(NetcdfGroup& group, const Draws& run, const LabelsByName& labels);
 
 // Writes the NetCDF-4 file of a run of `model` on `data`.
 void write_netcdf_fit(const std::filesystem::path& path, const Fit& fit, const Model& model, const Data& data,

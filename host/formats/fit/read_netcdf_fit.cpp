@@ -43,7 +43,7 @@ void read_posterior(const std::filesystem::path& path, hid_t file, Fit& fit) {
   fit.run.values = DrawTable::join_columns(std::move(variables), fit.run.chains, fit.run.draws);
 }
 
-void read_sample_stats(hid_t file, SampleResult& run) {
+void read_sample_stats(hid_t file, Draws& run) {
   if (!hdf5::has_member(file, "sample_stats")) return;
   const hdf5::Handle group = hdf5::open(file, "sample_stats");
   for_each_sample_stat(run.stats,

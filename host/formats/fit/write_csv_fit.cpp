@@ -113,7 +113,7 @@ std::string cmdstan_name(std::string name) {
 
 // Calls `visit(variable, indexes, its column among the values)` for each element.
 template <class Visit>
-void for_each_element(const SampleResult& run, bool first_index_fastest, Visit visit) {
+void for_each_element(const Draws& run, bool first_index_fastest, Visit visit) {
   std::size_t first = 0;
   for (const Variable& variable : run.variables) {
     std::vector<int> dims = variable.dims;
@@ -133,7 +133,7 @@ void for_each_element(const SampleResult& run, bool first_index_fastest, Visit v
 // Readers of CmdStan's files require some settings that warpfrog lacks, such as `init`. A line for the metric
 // is written too, because brms cannot read more than four chains without it.
 Comments cmdstan_comments(const Fit& fit, std::size_t chain, std::string model_name) {
-  const SampleResult& run = fit.run;
+  const Draws& run = fit.run;
   const auto is_odd = [](unsigned char c) { return !std::isalnum(c); };
   std::ranges::replace_if(model_name, is_odd, '_');
   const double step_size = run.stats.step_size.empty() ? 1 : run.stats.step_size[chain * run.draws];
@@ -175,7 +175,7 @@ Comments cmdstan_comments(const Fit& fit, std::size_t chain, std::string model_n
 
 void write_cmdstan_csv(const std::filesystem::path& path, const Fit& fit, std::size_t chain,
                        const std::string& model_name) {
-  const SampleResult& run = fit.run;
+  const Draws& run = fit.run;
   Columns columns = sampler_columns(run.stats);
   // CmdStan also writes zeros where it has no density.
   if (run.stats.lp.empty())
@@ -188,7 +188,7 @@ void write_cmdstan_csv(const std::filesystem::path& path, const Fit& fit, std::s
 }
 
 void write_tidy_csv(const std::filesystem::path& path, const Fit& fit, bool use_labels) {
-  const SampleResult& run = fit.run;
+  const Draws& run = fit.run;
   // R's posterior spells them with a dot, which no Stan variable can start with.
   const auto is_taken = [](const Variable& v) { return v.name == "chain" || v.name == "draw"; };
   const std::string prefix = std::ranges::any_of(run.variables, is_taken) ? "." : "";

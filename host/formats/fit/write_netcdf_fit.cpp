@@ -149,7 +149,7 @@ class FitWriter {
 
  private:
   hid_t file_;
-  const SampleResult& run_;
+  const Draws& run_;
   const LabelsByName& labels_;
   const LevelsByName& levels_;
   int next_dimension_id_ = 0;
@@ -202,7 +202,7 @@ bool is_attribute_of_fits(const std::string& name) {
   return ours.contains(name) || of_formats.contains(name);
 }
 
-void write_draws(NetcdfGroup& group, const SampleResult& run, const LabelsByName& labels) {
+void write_draws(NetcdfGroup& group, const Draws& run, const LabelsByName& labels) {
   for (const Variable& variable : run.variables) group.reserve(variable.name);
   const auto chain_and_draw = group.add_chain_and_draw(run.chains, run.draws);
   std::size_t first = 0;

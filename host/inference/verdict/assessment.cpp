@@ -36,14 +36,14 @@ SampleStats by_chain(const History& history) {
   return stats;
 }
 
-void name_summaries(const Outputs& outputs, SampleResult& result) {
+void name_summaries(const Outputs& outputs, Draws& result) {
   result.summary.clear();
   result.summary.reserve(outputs.elements().size());
   for (const OutputElement& element : outputs.elements())
     result.summary.push_back({element.name, element.role == Variable::Role::parameter});
 }
 
-VisitBlock summarizer_of(SampleResult& result) {
+VisitBlock summarizer_of(Draws& result) {
   return [&](std::size_t first, const DrawsView& block) {
     for (const Summary& summary : summarize(block, {.superchains = result.superchains}))
       result.summary[first++].summary = summary;
@@ -66,7 +66,11 @@ std::optional<Summary> compute_outputs(const KeptDraws& kept, const Outputs& out
   }
   const DrawTable points = kept.history().points();
   result.values = computed ? outputs.assemble(*computed, points) : outputs.compute(points, kept.storage());
-  if (!log_density) summarize_outputs(outputs, result);
+  if (!result.is_complete) {
+    name_summaries(outputs, result);
+  } else if (!log_density) {
+    summarize_outputs(outputs, result);
+  }
   return log_density;
 }
 
@@ -83,10 +87,9 @@ double rough_ess(const KeptDraws& kept, std::size_t first, Stage& stage) {
   return least;
 }
 
-void summarize_outputs(const Outputs& outputs, SampleResult& result) {
+void summarize_outputs(const Outputs& outputs, Draws& result) {
   name_summaries(outputs, result);
-  if (result.is_complete)
-    outputs.stage().for_each_block(result.values, result.walkers, summarizer_of(result));
+  outputs.stage().for_each_block(result.values, result.walkers, summarizer_of(result));
 }
 
 RunEvidence assess(const KeptDraws& kept, const Outputs& outputs, const SampleOptions& options,
@@ -141,7 +144,7 @@ void overrule(Verdict& verdict, std::string warning) {
   verdict.warnings.insert(verdict.warnings.begin(), std::move(warning));
 }
 
-void drop_unkept(const Outputs& outputs, SampleResult& result) {
+void drop_unkept(const Outputs& outputs, Draws& result) {
   std::vector<bool> is_kept;
   std::size_t kept = 0;
   for (const OutputElement& element : outputs.elements()) {

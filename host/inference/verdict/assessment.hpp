@@ -18,10 +18,10 @@ RunEvidence assess(const KeptDraws& kept, const Outputs& outputs, const SampleOp
                    SampleResult& result);
 
 // Fills in the summary of `result`, from values that cover every element of `outputs`.
-void summarize_outputs(const Outputs& outputs, SampleResult& result);
+void summarize_outputs(const Outputs& outputs, Draws& result);
 
 // Drops the parameters that only the verdict needed.
-void drop_unkept(const Outputs& outputs, SampleResult& result);
+void drop_unkept(const Outputs& outputs, Draws& result);
 
 Verdict incomplete_verdict();
 

@@ -27,7 +27,7 @@ struct Series {
 
 // The first chains, and in the last place the one that is farthest from the rest, unless there is room for
 // all.
-std::vector<std::size_t> sample_of_chains(const SampleResult& run, const Summary& summary, std::size_t most) {
+std::vector<std::size_t> sample_of_chains(const Draws& run, const Summary& summary, std::size_t most) {
   const Mixing& mixing = summary.mixing;
   const std::size_t farthest =
       (mixing.scale.outlier_offset > mixing.location.outlier_offset ? mixing.scale : mixing.location)
@@ -40,7 +40,7 @@ std::vector<std::size_t> sample_of_chains(const SampleResult& run, const Summary
   return chains;
 }
 
-void add_band_of_chains(Panel& panel, const SampleResult& run, const std::vector<double>& values) {
+void add_band_of_chains(Panel& panel, const Draws& run, const std::vector<double>& values) {
   constexpr std::size_t most_windows = 50, least_pooled = 200;
   const std::size_t windows =
       std::clamp<std::size_t>(run.chains * run.draws / least_pooled, 1, std::min(most_windows, run.draws));
@@ -57,7 +57,7 @@ void add_band_of_chains(Panel& panel, const SampleResult& run, const std::vector
   }
 }
 
-void add_divergence_ticks(Panel& panel, const SampleResult& run) {
+void add_divergence_ticks(Panel& panel, const Draws& run) {
   std::vector<double> draws;
   for (std::size_t i = 0; i < run.stats.diverging.size(); ++i) {
     if (run.stats.diverging[i] != 0) draws.push_back(static_cast<double>(i % run.draws + 1));
@@ -65,12 +65,12 @@ void add_divergence_ticks(Panel& panel, const SampleResult& run) {
   panel.add(Mark::tick, "alarm", "divergence in any chain").x = finite_sample(draws, 200);
 }
 
-std::size_t trace_step(const SampleResult& run) {
+std::size_t trace_step(const Draws& run) {
   constexpr std::size_t most_points = 400;
   return (run.draws + most_points - 1) / most_points;
 }
 
-Panel trace_panel(const SampleResult& run, const Series& series) {
+Panel trace_panel(const Draws& run, const Series& series) {
   constexpr std::size_t most_lines = 4;
   const std::vector<double>& values = series.draws.values;
   Panel panel{.title = series.draws.label,
@@ -96,7 +96,7 @@ Panel trace_panel(const SampleResult& run, const Series& series) {
   return panel;
 }
 
-Chart trace_chart(const SampleResult& run, const std::vector<Series>& all) {
+Chart trace_chart(const Draws& run, const std::vector<Series>& all) {
   Chart chart{"traces", "Traces",
               "Well-mixed chains overlap like noise in a level band. Look for drift, flat stretches and a "
               "chain that keeps apart."};
@@ -110,7 +110,7 @@ Chart trace_chart(const SampleResult& run, const std::vector<Series>& all) {
   return chart;
 }
 
-Panel rank_panel(const SampleResult& run, const Series& series) {
+Panel rank_panel(const Draws& run, const Series& series) {
   constexpr std::size_t most_rows = 6;
   constexpr double floor = 0.45, room = 0.9;  // of a row, whose centre is at its number
   const std::size_t bins = std::clamp<std::size_t>(run.draws / 25, 4, 20);
@@ -141,7 +141,7 @@ Panel rank_panel(const SampleResult& run, const Series& series) {
 }
 
 // Chains that are enough to show autocorrelation and ESS. An ensemble's walkers stay together.
-std::size_t profiled_chains(const SampleResult& run) {
+std::size_t profiled_chains(const Draws& run) {
   constexpr std::size_t most_draws = 50'000, fewest_chains = 4;
   const std::size_t unit = std::max<std::size_t>(run.walkers, 1);
   const std::size_t chains = std::max(most_draws / run.draws, fewest_chains);
@@ -151,16 +151,16 @@ std::size_t profiled_chains(const SampleResult& run) {
   return std::min((enough + unit - 1) / unit * unit, run.chains);
 }
 
-DrawsView profiled_view(const SampleResult& run, const Series& series) {
+DrawsView profiled_view(const Draws& run, const Series& series) {
   return DrawsView::dense(series.draws.values.data(), 1, profiled_chains(run), run.draws)
       .in_ensembles_of(run.walkers);
 }
 
-double ess_scale(const SampleResult& run) {
+double ess_scale(const Draws& run) {
   return static_cast<double>(run.chains) / static_cast<double>(profiled_chains(run));
 }
 
-Panel autocorrelation_panel(const SampleResult& run, const Series& series) {
+Panel autocorrelation_panel(const Draws& run, const Series& series) {
   const double time = std::fmax(series.summary.mixing.location.autocorrelation_time, 1);
   const auto last = std::min(static_cast<std::size_t>(std::clamp(3 * time, 20.0, 100.0)), run.draws / 2);
   const std::vector<double> values = autocorrelations(profiled_view(run, series), last);
@@ -180,7 +180,7 @@ Panel ess_panel(const Series& series, std::string x_title) {
   return panel;
 }
 
-Panel quantile_ess_panel(const SampleResult& run, const Series& series) {
+Panel quantile_ess_panel(const Draws& run, const Series& series) {
   Panel panel = ess_panel(series, "quantile");
   panel.x.range = Range{0, 1}.widened();
   Curve curve{{ess_probabilities.begin(), ess_probabilities.end()},
@@ -191,7 +191,7 @@ Panel quantile_ess_panel(const SampleResult& run, const Series& series) {
   return panel;
 }
 
-Panel ess_growth_panel(const SampleResult& run, const Series& series) {
+Panel ess_growth_panel(const Draws& run, const Series& series) {
   constexpr std::size_t steps = 8;
   Panel panel = ess_panel(series, "draws per chain");
   panel.x.starts_at_zero = true;
@@ -209,9 +209,9 @@ Panel ess_growth_panel(const SampleResult& run, const Series& series) {
   return panel;
 }
 
-void add_profiles(Section& section, const SampleResult& run, const std::vector<Series>& all) {
+void add_profiles(Section& section, const Draws& run, const std::vector<Series>& all) {
   constexpr std::size_t fewest_draws = 8;
-  const auto plot = [&](Chart chart, Panel (*panel_of)(const SampleResult&, const Series&)) {
+  const auto plot = [&](Chart chart, Panel (*panel_of)(const Draws&, const Series&)) {
     for (const Series& series : all) chart.add(panel_of(run, series));
     chart.tile(4);
     section.plot(chart);
@@ -244,7 +244,7 @@ void add_profiles(Section& section, const SampleResult& run, const std::vector<S
        ess_growth_panel);
 }
 
-Panel e_bfmi_panel(const SampleResult& run) {
+Panel e_bfmi_panel(const Draws& run) {
   constexpr std::size_t most_points = 500;
   const std::vector<double> fractions =
       e_bfmi(DrawsView::dense(run.stats.energy.data(), 1, run.chains, run.draws));
@@ -259,7 +259,7 @@ Panel e_bfmi_panel(const SampleResult& run) {
   return panel;
 }
 
-void add_energy(Section& section, const SampleResult& run) {
+void add_energy(Section& section, const Draws& run) {
   std::vector<double> levels = finite_sample(run.stats.energy), changes;
   for (const std::size_t i : spread_indexes(run.stats.energy.size(), 20000)) {
     if (i % run.draws > 0) changes.push_back(run.stats.energy[i] - run.stats.energy[i - 1]);
@@ -285,7 +285,7 @@ void add_energy(Section& section, const SampleResult& run) {
 }  // namespace
 
 void add_chains(Section& section, const Posterior& posterior) {
-  const SampleResult& run = posterior.fit.run;
+  const Draws& run = posterior.fit.run;
   const Elements shown = posterior.featured(most_panels);
   std::vector<Series> all;
   for (const Element* element : shown) all.push_back({scaled_draws(posterior, *element), element->summary});

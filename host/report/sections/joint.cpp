@@ -20,7 +20,7 @@ struct PlottedRows {
   std::string remark;
 };
 
-PlottedRows plotted_rows(const SampleResult& run, std::size_t most_ordinary) {
+PlottedRows plotted_rows(const Draws& run, std::size_t most_ordinary) {
   const auto diverged = [&](std::size_t row) {
     return !run.stats.diverging.empty() && run.stats.diverging[row] != 0;
   };

@@ -26,7 +26,7 @@ class Density {
   // `points` is [count][dimension], in host memory.
   virtual Densities evaluate(const double* points, std::size_t count) = 0;
 
-  // The model's `Kernel::work`: multiply-adds in one gradient.
+  // Returns the multiply-adds in one gradient, which is the model's `Kernel::work`.
   virtual double work() const = 0;
 };
 
@@ -48,13 +48,13 @@ class Backend : public Density {
   // Returns when every chain has made all its draws. The model has at least one parameter.
   virtual void advance(const Launch& launch) = 0;
 
-  // As `evaluate`, without gradients, for points and results in `memory`.
+  // Computes only the log densities, for points and results that are in `memory`.
   virtual void evaluate_in_memory(const double* points, std::size_t count, double* log_densities) {
     const Densities densities = evaluate(points, count);
     std::copy(densities.log_densities.begin(), densities.log_densities.end(), log_densities);
   }
 
-  // What `advance` takes of the host's memory, besides the launch's own arrays.
+  // Returns the host memory that `advance` needs, besides the launch's own arrays.
   virtual double host_bytes(int /*chains*/, int /*max_depth*/, int /*threads*/) const { return 0; }
 };
 

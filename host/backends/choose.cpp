@@ -28,7 +28,7 @@ int default_cpu_chains(const Roster* ranks) {
   return std::clamp(native_lanes() * cores, 8, 64);
 }
 
-// What --threads asked for, or 0.
+// Returns the limit that the `threads` option set, or 0 if there is none.
 int thread_limit() {
   const int threads = tbb::this_task_arena::max_concurrency();
   return threads < tbb::info::default_concurrency() ? threads : 0;
@@ -57,7 +57,7 @@ struct Gpus {
   std::shared_ptr<Gpu> first;
 };
 
-// The GPUs that were named, or else all that are like the first.
+// Returns the GPUs that the user named, or else all that have the same name as the first.
 Gpus find_gpus(const DeviceChoice& choice) {
   std::vector<int> ordinals = choice.candidates();
   if (choice.gpus.empty()) {
@@ -70,7 +70,7 @@ Gpus find_gpus(const DeviceChoice& choice) {
 CheckedDensity to_check(const Graph& graph) { return {graph}; }
 CheckedDensity to_check(const IntegerPlan& plan) { return {plan.log_density, plan.groups}; }
 
-// All that decides the code of a GPU's kernel. The slots decide which of them are in shared memory.
+// Returns all that decides a GPU kernel's code. The counts of slots decide which are in shared memory.
 std::string identity_of(const BackendRecipe& recipe) {
   const Kernel& kernel = recipe.kernel;
   return fmt::format("{} {} {} {} {} {} {}", recipe.sampler.type, recipe.plan.team_size,
@@ -164,7 +164,7 @@ class Placer {
     return placement;
   }
 
-  // Without a run to plan for, it takes the kernel that an ordinary run would.
+  // If there is no run to plan for, this picks the kernel that an ordinary run would get.
   GpuRun plan_run(const Gpus& gpus) const {
     GpuRun run{
         precision_ == Precision::full ? ModelCost::of(recipe_.kernel) : ModelCost::of(emit(Sharing::solo)),

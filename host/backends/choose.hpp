@@ -15,9 +15,9 @@ struct Placement {
   std::unique_ptr<Backend> backend;
   std::string device;  // never "auto"
   int chains = 0;
-  bool is_single = false;   // in any part of the density
+  bool is_single = false;   // some part of the density uses single precision
   std::size_t devices = 1;  // GPUs or ranks that share the chains
-  std::string advice;       // on how to use more of them, or why `auto` passed over a GPU. It may be empty
+  std::string advice;       // how to use more devices, or why `auto` passed over a GPU; may be empty
 };
 
 // `device` is what DeviceChoice reads. Asking for cuda where it cannot run is a std::runtime_error that says

@@ -23,13 +23,13 @@ constexpr double number = sizeof(double);
 constexpr double open_ended_bytes = 4e9;
 constexpr double largest_block = 256 << 20;
 
-// For stacks, small buffers and the allocator's waste.
+// These bytes cover stacks, small buffers and the allocator's waste.
 constexpr double overhead = 12e6;
 
-// Its name and summary, and their text.
+// Each output element has a name and a summary, and both are also formatted as text.
 constexpr double bytes_per_element = 1500;
 
-// What decides the size of a run. A refusal tries other values.
+// The numbers that decide a run's size. To advise on a run that does not fit, `remedies` tries other values.
 struct Shape {
   const Backend* backend;
   double chains;
@@ -38,14 +38,14 @@ struct Shape {
   double dimension;
   double integers;
   double elements;
-  double shared_elements;  // that take no room of their own
+  double shared_elements;  // elements that share their storage with the points
   double kept_elements;
   double parameter_elements;
   int max_depth;
   std::optional<int> warmup;
   bool is_dense;
   bool uses_gradient;
-  std::optional<double> saved_draws = {};  // of a run that is resumed
+  std::optional<double> saved_draws = {};  // set only if the run is resumed
 
   double rows() const { return chains * draws; }
   double point_bytes() const { return number * dimension + sizeof(int) * integers; }
@@ -72,7 +72,7 @@ struct Shape {
   // The sampler's statistics are held twice. Each thread sorts and transforms the draws of one element.
   double bytes_per_row() const { return 120 + 70 * std::min(threads, elements); }
 
-  // Without the draws that could as well be in a file.
+  // The bytes that sampling needs, not counting the draws that could go to a file.
   double sampling() const {
     const double least_blocks = 3 * number * chains * (dimension + integers + elements);
     return std::min(1.0 * draws_per_turn(1), draws) * chains * point_bytes() + least_blocks +
@@ -97,7 +97,7 @@ struct Shape {
     return bytes(dimension + integers) + bytes(elements - shared_elements);
   }
 
-  // At least: integers are narrower than doubles.
+  // This is a lower bound on the size of the fit's file, since integers are narrower than doubles.
   double fit_bytes() const {
     const double posterior = number * kept_elements - sizeof(int) * std::min(integers, kept_elements);
     return rows() * (posterior + number * dimension + integers + 2 * number);
@@ -142,7 +142,7 @@ std::string set_to(std::string_view id, double count) {
   return option_with(id, fmt::format("{:.0f}", count));
 }
 
-// Each is enough by itself.
+// Lists changes to the options, each of which would make the run fit by itself.
 std::vector<std::string> remedies(const Shape& shape, const SampleOptions& options, const Fits& fits) {
   std::vector<std::string> found;
   if (Shape other = shape;
@@ -155,7 +155,7 @@ std::vector<std::string> remedies(const Shape& shape, const SampleOptions& optio
   if (Shape other = shape; reduce(other, &Shape::threads, 1, fits))
     found.push_back(set_to("threads", other.threads));
   if (shape.saved_draws) return found;
-  // With fewer chains, an ESS takes more draws of each.
+  // With fewer chains, each must make more draws to reach the same ESS.
   const Fits fits_with_chains = [&](Shape other) {
     if (!options.draws) other.draws = std::max(other.draws, std::ceil(options.ess / other.chains));
     return fits(other);

@@ -10,15 +10,15 @@
 
 namespace warpfrog {
 
-// Counts are of draws for each chain.
+// The counts are draws per chain.
 struct MemoryPlan {
   DrawStorage storage;
-  double most_draws = 0;     // of a run that is free to go on
-  double longest_piece = 0;  // that one call of the back end should make
+  double most_draws = 0;     // the limit for a run whose length is open
+  double longest_piece = 0;  // the most draws that one call of the back end should make
 };
 
-// For a run of at least `goal` draws, which is resumed if it has `saved_draws`. Throws UserError if it cannot
-// fit in memory, and std::runtime_error if the disk lacks the room. Both name options that would make it fit.
+// Plans a run of at least `goal` draws. A resumed run passes `saved_draws`. Throws UserError if memory is too
+// small, and std::runtime_error if the disk is. Both errors name options that would make the run fit.
 MemoryPlan plan_memory(const SampleOptions& options, const ChainSet& chain_set, const Outputs& outputs,
                        double goal, std::optional<std::size_t> saved_draws);
 

@@ -15,7 +15,7 @@ constexpr int max_transitions = 1 << 30;  // of one chain, in warm-up and again 
 // The entries refer to the fields of `options`.
 std::vector<Option> sampling_options(SampleOptions& options);
 
-// Other commands have these too.
+// Commands other than `sample` share these options.
 Option device_option(std::string& device);
 Option threads_option(std::optional<int>& threads);
 Option memory_option(std::optional<double>& bytes);

@@ -52,7 +52,7 @@ void check_saved_state(const RunState& state, const Model& model, const ChainSet
   check_saved_integers(state.chains.integers, model);
 }
 
-// Kernels index their tables with them.
+// Kernels index their tables with these integers, so each must be within its support.
 void check_saved_integers(const std::vector<int>& integers, const Model& model) {
   const std::vector<Support> supports = integer_supports(model);
   for (auto next = integers.begin(); next != integers.end();) {

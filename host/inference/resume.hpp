@@ -9,46 +9,46 @@
 
 namespace warpfrog {
 
-// Where a run leaves its work.
+// Saves the progress of a run.
 class RunSaver {
  public:
   virtual ~RunSaver() = default;
 
-  // Asked after every step, and once before the first.
+  // The run asks this after every step, and once before the first.
   virtual bool is_due() = 0;
 
   // The seconds of work that may be lost.
   virtual double interval() const = 0;
 
-  // With the first `state.draws` draws of `history`. These only grow, until `dropped_transitions` changes.
+  // Saves `state` and the first `state.draws` draws, which only grow until `dropped_transitions` changes.
   virtual void keep(const RunState& state, const History& history) = 0;
 };
 
 struct SavedRun {
-  // If it has draws but is still starting, warm-up is done again from the last of them.
+  // If the state has draws but its stage is `starting`, warm-up runs again from the last draw.
   RunState state;
-  // Each call gives the next few of its draws.
+  // Each call returns the next few saved draws.
   std::function<History()> next_draws;
-  bool has_new_goal = false;  // the options ask for other `draws` or another `ess` than they did
+  bool has_new_goal = false;  // `draws` or `ess` differs from that of the saved run
 };
 
-// As `sample`, and with the very result of an unbroken run. Either pointer may be null. When it is stopped or
-// fails, it first gives its work to `saver`. Throws UserError if `saved` is not a run of this model.
+// Samples as `sample` does, with exactly the result of an unbroken run. Either pointer may be null. A run
+// that stops or fails first saves its work. Throws UserError if `saved` is not a run of this model.
 SampleResult sample_from(const SavedRun* saved, const Model& model, const SampleOptions& options,
                          RunSaver* saver, const ProgressCallback& progress = {});
 
-// `stop`, or that of the present StopScope if nothing can request it.
+// Returns `stop`, or the present StopScope's token if nothing can request `stop`.
 std::stop_token own_or_ambient(const std::stop_token& stop);
 
 SampleResult stopped_at_the_start();
 
-// With what the run had left to warpfrog as it was then chosen, whatever this machine would choose.
+// Fills in the device, chains and thinning that the saved run chose, whatever this machine would choose.
 SampleOptions settled_options(SampleOptions options, const RunShape& shape);
 
 // Fills in what `result` says of the run besides its draws.
 void describe_run(const RunState& state, SampleResult& result);
 
-// Throws UserError unless all of these could belong to a run of `model`.
+// Both throw UserError unless the saved values could belong to a run of `model`.
 void check_saved_state(const RunState& state, const Model& model, const ChainSet& chain_set);
 void check_saved_integers(const std::vector<int>& integers, const Model& model);
 

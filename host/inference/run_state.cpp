@@ -11,7 +11,7 @@
 
 namespace warpfrog {
 
-// Lists of these are stored as they lie in memory.
+// Vectors of these structs are stored as raw bytes, so their layout is part of the format.
 static_assert(sizeof(DrawStats) == 40 && sizeof(Standing) == 24 && sizeof(StiffTail) == 32);
 
 template <class Archive>

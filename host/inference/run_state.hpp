@@ -1,5 +1,5 @@
-// Everything about a run, between two of its steps, that its model, its options and its draws do not tell.
-// Random numbers are keyed by counters, so this is enough to go on exactly.
+// The state of a run between two steps, apart from its model, its options and its draws. Random numbers are
+// keyed by counters, so this is enough to resume exactly.
 #pragma once
 
 #include <cstddef>
@@ -15,13 +15,13 @@
 
 namespace warpfrog {
 
-// Goes up with any change to what run_state.cpp describes, which must then still read the earlier versions.
+// Raise this with any change to what run_state.cpp stores, and keep the earlier versions readable.
 inline constexpr std::uint32_t run_state_version = 2;
 
 // What was settled when the run began.
 struct RunShape {
   std::string device;
-  bool is_single = false;  // for any of the draws
+  bool is_single = false;  // some draws were made in single precision
   int chains = 0;
   int dimension = 0;  // of the continuous parameters
   int integers = 0;
@@ -47,7 +47,7 @@ struct WarmupState {
   double probed_step = 0;  // the step at which the stability was last probed
 };
 
-// The draws that are made between two looks at the divergences. Time decides how it is cut into pieces.
+// A launch makes the draws between two looks at the divergences. The clock decides how it is cut into pieces.
 struct LaunchState {
   int length = 0;
   int done = 0;
@@ -58,9 +58,9 @@ struct SamplingState {
   std::size_t goal = 0;  // the draws at which the run is next reviewed, or 0 before it has one
   double expected_draws = 0;
   double gradients_per_transition = 30;
-  std::size_t coarse_draws = 0;         // made before the step was last reduced
-  std::size_t dropped_transitions = 0;  // which count as warm-up
-  bool keeps_all_draws = false;         // once they have been in a finished fit
+  std::size_t coarse_draws = 0;         // draws made before the step was last reduced
+  std::size_t dropped_transitions = 0;  // transitions of dropped draws, which count as warm-up
+  bool keeps_all_draws = false;         // draws that have been in a finished fit are never dropped
   bool is_finished = false;
   std::size_t probed_draws = 0;  // how many draws the last probe could start from
   LaunchState launch;
@@ -79,11 +79,10 @@ std::string encode(const RunState& state);
 // Throws UserError for bytes of a newer version, or whose parts do not fit together.
 RunState decode_run_state(std::string_view bytes);
 
-// Some consecutive draws of a run. Decoding throws UserError unless they are whole draws of that shape.
+// These store consecutive draws. Decoding throws UserError unless the bytes are whole draws of that shape.
 std::string encode_draws(const History& draws);
 History decode_draws(std::string_view bytes, const RunShape& shape);
 
-// A history of this shape, with no draws.
 History history_of(const RunShape& shape);
 
 }  // namespace warpfrog

@@ -61,7 +61,7 @@ void Sampling::change_goal() {
   state_.launch = {.length = goes_on ? launch_length(static_cast<std::size_t>(first_goal() - draws())) : 0};
 }
 
-// How many draws are worth one of NUTS.
+// Returns how many of this sampler's draws are worth one draw of NUTS.
 double Sampling::slowness() const { return std::max(1.0, static_cast<double>(pace_) / thin_); }
 
 double Sampling::first_goal() const {
@@ -139,7 +139,7 @@ void Sampling::review_convergence() {
   aim_at(std::min(goal, std::max(4 * first_goal(), 2 * draws())));
 }
 
-// A run that is slow is worth a verdict on the way, unless draws that may yet be dropped would decide it.
+// A slow run gets an early verdict, unless draws that may yet be dropped would decide it.
 bool Sampling::may_be_hopeless() const {
   return !may_drop_draws() && draws() >= std::max(1000 * slowness(), 8 * first_goal());
 }
@@ -147,14 +147,14 @@ bool Sampling::may_be_hopeless() const {
 // Room for more extensions is cheap, since untouched pages cost nothing.
 void Sampling::make_room(std::size_t goal) {
   if (kept_.capacity() >= goal) return;
-  // A large history takes all that it could need, as a copy would double the peak.
+  // A large history reserves all that it could need, because growing by a copy would double the peak.
   const bool is_large = goal * chain_set_.chains * chain_set_.dimension() > 1 << 20;
   const auto most = std::max(static_cast<std::size_t>(most_draws()), goal);
   kept_.reserve(options_.draws ? goal : is_large ? most : std::min(most, 4 * goal));
 }
 
-// By one piece of a launch. Warm-up is too short to meet rare divergences, so the step may still be reduced a
-// few times here.
+// Runs one piece of a launch. Warm-up is too short to meet rare divergences, so the step may still be reduced
+// a few times here.
 void Sampling::extend(double piece_draws) {
   make_room(state_.goal);
   report(Progress::Phase::sampling, state_.goal);
@@ -188,12 +188,13 @@ bool Sampling::deserves_probe() const {
   const WarmupState& known = warmup_.state();
   const std::size_t fresh = kept_.draws() - state_.coarse_draws;
   if (known.stability.step == 0) {
-    // A look at the statistics waits for their copy from a card, so it comes only as the draws double.
+    // Reading the statistics waits for their copy from a GPU, so without cause it happens only as draws
+    // double.
     const bool is_due = kept_.divergences(state_.coarse_draws) > 0 || kept_.draws() == state_.goal ||
                         std::bit_width(kept_.draws()) > std::bit_width(kept_.draws() - state_.launch.length);
     return is_due && shows_instability(kept_, state_.coarse_draws);
   }
-  // Draws with a far shorter step may lead a probe deeper. Far more draws correct a tail that a few misled.
+  // A new probe may get deeper with a far shorter step, or correct a misjudged tail with far more draws.
   const double step = chain_set_.step_sizes.front();
   if (step > stable_step_error * known.stability.step) return false;
   return 2 * step < known.probed_step ||

@@ -14,8 +14,8 @@ namespace warpfrog {
 
 class Sampling {
  public:
-  // It fills in what `result` says of the draws, and reads its `thin` besides what `assess` does. Throws as
-  // `plan_memory` does.
+  // Sampling fills in the parts of `result` that describe the draws. It reads `result.thin` and the fields
+  // that `assess` reads. Throws as `plan_memory` does.
   Sampling(ChainSet& chain_set, const Model& model, Warmup& warmup, const Outputs& outputs,
            const SampleOptions& options, const ProgressCallback& progress, SampleResult& result,
            std::optional<std::size_t> saved_draws);
@@ -23,7 +23,7 @@ class Sampling {
   // Makes about `piece_draws` more draws, or decides how many are needed.
   void step(double piece_draws);
 
-  // In place of all steps. Without parameters, only the generated quantities vary.
+  // Replaces all calls of `step` for a model without parameters, in which only generated quantities vary.
   void repeat_the_only_point();
 
   // `is_last` says that there will be no more draws, whatever the verdict.
@@ -35,7 +35,7 @@ class Sampling {
   // The caller then adds the stored draws to the chains.
   void restore(const RunState& state);
 
-  // After that, if the options ask for other `draws` or another `ess` than they did.
+  // Follows `restore` if `draws` or `ess` differs from that of the saved run.
   void change_goal();
 
  private:

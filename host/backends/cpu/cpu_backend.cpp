@@ -85,7 +85,7 @@ class CpuBackend final : public Backend {
 
   double host_bytes(int chains, int max_depth, int threads) const override {
     const Kernel& kernel = density_->kernel();
-    // `evaluate` has slots of its own.
+    // The slots count twice, because `evaluate` has its own.
     const double slots = 2.0 * kernel.value_slots + 2.0 * kernel.adjoint_slots;
     const double workspace = 1.0 * sampler_.vectors(max_depth) * (kernel.inputs - kernel.integers);
     return (slots + workspace) * sizeof(double) * native_lanes() * count_workers(chains, threads);

@@ -7,8 +7,7 @@
 
 namespace warpfrog {
 
-// One chain in each SIMD lane, on the threads of the caller's TBB arena. Results do not depend on their
-// number.
+// Runs a chain in each SIMD lane, on the caller's TBB arena. Results do not depend on the number of threads.
 std::unique_ptr<Backend> make_cpu_backend(Kernel log_density, const SamplerKind& sampler);
 
 }  // namespace warpfrog

@@ -14,10 +14,10 @@
 
 namespace warpfrog {
 
-// Starts at a cache line and ends at one, so SIMD vectors are aligned and threads share no line.
+// This buffer starts and ends on a cache line, so SIMD vectors are aligned and threads share no line.
 class AlignedDoubles {
  public:
-  // Loses the contents. Never null, since kernels take the address of an empty vector too.
+  // Growing loses the contents. The result is never null, since kernels take an empty vector's address too.
   double* at_least(std::size_t count);
 
  private:
@@ -30,7 +30,7 @@ class AlignedDoubles {
   std::size_t count_ = 0;
 };
 
-// `source`, for this processor's lanes.
+// Compiles `source` with WF_LANES set to this processor's SIMD width.
 HostModule compile_for_lanes(std::string_view source);
 
 // A model's kernel, compiled with one point in each lane.
@@ -42,7 +42,7 @@ class LaneKernel {
     AlignedDoubles adjoint;
   };
 
-  // Rows [first, first + count) after the call, one in each lane.
+  // The results for rows [first, first + count), with one row in each lane.
   struct Block {
     std::size_t first;
     int count;

@@ -17,7 +17,7 @@ namespace {
 constexpr long sums = 12;
 constexpr int trials = 20;
 
-// Compiled like a model, so that it uses the same instructions.
+// The benchmark is compiled like a model, so that it uses the same instructions.
 constexpr std::string_view source = R"(
 typedef double Pack __attribute__((vector_size(8 * WF_LANES)));
 template <class Step>

@@ -1,14 +1,14 @@
-// What all threads of the caller's TBB arena can do in a second, measured in a few hundredths of one.
+// Measures the peak rates of the caller's TBB arena, over all its threads, in a few hundredths of a second.
 #pragma once
 
 #include <cstddef>
 
 namespace warpfrog {
 
-// In double precision.
+// Returns double-precision multiply-adds per second.
 double peak_multiply_adds();
 
-// Where each thread reads a buffer of this size again and again, from whichever cache holds it.
+// Returns bytes per second, while each thread rereads a buffer of this size from whichever cache holds it.
 double peak_read_bytes(std::size_t bytes);
 
 }  // namespace warpfrog

@@ -12,7 +12,7 @@ namespace warpfrog {
 // Before this many iterations, chains are too far apart for one step size, or for correlations to mean
 // anything.
 inline constexpr int scattered_iterations = 12;
-// Most chains have reached the posterior after this many.
+// Most chains have reached the posterior after this many iterations.
 inline constexpr int arrival_iterations = 20;
 
 // What all adapters share. Anything that one of them must remember belongs in `state`, which is saved.
@@ -21,7 +21,7 @@ struct Adaptation {
   const Model& model;
   const SampleOptions& options;
   const SamplerKind& sampler;
-  // The transitions in one iteration. It is the sampler's pace, so that one schedule suits them all.
+  // The transitions in one iteration. Each sampler has its own pace, so that one schedule suits them all.
   int pace;
   WarmupState state;
 
@@ -33,11 +33,11 @@ struct Adaptation {
   }
 };
 
-// The launch that has just ended.
+// The results of the warm-up launch that has just ended.
 struct WindowRun : Progression {
   int max_depth = 0;
-  std::size_t draws = 0;  // that it added to the chains' window
-  bool is_last = false;   // of those that explore, or of those that tune
+  std::size_t draws = 0;  // how many draws the launch added to the window
+  bool is_last = false;   // the launch is the last of its stage, exploring or tuning
 };
 
 // Warm-up calls each hook of its adapters in the order of their list. It first explores, while everything
@@ -47,7 +47,7 @@ class Adapter {
   explicit Adapter(Adaptation& shared) : shared_(shared) {}
   virtual ~Adapter() = default;
 
-  // Once the chains have their starts.
+  // Runs once the chains have their starting points.
   virtual void start() {}
   virtual void prepare_window(Tuning& /*tuning*/) const {}
   virtual void after_exploring(const WindowRun& /*window*/) {}
@@ -61,21 +61,21 @@ class Adapter {
   Adaptation& shared_;
 };
 
-// Each is in the file of its name.
+// Each adapter is defined in the file of its name, such as step_size.cpp.
 std::unique_ptr<Adapter> trajectory_adapter(Adaptation& shared);
 std::unique_ptr<Adapter> restarts_adapter(Adaptation& shared);
 std::unique_ptr<Adapter> metric_adapter(Adaptation& shared);
 std::unique_ptr<Adapter> step_size_adapter(Adaptation& shared);
 std::unique_ptr<Adapter> stable_step_adapter(Adaptation& shared);
 
-// An answer to divergences, which by default nearly halves the rate of rejection. False if the user has set
-// the step or its target, or if it is small already.
+// Shortens the step after divergences. The default factor nearly halves the rate of rejection. Returns false
+// if the user has set the step or its target, or if the target is already at its highest.
 bool reduce_step_size(Adaptation& shared, double factor = 0.75);
 
-// Probes from `draws`, as `stiffness::probe` does, and keeps the result in the state.
+// Estimates the longest stable step from `draws` (see `stiffness::probe`), and keeps it in the state.
 void measure_stable_step(Adaptation& shared, const std::vector<double>& draws);
 
-// As `reduce_step_size`. False too unless a probe has found the step too long.
+// Shortens the step to the stable one if a probe has found it too long. Returns whether it did.
 bool reduce_to_stable_step(Adaptation& shared);
 
 double median(std::vector<double> numbers);

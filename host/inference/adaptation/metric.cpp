@@ -45,7 +45,7 @@ Metric estimate_diagonal(MetricSamples& samples, const Metric& previous) {
   const std::vector<double> g = column_squares(samples.gradients, width);
   const auto rows = static_cast<double>(samples.positions.size()) / static_cast<double>(width);
   for (std::size_t i = 0; i < width; ++i) {
-    // Where walls and not slopes bound a parameter, its gradient says nothing and its spread must serve.
+    // A parameter that only hard bounds confine has no gradient, so its scale is the spread of its draws.
     const double spread = std::sqrt(x[i] / rows);
     const double scale = g[i] > 0 ? std::sqrt(std::sqrt(x[i] / g[i])) : spread;
     if (std::isnormal(scale) && spread > 1e-14 * std::abs(metric.centre[i])) metric.scale[i] = scale;
@@ -72,7 +72,7 @@ int directions_to_examine(int dimension, int rows, MetricKind kind, double budge
   return rank;
 }
 
-// Empty where the samples cannot support one.
+// Returns an empty spectrum if there are too few samples, or the dimension is unsuitable.
 Spectrum estimate_spectrum(const MetricSamples& samples, int dimension, MetricKind kind, double budget) {
   const auto rows = static_cast<int>(samples.positions.size() / dimension);
   if (samples.gradients.empty()) {
@@ -124,7 +124,7 @@ void add_directions(Metric& metric, const Spectrum& spectrum, std::span<const st
   }
 }
 
-// Farthest from 1 first.
+// Returns the indexes of the variances, with the one farthest from 1 first.
 std::vector<std::size_t> by_misfit(const std::vector<double>& variances) {
   std::vector<std::size_t> order(variances.size());
   std::iota(order.begin(), order.end(), 0);

@@ -8,7 +8,7 @@
 
 namespace warpfrog {
 
-// As MetricView describes it.
+// The host's copy of the metric. MetricView explains the fields.
 struct Metric {
   std::vector<double> centre;
   std::vector<double> scale;
@@ -20,12 +20,11 @@ struct Metric {
   int dimension() const { return static_cast<int>(scale.size()); }
   int rank() const { return static_cast<int>(stretches.size()); }
 
-  // For `MetricView::numbers`.
+  // Returns the numbers in the layout of `MetricView::numbers`.
   std::vector<double> packed() const;
 };
 
-// From the user's `inv_metric`. Throws UserError unless it is a positive vector or a positive definite
-// matrix.
+// Reads the user's `inv_metric`. Throws UserError unless it is a positive vector or positive definite matrix.
 Metric given_metric(const Data& values, int dimension);
 
 // Rows of positions and of their gradients. Without gradients, the metric is the covariance of the positions.
@@ -34,13 +33,13 @@ struct MetricSamples {
   std::vector<double> gradients;
 };
 
-// In multiply-adds.
+// Both costs count multiply-adds.
 struct MetricCosts {
   double gradient;
-  double budget;  // for the estimate itself
+  double budget;  // what estimating the metric may cost
 };
 
-// A scale that the samples cannot tell is taken from `previous`. Of a given metric, only the centre moves.
+// A scale that the samples do not determine comes from `previous`. A given metric only gets a new centre.
 Metric estimate_metric(MetricSamples samples, const Metric& previous, MetricKind kind,
                        const MetricCosts& costs);
 

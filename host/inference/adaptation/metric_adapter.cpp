@@ -7,7 +7,7 @@
 namespace warpfrog {
 namespace {
 
-// The chains that are not stragglers, and in any case the densest quarter.
+// Returns the chains that are not stragglers, and always the quarter with the highest log density.
 std::vector<std::size_t> trusted_chains(const std::vector<Standing>& standings) {
   std::vector<std::size_t> chains = first_indexes(standings.size());
   if (std::ranges::none_of(standings, &Standing::is_straggler)) return chains;

@@ -24,15 +24,15 @@ constexpr std::size_t most_weighed_groups = 64;
 // How many chains the search climbs from, before and after the chains have shown several modes.
 constexpr std::size_t few_climbers = 4, many_climbers = 8;
 
-// In multiply-adds: a few milliseconds for the first look, and a few tenths of a second for a wide search.
-// A costly model gets the evaluations of a short run instead.
+// The search's budgets count multiply-adds: a few milliseconds for the first look, and a few tenths of a
+// second for a wide search. A costly model gets as many evaluations as a short run instead.
 constexpr double glance_work = 1e7, search_work = 2e9, least_search_evaluations = 1e4;
 
 // A mode with a thousandth of the mass is worth a visit. Three are enough to show that there are several.
 constexpr double least_log_weight_to_visit = -7;
 constexpr std::size_t most_visits = 3;
 
-// The heaviest of `chains` in each group, the heaviest first.
+// Returns the heaviest of `chains` in each group, sorted with the heaviest first.
 std::vector<std::size_t> heaviest_of_groups(const std::vector<std::size_t>& chains,
                                             const std::vector<Standing>& standings, std::size_t group_size) {
   const auto log_mass = [&](std::size_t chain) { return standings[chain].log_mass; };
@@ -162,11 +162,11 @@ std::vector<std::size_t> Mover::search(const std::vector<Standing>& standings,
   std::ranges::stable_sort(unvisited, std::greater(),
                            [&](std::size_t mode) { return found.modes[mode].log_mass; });
   unvisited.resize(std::min(unvisited.size(), most_visits));
-  // The heaviest always gets some, since the groups that are spared may be all that it had.
+  // The heaviest mode always gets chains, because the spare groups may be the only ones that were in it.
   const std::size_t best = &modes::heaviest(found.modes) - found.modes.data();
   if (std::ranges::count(unvisited, best) == 0) unvisited.push_back(best);
   std::vector<std::size_t> groups = spare_groups(found, climbers, restarted);
-  // Where the climbs from the chains did not tell, the lightest chain is the least likely to be needed.
+  // If the climbs found no spare group, the lightest chain's group is the least likely to be needed.
   if (groups.empty() && chain_set_.chains >= few_climbers * group_size()) {
     const std::size_t lightest =
         std::ranges::min_element(standings, {}, &Standing::log_mass) - standings.begin();
@@ -185,7 +185,7 @@ std::vector<std::size_t> Mover::search(const std::vector<Standing>& standings,
   return placed;
 }
 
-// Those whose mode holds no mass, or keeps other chains. At most half of all groups, if there are several.
+// Returns groups that can move: their mode has no mass or keeps other chains. At most half of all may move.
 std::vector<std::size_t> Mover::spare_groups(const modes::Search& found,
                                              const std::vector<std::size_t>& climbers,
                                              const std::vector<std::uint8_t>& restarted) const {
@@ -208,7 +208,7 @@ std::vector<std::size_t> Mover::spare_groups(const modes::Search& found,
   return groups;
 }
 
-// About as far from the peak as a draw would be, with a step that suits the mode.
+// Puts the chains about as far from the peak as a draw would be, with a step that suits the mode.
 void Mover::put(const std::vector<std::size_t>& chains, const Location& peak) {
   RandomStream random(options_.seed, chains.front(), placing_purpose);
   modes::Point point = peak.point;
@@ -226,7 +226,7 @@ void Mover::put(const std::vector<std::size_t>& chains, const Location& peak) {
   if (chain_set_.walkers > 0) scatter_walkers(chain_set_, chains);
 }
 
-// Climbs to one mode agree to several digits.
+// Merges the move with an earlier one at the same place. Climbs to one mode agree to several digits.
 void Mover::record(Move move) {
   const auto is_near = [](double a, double b) { return std::abs(a - b) < 0.02 * (1 + std::abs(a)); };
   const auto same = std::ranges::find_if(state_.moves, [&](const Move& earlier) {

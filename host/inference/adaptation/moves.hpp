@@ -16,7 +16,7 @@ namespace warpfrog {
 struct Move {
   MoveKind kind = MoveKind::from_slope;
   std::size_t chains = 0;
-  std::vector<double> point;  // the mode, or the heaviest of the places on slopes
+  std::vector<double> point;  // the mode, or for moves from slopes the heaviest of their points
   double log_weight = 0;      // the log of the mass there over that of the heaviest place then known
 };
 
@@ -24,17 +24,17 @@ struct MoverState {
   enum class Search : std::uint8_t {
     waiting,
     settled,
-    unsettled,  // as modes::Search describes it
+    unsettled,  // a heavier mode may be unseen (see modes::Search)
     unvisited,  // no chain could be spared for a mode of real mass
   };
 
   std::vector<Move> moves;
-  int next_weighing = 0;  // the iteration until which stuck chains stay, since their place held mass
+  int next_weighing = 0;  // stuck chains stay until this iteration, because their place held mass
   Search search = Search::waiting;
-  std::size_t modes = 0;       // that the search found
-  std::size_t real_modes = 0;  // those among them that hold mass
+  std::size_t modes = 0;       // how many modes the search found
+  std::size_t real_modes = 0;  // how many of those hold mass
   std::size_t climbs = 0;
-  double searched_log_mass = 0;  // the standing that a chain would have in the heaviest of them
+  double searched_log_mass = 0;  // the `Standing::log_mass` that a chain would have in the heaviest mode
 };
 
 class Mover {

@@ -16,7 +16,7 @@ Standing standing_of(const ChainMeasure& chain) {
   return std::isfinite(log_mass) ? Standing{chain.log_density, log_mass} : Standing{-1e300, -1e300};
 }
 
-// Among many chains the very best is ahead by luck, so one a little behind it stands in.
+// Returns the chain at the top 64th by `measure`, because the very best of many chains is ahead by luck.
 Standing leader(std::vector<Standing> standings, double Standing::*measure) {
   const auto place = standings.begin() + static_cast<std::ptrdiff_t>(standings.size() / 64);
   std::nth_element(standings.begin(), place, standings.end(),
@@ -24,15 +24,15 @@ Standing leader(std::vector<Standing> standings, double Standing::*measure) {
   return *place;
 }
 
-// From the last `draws` draws of the window.
+// Computes each chain's standing from the last `draws` draws of the window.
 std::vector<Standing> rank_chains(ChainSet& chain_set, std::size_t draws) {
   std::vector<Standing> standings;
   standings.reserve(chain_set.chains);
   for (const ChainMeasure& chain : chain_set.measure_chains(draws)) standings.push_back(standing_of(chain));
 
-  // Low density alone also describes a wide mode or a funnel's mouth, and low mass alone a chain beside one
-  // that has not yet spread through its mode.
-  // Nothing measures the volume of integers that are not summed out.
+  // A straggler must trail in both density and mass. Low density alone also fits a wide mode or a funnel's
+  // mouth, and low mass alone fits a chain that is compared with one that has not yet spread through its
+  // mode. Nothing measures the volume of integers that are not summed out, so they widen the margin.
   const auto unsummed = static_cast<double>(chain_set.unsummed_integers);
   // A large run keeps so few draws that some of its many chains would always lag by chance.
   const double noise = draws < 4 ? 6.0 / static_cast<double>(draws) : 1;
@@ -49,8 +49,8 @@ std::vector<Standing> rank_chains(ChainSet& chain_set, std::size_t draws) {
   return standings;
 }
 
-// A chain that is not a straggler for each chain in `stuck`. It comes from the same superchain where it can,
-// and otherwise a whole superchain gets the same one, so that superchains still share a start.
+// Picks a donor, which is no straggler, for each chain in `stuck`. It comes from the same superchain if
+// possible. Otherwise a whole superchain gets one donor, so that its chains still share a start.
 std::vector<std::size_t> choose_donors(const std::vector<std::size_t>& stuck,
                                        const std::vector<Standing>& standings, std::size_t superchains) {
   if (stuck.empty()) return {};
@@ -90,7 +90,7 @@ class RestartsAdapter final : public Adapter {
     }
     const auto stragglers = std::ranges::count_if(state.standings, &Standing::is_straggler);
     const bool has_others = placed.size() + stragglers < state.standings.size();
-    // For now they count as stragglers, which keep their own steps and have no say in the metric.
+    // Moved chains count as stragglers for now, so they keep their own steps and do not shape the metric.
     for (const std::size_t chain : placed) {
       note_restart(chain);
       if (has_others) state.standings[chain].deficit = 1;
@@ -107,7 +107,7 @@ class RestartsAdapter final : public Adapter {
   void finish_exploring() override { shared_.state.standings.clear(); }
 
  private:
-  // Once the chains have arrived, and early enough for those that the search moves to settle.
+  // The search waits until the chains have arrived, but leaves time for those that it moves to settle.
   bool is_time_to_search(bool is_last) const {
     const WarmupState& state = shared_.state;
     if (state.mover.search != MoverState::Search::waiting) return false;

@@ -9,9 +9,9 @@
 namespace warpfrog {
 
 struct Standing {
-  double log_density = 0;  // the mean
-  double log_mass = 0;     // that plus the log volume that the slopes around the chain imply
-  // How far it lies below the leaders in both, beyond what chance explains. Positive for a straggler.
+  double log_density = 0;  // the mean over the chain's recent draws
+  double log_mass = 0;     // `log_density` plus the log volume that the slopes around the chain imply
+  // How far the chain trails the leaders in both measures, beyond chance. It is positive for a straggler.
   double deficit = 0;
 
   bool is_straggler() const { return deficit > 0; }

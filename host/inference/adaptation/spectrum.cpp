@@ -11,7 +11,7 @@ using Eigen::Index;
 using Eigen::MatrixXd;
 using Solver = Eigen::SelfAdjointEigenSolver<MatrixXd>;
 
-// Eigen stores columns, so each row becomes one.
+// Eigen is column-major, so each row of the input becomes a column.
 Eigen::Map<const MatrixXd> as_columns(std::span<const double> rows, int width) {
   return {rows.data(), width, static_cast<Index>(rows.size()) / width};
 }

@@ -13,7 +13,7 @@ struct Spectrum {
 
 Spectrum symmetric_spectrum(std::span<const double> matrix, int size);
 
-// Of the covariance of the centred draws in the rows of x.
+// Returns the spectrum of the covariance of the centred draws in the rows of `x`.
 Spectrum covariance_spectrum(std::span<const double> x, int dimension);
 
 // The covariance S that solves S cov(g) S = cov(x), and so minimises the Fisher divergence from a normal

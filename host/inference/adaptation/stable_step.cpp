@@ -7,11 +7,11 @@
 namespace warpfrog {
 namespace {
 
-// Over all chains. A warm-up with fewer transitions would cost less than the probe.
+// A warm-up with fewer transitions than this, over all chains, would cost less than the probe itself.
 constexpr std::size_t least_transitions_to_probe = 2000;
 
-// The step is otherwise probed during sampling, where there is cause, and the draws before a reduction join
-// warm-up. A warm-up of a given length cannot grow, so it probes at its end.
+// Probes the step at the end of a warm-up whose length the user gave. Other runs probe during sampling if
+// they see instability, and can count the earlier draws as warm-up, but a given length cannot grow.
 class StableStepAdapter final : public Adapter {
  public:
   using Adapter::Adapter;

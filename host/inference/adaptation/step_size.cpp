@@ -7,8 +7,8 @@
 namespace warpfrog {
 namespace {
 
-// Beyond this, smaller steps cost much and seldom cure a divergence. From the usual target, it is a
-// step 4.5 times shorter.
+// Above this target, smaller steps cost much and seldom cure a divergence. It gives a step 4.5 times shorter
+// than the usual target does.
 constexpr double highest_target_accept = 0.99;
 
 class StepSizeAdapter final : public Adapter {
@@ -29,7 +29,7 @@ class StepSizeAdapter final : public Adapter {
 
   void finish_exploring() override { pool(); }
 
-  // In the first round chains find the step for themselves. After that, all try the same one.
+  // In the first round each chain adapts its own step. In later rounds all chains try the same step.
   void after_tuning(const WindowRun& window, int round) override {
     shared_.state.is_far_off = !shared_.options.warmup && (slack(window) > 2 || slack(window) < 0.5);
     if (round > 0) {
@@ -65,7 +65,7 @@ class StepSizeAdapter final : public Adapter {
     for (std::size_t chain = 0; chain < steps.size(); ++chain) {
       if (!shared_.is_straggler(chain)) shared_steps.push_back(steps[chain]);
     }
-    // The bounds hold where the density is flat, or where no step is ever accepted.
+    // The clamp matters where the density is flat, or where no step is ever accepted.
     const double pooled = std::clamp(median(std::move(shared_steps)), 1e-12, 1e3);
     for (std::size_t chain = 0; chain < steps.size(); ++chain) {
       if (!shared_.is_straggler(chain)) steps[chain] = pooled;

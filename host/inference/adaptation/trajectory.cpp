@@ -8,15 +8,14 @@
 namespace warpfrog {
 namespace {
 
-// The criterion is divided by this power of the time. Alone, it is flat past its first peak, where noise
-// would carry the time off.
+// The criterion is divided by this power of the integration time. Otherwise it is flat past its first peak,
+// and noise would make the time drift.
 constexpr double cost_exponent = 0.25;
 
 // About a Newton step for a normal posterior.
 constexpr double learning_rate = 0.3;
 
-// A chain weighs at most this many times the median one. Otherwise one far out in a tail would decide for
-// all.
+// A chain weighs at most this many times the median chain, so that one far out in a tail cannot dominate.
 constexpr double most_weight = 10;
 
 // One step of gradient ascent on the logarithm of the time. The paper's Adam takes a thousand small steps.

@@ -13,21 +13,21 @@ namespace {
 // Three rounds of four iterations, over all chains, give the acceptance rate within a few hundredths.
 constexpr int tuning_iterations = 12;
 
-// Halves of two draws disagree by 1 even in equilibrium, so shorter windows would never settle.
+// Half-chains of two draws have a disagreement of 1 even in equilibrium, so shorter windows never settle.
 constexpr std::size_t least_draws_to_agree = 6;
 
-// Over all chains. Few chains need more iterations to learn as much.
+// Warm-up makes at least this many draws over all chains, so fewer chains run for more iterations.
 constexpr std::size_t least_draws = 400;
 
 // Without jitter, a fixed number of steps can make a whole period, and go nowhere.
 constexpr double step_jitter = 0.4;
 
-// A warm-up of a given length needs enough iterations for its windows.
+// Lowers the pace so that a warm-up of a given length still has enough iterations for its windows.
 int pace_within(int pace, std::optional<int> warmup) {
   return warmup ? std::clamp(*warmup / 100, 1, pace) : pace;
 }
 
-// About a quarter of the iterations so far.
+// A window is about a quarter as long as the iterations so far.
 int window_length(int done) { return std::clamp(done / 8 * 2, 4, 50); }
 
 // Long trajectories are wasted while the metric is poor.
@@ -39,7 +39,7 @@ double step_gain(int done) {
   return done < 2 * arrival_iterations ? 0.8 : 0.4;
 }
 
-// The least thinning that divides `length`, and keeps few enough numbers or else two draws.
+// Returns the least thinning that divides `length` and fits `numbers_per_launch`. It keeps two draws or more.
 int thinning_for(int length, std::size_t numbers_per_draw) {
   int thin = 1;
   for (int next = 2; next <= length / 2 && numbers_per_draw * (length / thin) > Window::numbers_per_launch;
@@ -116,7 +116,7 @@ void Warmup::explore() {
   const std::size_t earlier = window.draws();
   WindowRun run = run_window(is_last ? left : length, depth_cap(done), step_gain(done));
   run.is_last = is_last;
-  // Only the latest draws count while chains are arriving, and later about the latest half of warm-up.
+  // The window keeps only the last launch while chains arrive, and later about the last half of warm-up.
   const std::size_t half = run.draws + std::min(earlier, 2 * run.draws + earlier / 4) * 3 / 4;
   window.keep_last(state().done <= arrival_iterations ? run.draws : std::max(half, least_draws_to_agree));
 
@@ -132,7 +132,7 @@ void Warmup::tune() {
   for (const auto& adapter : adapters_) adapter->after_tuning(run, round);
 }
 
-// Where the length of warm-up is open, tuning goes on while the step is far off.
+// Moves to the next stage when it is due. Unless `warmup` is given, a step that is far off prolongs tuning.
 void Warmup::move_on() {
   WarmupState& state = shared_.state;
   if (state.stage == Stage::exploring &&
@@ -169,7 +169,7 @@ bool Warmup::is_settled() const {
   if (done < std::max(shared_.sampler.least_warmup, static_cast<int>(draws / chain_set.chains))) return false;
   if (chain_set.window.draws() < 4 || !std::ranges::all_of(adapters_, &Adapter::is_settled)) return false;
   const WindowMixing mixing = chain_set.window.mixing();
-  // A metric of many dimensions needs many effective draws. Slow chains give few, and will use it for long.
+  // A large metric needs many effective draws. Slow chains give few, and will use the metric for longer.
   const double wanted = std::min(3.0 * chain_set.metric.dimension(), shared_.options.ess);
   const double slowness = std::min(mixing.autocorrelation_time - 2, 4.0);
   if (chain_set.uses_gradient && static_cast<double>(done * chain_set.chains) < wanted * slowness)

@@ -14,7 +14,7 @@ class Warmup {
   Warmup(const Warmup&) = delete;
   Warmup& operator=(const Warmup&) = delete;
 
-  // Runs one window, from the chains' starts on. The last leaves every chain with the same step size.
+  // Initialises the adapters at the first call, and later runs one window. All chains end with one step size.
   void step();
   void report() const;
   bool has_started() const { return state().stage != Stage::starting; }
@@ -23,7 +23,7 @@ class Warmup {
   const WarmupState& state() const { return shared_.state; }
   void restore(WarmupState state) { shared_.state = std::move(state); }
 
-  // As the functions of these names.
+  // These forward to the free functions in adapter.hpp.
   void measure_stable_step(const std::vector<double>& draws) {
     warpfrog::measure_stable_step(shared_, draws);
   }
@@ -42,7 +42,7 @@ class Warmup {
   WindowRun run_window(int length, int max_depth, double gain);
   bool is_settled() const;
 
-  // These count iterations.
+  // The lengths count iterations, not transitions.
   int total_length() const;
   int tuning_length() const;
   int exploring_length() const { return total_length() - tuning_length(); }

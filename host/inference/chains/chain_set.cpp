@@ -22,7 +22,7 @@ DrawLayout kept_layout(const ChainShape& shape, std::size_t dimension) {
   return {shape.chains, dimension, shape.integer_count, false, true};
 }
 
-// The points and ends, their snapshot, a spare, the halves of walkers, and the points of incidents.
+// Counts the points and ends, their snapshot, a spare, the halves of walkers, and the points of incidents.
 std::size_t point_bytes(const ChainShape& shape, std::size_t dimension) {
   return (6 + incident_slots) * point_layout(shape, dimension).bytes_per_draw();
 }
@@ -67,7 +67,7 @@ const int* ChainSet::list(int side, std::span<const std::size_t> some) {
 std::vector<double> ChainSet::points_of(std::span<const std::size_t> some) {
   std::vector<double> points;
   const int reals = static_cast<int>(dimension()), integers = static_cast<int>(integer_count);
-  // `some` may repeat chains, and so be longer than a list.
+  // `some` may repeat chains and so outgrow a device list, which holds only `chains` entries.
   for (std::size_t first = 0; first < some.size(); first += chains) {
     const std::size_t count = std::min(chains, some.size() - first);
     const int* chosen = list(0, some.subspan(first, count));
@@ -187,7 +187,7 @@ void ChainSet::restore(const ChainsState& state) {
 }
 
 std::size_t count_superchains(std::size_t chains) {
-  // Enough starts to find a second mode, if a fair share of the space drains into it.
+  // 32 starts are enough to find a second mode, if a fair share of the space drains into it.
   std::size_t count = std::min<std::size_t>(chains, 32);
   while (chains % count != 0) ++count;
   return count;

@@ -17,8 +17,8 @@ struct ChainShape {
   std::size_t chains;
   std::size_t superchains;  // equal groups of consecutive chains that share a start
   std::size_t integer_count = 0;
-  std::size_t unsummed_integers = 0;  // that remain in the log densities of a window
-  std::size_t walkers = 0;            // in each group of walkers.hpp, or 0 for independent chains
+  std::size_t unsummed_integers = 0;  // integers that are not summed out of a window's log densities
+  std::size_t walkers = 0;            // the size of each group of walkers, or 0 for independent chains
   bool uses_gradient = true;
 };
 
@@ -28,7 +28,7 @@ struct Progression {
   double acceptance = 0;
   double divergences = 0;
   double gradients = 0;
-  std::vector<Chees> chees;  // of each chain, if it was measured
+  std::vector<Chees> chees;  // each chain's ChEES criterion, if it was measured
 
   double acceptance_rate() const { return acceptance / transitions; }
 };
@@ -42,7 +42,7 @@ struct ChainsState {
   std::uint32_t transitions = 0;
   std::size_t gradients = 0;
   HostDraws window;
-  std::vector<double> ends;  // as in Launch, or empty
+  std::vector<double> ends;  // a copy of `Launch::ends`, or empty
   std::string incidents;     // what ChainIncidents saved
 };
 
@@ -53,7 +53,7 @@ class ChainSet : public ChainShape {
   ChainSet(const ChainSet&) = delete;
   ChainSet& operator=(const ChainSet&) = delete;
 
-  // About how much of a card the arrays of these chains need. Kept draws use more if there is room.
+  // Estimates the least device memory that these chains need. Kept draws use more if there is room.
   static std::size_t least_bytes(const ChainShape& shape, std::size_t dimension);
 
   // A point has `dimension()` continuous coordinates, and then the integers.
@@ -62,10 +62,10 @@ class ChainSet : public ChainShape {
 
   Density& density() const { return backend; }
 
-  // In multiply-adds, with the sampler's own arithmetic but not the metric's.
+  // Counts multiply-adds, including the sampler's own arithmetic but not the metric's.
   double work_per_gradient() const { return backend.work() + 30.0 * metric.dimension(); }
 
-  // Where some chains are, as [chain][width].
+  // Returns the present points of some chains, as [chain][width].
   std::vector<double> points_of(std::span<const std::size_t> some);
 
   // Moves chain `some[k]` to row k of `points`.
@@ -77,13 +77,13 @@ class ChainSet : public ChainShape {
   // Gives chain `to[k]` the position, the step size and the window of chain `from[k]`. No chain may be in
   // both.
   void copy_chains(std::span<const std::size_t> from, std::span<const std::size_t> to);
-  // The same for the window alone.
+  // Copies only the windows of those chains.
   void copy_windows(std::span<const std::size_t> from, std::span<const std::size_t> to);
 
-  // At `points`, which is [owner][dimension], with the integers that those chains have now.
+  // Evaluates `points`, which is [owner][dimension], each with the present integers of its owner chain.
   Densities evaluate(const double* points, std::span<const std::size_t> owners);
 
-  // Adds draws to the window. With none, it only updates the integers.
+  // Adds draws to the window. If `draws` is 0, it only updates the integers.
   Progression warm_up(int draws, int thin, const Tuning& tuning);
 
   // Makes transitions for their effect on the step sizes alone, and then restores the positions.
@@ -97,7 +97,7 @@ class ChainSet : public ChainShape {
   bool is_in_launch() const { return has_ends_; }
   void end_launch() { has_ends_ = false; }
 
-  // A snapshot stays on the device until it is asked for. There is one at a time.
+  // A snapshot stays on the device until it is downloaded. Each replaces the one before.
   void take_snapshot();
   ChainsState download_snapshot() const;
   void restore(const ChainsState& state);
@@ -123,13 +123,13 @@ class ChainSet : public ChainShape {
     DrawRows present;
     std::span<double> step_sizes;
     Partners partners = {};
-    bool is_piece = false;  // of a longer launch
+    bool is_piece = false;  // this call is one piece of a longer launch
   };
 
-  // The halves of the walkers, as chains of their own.
+  // Buffers in which each half of the walkers runs as a set of chains of its own.
   struct Halves {
     DeviceArray<int> members;  // the chains of the first half, and then those of the second
-    DrawBuffer present;        // one half in each draw
+    DrawBuffer present;        // draw 0 holds the first half, and draw 1 the second
     DrawBuffer turn;
   };
 
@@ -146,7 +146,7 @@ class ChainSet : public ChainShape {
               Progression& sum);
   void place_rows(std::span<const double> points, std::span<const std::size_t> rows,
                   std::span<const std::size_t> some);
-  // A list of chains on the device. There are two, for the two sides of a copy.
+  // Uploads a list of chains to the device. `side` is 0 for the source of a copy, and 1 for its target.
   const int* list(int side, std::span<const std::size_t> some);
 
   DrawRows present() const { return state_.rows(); }
@@ -170,7 +170,7 @@ class ChainSet : public ChainShape {
 // The number of equal groups of chains that share a start. Few chains each get their own.
 std::size_t count_superchains(std::size_t chains);
 
-// 0, 1, ..., count - 1.
+// Returns 0, 1, ..., count - 1.
 std::vector<std::size_t> first_indexes(std::size_t count);
 
 }  // namespace warpfrog

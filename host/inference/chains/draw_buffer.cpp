@@ -5,7 +5,7 @@
 namespace warpfrog {
 namespace {
 
-// Calls `visit(the items of one chain in one draw, the array in each of the sets...)`.
+// Calls `visit(width, array...)` for each kind of array. `width` counts the items of one chain in one draw.
 template <class Visit, class... Sets>
 void for_each_array(const DrawLayout& layout, Visit visit, Sets&... sets) {
   visit(layout.dimension, sets.positions...);

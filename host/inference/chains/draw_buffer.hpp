@@ -19,7 +19,7 @@ struct DrawLayout {
   std::size_t bytes_per_draw() const;
 };
 
-// Arrays [draw][chain][...] from some draw on. Those that the layout lacks are null.
+// Pointers into [draw][chain][...] arrays, starting at some draw. Arrays that the layout lacks are null.
 struct DrawRows {
   DrawLayout layout;
   double* positions = nullptr;
@@ -42,7 +42,7 @@ struct DrawRows {
 void copy_draws(Tasks& tasks, const DrawRows& from, const DrawRows& to, std::size_t chains,
                 std::size_t draws);
 
-// The same arrays in host memory.
+// The arrays of DrawRows, in host memory.
 struct HostDraws {
   std::vector<double> positions;
   std::vector<double> gradients;
@@ -50,7 +50,7 @@ struct HostDraws {
   std::vector<DrawStats> stats;
 };
 
-// One allocation for all the arrays.
+// Owns the arrays of DrawRows in one device allocation.
 class DrawBuffer {
  public:
   DrawBuffer(Tasks& tasks, const DrawLayout& layout)
@@ -59,15 +59,15 @@ class DrawBuffer {
   const DrawRows& rows() const { return rows_; }
   std::size_t capacity() const { return capacity_; }
 
-  // If it must grow, it keeps its first `kept` draws.
+  // If the buffer must grow, only its first `kept` draws survive.
   void reserve(std::size_t draws, std::size_t kept = 0);
   void release() { *this = {*tasks_, rows_.layout}; }
 
-  // These start at the draw `first`. An array of `values` may be empty, or end within a draw.
+  // Both copies start at the draw `first`. An array of `values` may be empty, or end within a draw.
   void upload(const HostDraws& values, std::size_t first = 0);
   HostDraws download(std::size_t draws, std::size_t first = 0) const;
 
-  // From another thread than the one that launches kernels. `to` is in host memory.
+  // Copies draws to `to`, in host memory. It is for a thread other than the one that launches kernels.
   void download_beside_kernels(std::size_t first, std::size_t draws, const DrawRows& to) const;
 
  private:

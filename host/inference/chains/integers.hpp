@@ -12,14 +12,14 @@ namespace warpfrog {
 
 std::vector<Support> integer_supports(const Model& model);
 
-// For any model.
+// Traces the log density, and plans the updates of integers if the model has any.
 IntegerPlan trace_with_integers(const Model& model);
 
 // Whether the integers of a point are whole and within their supports, which the plan's density does not
 // check.
 bool holds_valid_integers(const IntegerPlan& plan, std::span<const double> point);
 
-// Starting values: anywhere in a support of moderate size, and otherwise near zero or the nearest bound.
+// Draws starting values anywhere in a support of moderate size, and otherwise near zero or the nearest bound.
 void propose_integers(std::span<const Support> supports, std::size_t superchain, RandomStream& random,
                       std::span<double> integers);
 

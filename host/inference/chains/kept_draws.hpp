@@ -10,13 +10,13 @@
 
 namespace warpfrog {
 
-// Valid until more draws are made.
+// A view of the draws on a GPU, which is valid until more draws are made.
 struct DrawsOnCard {
   DrawRows rows;
   std::size_t draws;
   Tasks& tasks;
 
-  // Of the continuous coordinates.
+  // The view covers only the continuous coordinates.
   DrawsView positions() const;
   DrawsView log_densities() const;
 };
@@ -38,19 +38,19 @@ class KeptDraws {
 
   // `write` runs a launch that fills the rows that it is given.
   void add(std::size_t draws, const std::function<void(const DrawRows&)>& write);
-  // Draws that were stored.
+  // Appends the draws of a saved run.
   void add(const History& part);
 
   void keep_first(std::size_t draws);
   void keep_last(std::size_t draws);
 
-  // Among the draws from `first` on.
+  // Counts the divergences among the draws from `first` on.
   std::size_t divergences(std::size_t first = 0) const;
 
   // The draws from `first` on, if they are all on a card.
   std::optional<DrawsOnCard> on_card(std::size_t first = 0) const;
 
-  // All draws in host memory or a spill file. These wait for the copy that is under way.
+  // Both return all draws, in host memory or a spill file, after waiting for any copy that is under way.
   const History& history() const;
   History take_history();
 
@@ -64,7 +64,7 @@ class KeptDraws {
 
   Tasks& tasks_;
   History history_;
-  std::vector<std::size_t> divergences_;  // of each draw
+  std::vector<std::size_t> divergences_;  // one count for each draw, over all chains
   std::size_t capacity_ = 0;
 
   DrawBuffer card_;
@@ -72,7 +72,7 @@ class KeptDraws {
   // Where draw 0 is in `card_`. It is negative if the card has only the later draws.
   std::ptrdiff_t first_slot_ = 0;
 
-  // While this runs, it owns `history_`. It is the last member, so that it ends before the others do.
+  // This copy owns `history_` while it runs. It is the last member, so that it is destroyed first.
   std::shared_future<void> download_;
 };
 

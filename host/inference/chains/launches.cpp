@@ -30,7 +30,7 @@ Progression ChainSet::sample(int draws, int thin, const Tuning& tuning) {
 }
 
 Progression ChainSet::advance(int draws, int thin, const Tuning& tuning, const DrawRows& to, bool is_piece) {
-  // Walkers need no ends: their metric is the identity, which rounds nothing.
+  // Walkers need not save whitened end points: their metric is the identity, which rounds nothing.
   if (walkers > 0) return advance_in_halves(draws, thin, tuning, to);
   Progression sum;
   launch({.present = present(), .step_sizes = step_sizes, .is_piece = is_piece && dimension() > 0}, draws,
@@ -41,7 +41,7 @@ Progression ChainSet::advance(int draws, int thin, const Tuning& tuning, const D
 void ChainSet::launch(const Group& group, int draws, int thin, const Tuning& tuning, const DrawRows& to,
                       Progression& sum) {
   const std::size_t count = group.step_sizes.size(), rows = count * draws;
-  // A dense metric is large, and does not change after warm-up.
+  // The metric is uploaded only when it changes, because a dense one is large and is fixed after warm-up.
   if (std::vector<double> numbers = metric.packed(); numbers != uploaded_metric_) {
     metric_numbers_.assign(numbers);
     uploaded_metric_ = std::move(numbers);
@@ -93,7 +93,8 @@ void ChainSet::launch(const Group& group, int draws, int thin, const Tuning& tun
   double acceptance = 0;
   for (std::size_t chain = 0; chain < count; ++chain) {
     const ChainTotals& own = host_totals_[chain];
-    // The whole launch would have known the density at this start, unless integers change there.
+    // An uncut launch would not have evaluated this start again (unless it has integers), so it is not
+    // counted.
     const i64 own_gradients = own.gradients - (continues && integer_count == 0);
     group.step_sizes[chain] = own.step_size;
     gradients += own_gradients;

@@ -1,4 +1,4 @@
-// A run's sampler, from its options.
+// Finds the sampler that a run's options ask for.
 #pragma once
 
 #include "host/backends/samplers.hpp"

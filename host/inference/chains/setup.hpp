@@ -18,7 +18,7 @@ inline int continuous_dimension(const Model& model) { return model.dimension() -
 // Traces and compiles the model.
 Placed place(const Model& model, const SampleOptions& options, int thin);
 
-// Its chains have no starts yet.
+// The chains have no starting points yet.
 ChainSet make_chain_set(const Model& model, const SampleOptions& options, const Placed& placement);
 
 }  // namespace warpfrog

@@ -17,7 +17,7 @@ constexpr std::size_t most_groups = 32;
 // A half may make any number of transitions while its partners stand still, and each turn costs a launch.
 constexpr int transitions_per_turn = 32;
 
-// Each half has twice the dimension, and enough more to give it an even shape, in whole SIMD vectors.
+// Each half gets twice the dimension in walkers plus a margin, rounded up to whole SIMD vectors.
 int ample_walkers(int dimension) { return (dimension + 3) / 4 * 16 + 32; }
 
 }  // namespace
@@ -57,7 +57,8 @@ Progression ChainSet::advance_in_halves(int draws, int thin, const Tuning& tunin
   for (std::size_t k = 0; k < chains; ++k) steps[k] = step_sizes[member(k / half, k % half)];
   for (const int side : {0, 1}) copy_draws(tasks_, present().of_chains(members(side)), own(side), half, 1);
 
-  // While they adapt, the halves must learn the posterior's shape from each other.
+  // Turns are one draw long during adaptation, so that the halves learn the posterior's shape from each
+  // other.
   const int turn = std::min(draws, tuning.step_gain > 0 ? 1 : draws_per_turn(thin));
   halves_->turn.reserve(turn);
   DrawRows turn_rows = halves_->turn.rows();

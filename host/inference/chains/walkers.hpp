@@ -10,10 +10,10 @@
 
 namespace warpfrog {
 
-// The number of chains. Throws UserError if those that are asked for could not span the space.
+// Returns the number of chains. Throws UserError if the number asked for is odd or cannot span the space.
 int count_walkers(std::optional<int> chains, int dimension);
 
-// The walkers in each group, when `chains` are cut into as many as have enough.
+// Returns the size of a group, when `chains` are cut into as many groups as can each have ample walkers.
 std::size_t walkers_per_group(std::size_t chains, int dimension);
 
 // How many draws one half makes while the other stands still, once they no longer adapt.

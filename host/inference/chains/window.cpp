@@ -19,7 +19,7 @@ std::size_t enough_samples(std::size_t dimension) {
 
 }  // namespace
 
-// It holds the latest launch and about three before it. Launches have at most 50 iterations.
+// A window holds the latest launch and about three before it. A launch has at most 50 iterations.
 std::size_t Window::usual_capacity(std::size_t chains, std::size_t dimension) {
   return 9 * std::clamp<std::size_t>(numbers_per_launch / (chains * dimension + 1), 2, 50) / 2;
 }
@@ -29,7 +29,7 @@ Window::Window(Tasks& tasks, const DrawLayout& layout)
 
 DrawRows Window::extend(std::size_t draws) {
   const DrawLayout& layout = rows().layout;
-  // Allocating on a card is slow, so it is done once. The host takes only what it needs.
+  // Allocating on a GPU is slow, so it takes the usual capacity at once. The host takes only what it needs.
   const std::size_t ample = tasks_.device().gpu() ? usual_capacity(layout.chains, layout.dimension) : 0;
   if (draws > 0) buffer_.reserve(std::max(draws_ + draws, ample), draws_);
   draws_ += draws;
@@ -87,7 +87,7 @@ std::vector<ChainMeasure> Window::measure_chains(std::size_t draws, Backend& bac
   return measures;
 }
 
-// The spread of a chain's draws would not do, because a random walk takes very long to fill a wide mode.
+// Volumes come from probes of the density, not the draws' spread: a random walk fills a wide mode too slowly.
 void Window::add_probed_volumes(const WindowView& window, Backend& backend, const DrawRows& present,
                                 double* results) {
   const i64 chains = window.chains;

@@ -14,8 +14,8 @@ struct WindowView;
 
 // Where one chain has lately been.
 struct ChainMeasure {
-  double log_density;  // the mean
-  double log_volume;   // of the region around it, as the slopes of the density imply
+  double log_density;  // the mean over its recent draws
+  double log_volume;   // of the region around the chain, as the slopes of the density imply
 };
 
 // How well all chains together mix.
@@ -23,7 +23,7 @@ struct WindowMixing {
   // The largest ratio, among the coordinates and the log density, of the variance between halves of chains to
   // the variance within them. In equilibrium it is about the autocorrelation time over the length of a half.
   double disagreement = 0;
-  // Of the slowest coordinate, as if each draw depended on the last one alone.
+  // The autocorrelation time of the slowest coordinate, as if its draws were AR(1).
   double autocorrelation_time = 0;
 };
 
@@ -33,7 +33,7 @@ class Window {
   // One launch of warm-up keeps at least two draws, and beyond that at most this many numbers.
   static constexpr std::size_t numbers_per_launch = 1 << 21;
 
-  // About the most draws that a window of so many chains holds.
+  // Estimates the most draws that a window of so many chains will hold.
   static std::size_t usual_capacity(std::size_t chains, std::size_t dimension);
 
   Window(Tasks& tasks, const DrawLayout& layout);
@@ -46,19 +46,19 @@ class Window {
   void keep_last(std::size_t draws);
   void release();
 
-  // These two replace the contents.
+  // Both replace the window's contents.
   void assign(const Window& other);
   void upload(const HostDraws& draws);
   HostDraws download() const { return buffer_.download(draws_); }
 
-  // From the last `draws` draws. Without gradients, it evaluates each chain twice along each coordinate, with
-  // the integers of `present`.
+  // Measures each chain from its last `draws` draws. Without gradients, it evaluates the density on both
+  // sides of each chain along each coordinate, with the integers of `present`.
   std::vector<ChainMeasure> measure_chains(std::size_t draws, Backend& backend, const DrawRows& present);
 
-  // It needs at least two draws.
+  // The window must hold at least two draws.
   WindowMixing mixing();
 
-  // Evenly spaced draws of `chains`, up to enough for any metric.
+  // Returns evenly spaced draws of `chains`, but no more than an estimate of the metric needs.
   MetricSamples samples(std::span<const std::size_t> chains);
 
  private:

@@ -6,7 +6,7 @@
 namespace warpfrog {
 namespace {
 
-constexpr std::size_t cached_numbers = 1 << 16;  // stay in the cache while they are turned over
+constexpr std::size_t cached_numbers = 1 << 16;  // this many stay in the cache while they are transposed
 
 class HeldDraws final : public DrawSource {
  public:
@@ -161,7 +161,7 @@ void copy_box(const DrawBox& box, const Number* from, const DrawStrides& from_st
               const DrawStrides& to_strides) {
   const DrawStrides in = from_strides, out = to_strides;
   const std::size_t columns = box.columns.count, draws = box.draws.count;
-  // Across the grain, the cache lines of so many rows are kept until all their columns have been used.
+  // A transposing copy takes 16 rows at a time, so that their cache lines stay until all columns are used.
   const std::size_t tile = in.draw == 1 && out.draw == 1 ? draws : 16;
   for (std::size_t chain = 0; chain < box.chains.count; ++chain) {
     if (in.column == 1 && out.column == 1 && columns > 1) {

@@ -36,9 +36,9 @@ struct DrawBox {
   std::size_t rows() const { return chains.count * draws.count; }
   std::size_t size() const { return columns.count * rows(); }
 
-  // Dense, as [column][chain][draw].
+  // The strides of a dense [column][chain][draw] array.
   DrawStrides by_column() const { return {rows(), draws.count, 1}; }
-  // As [chain][draw][column], with room for `extra` numbers after each row.
+  // The strides of a [chain][draw][column] array, with room for `extra` numbers after each row.
   DrawStrides by_row(std::size_t extra = 0) const {
     return {1, draws.count * (columns.count + extra), columns.count + extra};
   }
@@ -49,10 +49,10 @@ class DrawSource {
  public:
   virtual ~DrawSource() = default;
 
-  // The box is not empty. Its corner goes to `out[0]`.
+  // Copies the numbers in `box`, which is not empty. Its first number goes to `out[0]`.
   virtual void read(const DrawBox& box, double* out, const DrawStrides& strides) const = 0;
 
-  // If they lie in memory at even strides.
+  // Returns a view without copying, if the numbers lie in memory at even strides.
   virtual std::optional<DrawsView> view(const DrawBox&) const { return {}; }
 };
 
@@ -70,9 +70,9 @@ class DrawTable {
   // `block` is how many numbers to read at a time.
   DrawTable(std::shared_ptr<const DrawSource> source, const DrawBox& box, std::size_t block = default_block);
 
-  // Tables with the same chains and draws, side by side.
+  // Joins tables that have the same chains and draws, side by side.
   static DrawTable join_columns(std::vector<DrawTable> parts, std::size_t chains, std::size_t draws);
-  // Tables with the same columns and draws, of which there is at least one.
+  // Joins one or more tables that have the same columns and draws.
   static DrawTable join_chains(std::vector<DrawTable> parts);
 
   std::size_t width() const { return box_.columns.count; }
@@ -86,16 +86,15 @@ class DrawTable {
 
   DrawTable part(const DrawBox& box) const;
   DrawTable columns(std::size_t first, std::size_t count) const;
-  // The columns that are marked.
   DrawTable select(const std::vector<bool>& is_wanted) const;
   // Every `thin`-th draw of each chain, from `first` on.
   DrawTable thinned(std::size_t first, std::size_t thin) const;
-  // A copy in memory.
+  // Returns a copy that is held in memory.
   DrawTable held() const;
-  // The same numbers, for one thread that reads column after column. It keeps a block of them.
+  // Returns a table that caches a block of columns, for one thread that reads column after column.
   DrawTable read_ahead() const;
 
-  // Without a copy, where the numbers are in memory. Valid while the table lives.
+  // Returns a view without copying, if the numbers are in memory. It is valid while the table lives.
   std::optional<DrawsView> view() const;
 
   void read(double* out, const DrawStrides& strides) const;
@@ -104,13 +103,13 @@ class DrawTable {
   std::vector<double> column(std::size_t index) const { return columns(index, 1).by_column(); }
   std::vector<double> row(std::size_t index) const;
 
-  // All draws of some columns at a time. `first` is the index of the block's first.
+  // Visits all draws of a few columns at a time. `first` is the index of the block's first column.
   void for_each_block(const std::function<void(std::size_t first, const DrawsView& block)>& visit) const;
-  // The same, in blocks of up to `most` numbers that are dense and [column][chain][draw].
+  // As `for_each_block`, but each block is dense [column][chain][draw] and has up to `most` numbers.
   void for_each_dense_block(
       std::size_t most, const std::function<void(std::size_t first, const DrawsView& block)>& visit) const;
 
-  // All columns of some rows at a time, as [chain][draw][column], in whichever order reads best.
+  // Visits all columns of some rows at a time, as [chain][draw][column], in whichever order reads fastest.
   void for_each_part(const std::function<void(const DrawBox& box, const double* rows)>& visit) const;
 
   bool operator==(const DrawTable& other) const;
@@ -125,14 +124,13 @@ class DrawTable {
 void for_each_run(const DrawBox& box, std::size_t most_rows,
                   const std::function<void(const DrawBox&)>& visit);
 
-// Cuts it into ranges of draws of all its chains, with at least one draw and otherwise up to `most_rows`.
+// Cuts a box into ranges of draws of all its chains. Each has up to `most_rows` rows, but at least one draw.
 void for_each_stretch(const DrawBox& box, std::size_t most_rows,
                       const std::function<void(const DrawBox&)>& visit);
 
-// What two ranges share, which may be nothing.
 IndexRange overlap(const IndexRange& a, const IndexRange& b);
 
-// Copies as many numbers as `box` has, for `double` and `int`.
+// Copies a box of numbers between two layouts. `Number` is `double` or `int`.
 template <class Number>
 void copy_box(const DrawBox& box, const Number* from, const DrawStrides& from_strides, double* to,
               const DrawStrides& to_strides);

@@ -67,7 +67,7 @@ class HistorySource final : public DrawSource {
 };
 
 DrawTable table_of(const std::shared_ptr<const History>& history) {
-  // Enough columns to fill cache lines, and to keep every thread at work.
+  // A block has enough columns to fill cache lines, and to keep every thread at work.
   const std::size_t columns = std::max(32, 4 * tbb::this_task_arena::max_concurrency());
   const std::size_t block_in_memory = std::max<std::size_t>(1 << 18, columns * history->stats.size());
   return {std::make_shared<HistorySource>(history),
@@ -143,7 +143,7 @@ void History::resize(std::size_t draws) {
   const std::size_t most = storage.most_held / numbers_per_draw(*this), before = this->draws();
   if (draws > before && before > spilled && draws - spilled > most) spill(*this);
   const std::size_t held = draws - spilled, rows = held * chains;
-  // Doubling, as a vector does, could pass the limit.
+  // The capacity grows by hand, because a vector's doubling could pass `storage.most_held`.
   if (rows * dimension > positions.capacity() || rows * integers_per_draw > integers.capacity())
     reserve_held(*this, std::max(held, std::min(2 * (before - spilled), most)));
   positions.resize(rows * dimension);

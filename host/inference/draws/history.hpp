@@ -19,8 +19,8 @@ struct History {
   std::vector<DrawStats> stats;
   std::size_t walkers = 0;
 
-  // When it would outgrow `storage`, the positions and integers so far move to a file, whose last `spilled`
-  // draws are then the first of the history. All `stats` stay.
+  // When the history would outgrow `storage`, its positions and integers move to `file`. The file's last
+  // `spilled` draws are then the history's first. All `stats` stay in memory.
   DrawStorage storage;
   std::shared_ptr<SpillFile> file;
   std::size_t spilled = 0;
@@ -36,18 +36,18 @@ struct History {
     return stats[row(draw, chain)].log_density;
   }
 
-  // The model's points, whose integers come last. Valid until the history changes.
+  // Returns the model's points, whose integers come last. The table is valid until the history changes.
   DrawTable points() const&;
-  // The same, and it keeps the history.
+  // This overload moves the history into the table.
   DrawTable points() &&;
 
-  // Some draws in memory. `block_draws` of them are a modest amount.
+  // `part` copies some draws into memory. `block_draws` is a number of draws that needs little of it.
   History part(std::size_t first, std::size_t count) const;
   std::size_t block_draws() const;
   void append(const History& part);
 
   void reserve(std::size_t draws);
-  // Draws that it adds are in memory.
+  // The draws that this adds are held in memory, but earlier ones may be spilled.
   void resize(std::size_t draws);
   void keep_last(std::size_t draws);
 };

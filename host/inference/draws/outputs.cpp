@@ -13,7 +13,7 @@
 namespace warpfrog {
 namespace {
 
-// Parameters with no constraint are not held twice, unless they are too few to read well.
+// Unconstrained parameters are shared with the points, unless their run of columns is too short to read well.
 constexpr NodeId shortest_shared_run = 16;
 
 bool has_name(const std::vector<Variable>& variables, const std::string& name) {
@@ -138,7 +138,7 @@ DrawTable Outputs::compute_rest(const DrawTable& points, const DrawStorage& stor
 void Outputs::compute_part(const DrawTable& points, std::size_t first_draw, std::size_t block,
                            double* values) const {
   const std::size_t rows = points.rows(), width = points.width() + random_inputs;
-  // Enough rows to fill a GPU if the run is large, and few enough to stay in cache if it is not.
+  // A chunk has enough rows to fill a GPU if the run is large, and few enough to stay in cache if it is not.
   const std::size_t chunk =
       std::min(std::max<std::size_t>(512, rows / 16), std::max<std::size_t>(block / width, 8));
   std::vector<double> inputs;

@@ -35,39 +35,39 @@ class Outputs {
  public:
   Outputs(const Model& model, const std::vector<Variable>& kept, Device& device, std::uint32_t seed);
 
-  // Those of the kept variables, and those of all parameters, which the verdict needs.
+  // The elements of the kept variables, and of all parameters, which the verdict needs.
   const std::vector<OutputElement>& elements() const { return elements_; }
 
-  // How many of them take room of their own. The rest are parameters with no constraint.
+  // How many elements need storage of their own. The rest are parameters with no constraint.
   std::size_t computed_count() const { return computed_.size(); }
 
   Stage& stage() const { return stage_; }
 
-  // A column for each element, some of which are those of `points`. The values of a draw do not depend on
-  // how many others there are. Throws UserError if one reaches a fault.
+  // Returns a column for each element, sharing some with `points`. The values of a draw do not depend on how
+  // many other draws there are. Throws UserError if a draw reaches a fault.
   DrawTable compute(const DrawTable& points, const DrawStorage& storage) const;
 
   // The computed columns for draws on a GPU, where they stay until they are read. Empty if the host must
   // compute them: they need the interpreter, a requirement failed, or there is no room.
   std::optional<DrawTable> compute_on_card(const DrawsOnCard& draws, const DrawStorage& storage) const;
-  // After that, every element where it lies on the card.
+  // Visits every element's draws where they lie on the GPU. `compute_on_card` must have succeeded.
   void for_each_block_on_card(const DrawsOnCard& draws, std::size_t walkers, const VisitBlock& visit) const;
-  // Brings the last of those tables to the host, so that it can outlive the device.
+  // Copies the last result of `compute_on_card` to the host, so that it can outlive the device.
   void leave_card() const;
 
-  // A column for each element, from the computed ones and the points.
+  // Returns a column for each element, taken from `computed` or from `points`.
   DrawTable assemble(const DrawTable& computed, const DrawTable& points) const;
 
-  // Of the draws that were computed last.
+  // The failures and prints among the draws that were computed last.
   const DrawIncidents& incidents() const { return incidents_; }
 
-  // From then on, generated quantities that need the interpreter are left as NaN.
+  // Once `time` has passed, generated quantities that need the interpreter are left as NaN.
   void hurry_after(std::chrono::steady_clock::duration time) {
     deadline_ = std::chrono::steady_clock::now() + time;
   }
   bool has_hurried() const { return has_hurried_; }
 
-  // What `compute` gave, once its points have moved to another table.
+  // Returns `values`, a result of `compute`, with its shared columns taken from the new table `points`.
   DrawTable rebased(const DrawTable& values, const DrawTable& points) const;
 
  private:
@@ -79,9 +79,9 @@ class Outputs {
 
   class CardValues;
 
-  // The seed and the stream follow a point.
+  // Each row of inputs has the seed and the random stream after its point.
   static constexpr std::size_t random_inputs = 2;
-  // Enough numbers to fill any card.
+  // This many input numbers are enough to keep any GPU busy.
   static constexpr std::size_t most_card_inputs = 1 << 25;
 
   void find_runs(const std::optional<Graph>& graph);
@@ -91,7 +91,7 @@ class Outputs {
   // `values` is [element][chain][draw], for points that begin with the draw `first_draw` of each chain.
   void compute_part(const DrawTable& points, std::size_t first_draw, std::size_t block, double* values) const;
 
-  // `inputs` has a point, the seed and a stream in each row. Element k of row r goes to values[k * stride +
+  // Each row of `inputs` is a point, the seed and a stream. Element k of row r goes to values[k * stride +
   // r].
   void run_kernel(std::span<const double> inputs, double* values, std::size_t stride) const;
   void interpret(std::span<const double> inputs, double* values, std::size_t stride) const;

@@ -15,14 +15,14 @@ namespace {
 
 constexpr std::size_t buffer_size = 1 << 16;
 
-// Reading this many numbers in vain costs as much as another call.
+// Reading this many unwanted numbers costs as much as another system call.
 constexpr std::size_t cheap_gap = 512;
 
 }  // namespace
 
 SpillFile::SpillFile(const std::string& folder, std::size_t width, std::size_t chains)
     : folder_(folder), width_(width), chains_(chains) {
-  // NFS has no O_TMPFILE.
+  // The file is named and then unlinked, because NFS has no O_TMPFILE.
   std::string name = folder + "/.warpfrog-draws-XXXXXX";
   descriptor_ = mkostemp(name.data(), O_CLOEXEC);
   if (descriptor_ < 0) fail(errno);

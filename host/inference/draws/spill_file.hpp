@@ -12,13 +12,13 @@ namespace warpfrog {
 
 // How a run holds each of its large arrays. Sizes count doubles.
 struct DrawStorage {
-  std::size_t most_held = SIZE_MAX;  // a larger one goes to a file
+  std::size_t most_held = SIZE_MAX;  // a larger array goes to a file
   std::size_t block = DrawTable::default_block;
   std::string folder = "/var/tmp";
 };
 
-// It is written in order, a stretch of draws at a time, each as [column][chain][draw]. So a range of columns
-// is one long read from every stretch, and so is a range of draws from a few. Failures are
+// The file is a sequence of stretches of draws, each stored as [column][chain][draw]. So a range of columns
+// is one long read from each stretch, and a range of draws reads few stretches. Failures throw
 // std::runtime_error.
 class SpillFile final : public DrawSource {
  public:
@@ -38,7 +38,7 @@ class SpillFile final : public DrawSource {
  private:
   struct Stretch {
     IndexRange draws;
-    std::size_t written;  // draws, of which `truncate` may have dropped some
+    std::size_t written;  // how many draws were written; `truncate` may have dropped some since
     std::size_t offset;   // in numbers
   };
 

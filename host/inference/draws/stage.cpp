@@ -41,7 +41,7 @@ void Stage::for_each_block(const DrawTable& table, std::size_t walkers, const Vi
           first, DrawsView::dense(copy, block.variables, block.chains, block.draws, Memory::device));
     });
   }
-  // On the host, blocks are cut only so that a stop is heard.
+  // On the host, blocks are cut up only so that a request to stop is noticed soon.
   const std::size_t threads = tbb::this_task_arena::max_concurrency();
   const std::size_t step = threads * std::max<std::size_t>(core_block / (table.rows() + 1), 1);
   table.for_each_block([&](std::size_t first, const DrawsView& block) {

@@ -17,7 +17,7 @@ class Stage {
   // Whether statistics can read the device's memory. If not, they run on the host.
   bool is_on_card() const;
 
-  // All draws of some columns at a time. `walkers` is as in DrawsView.
+  // Visits all draws of a few columns at a time. `walkers` is as in DrawsView.
   void for_each_block(const DrawTable& table, std::size_t walkers, const VisitBlock& visit);
 
  private:

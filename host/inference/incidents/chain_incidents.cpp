@@ -13,7 +13,7 @@ namespace {
 // Where rounding decides a check, the interpreter fails it at only some of the kernel's points.
 constexpr int examples_per_replay = 4;
 
-// Stands for the failures that found no slot, because their chain had met several others in that launch.
+// This code counts the failures that found no slot, because their chain had met several others in the launch.
 constexpr int crowded_out = 0;
 
 std::size_t point_width(const Launch& launch) { return launch.metric.dimension + launch.integers.count; }
@@ -60,7 +60,7 @@ void ChainIncidents::review(const Launch& launch, std::span<const ChainTotals> t
     }
     if (rest > 0) count_of(tally_of(crowded_out)).points += rest;
   }
-  // By transition and then by chain, so that the order does not depend on how a launch is cut into pieces.
+  // Incidents are sorted by transition and then chain, so their order does not depend on how a launch is cut.
   const auto transition = [](const Used& slot) { return slot.incident.transition; };
   std::ranges::stable_sort(prints, {}, transition);
   std::ranges::stable_sort(failures, {}, transition);
@@ -91,8 +91,7 @@ void ChainIncidents::print(const Launch& launch, std::span<const Used> slots) {
   replays_left_ = budget.replays_left;
 }
 
-// A solver's failure may or may not be a fault, so such a check is looked at again whenever its count
-// doubles.
+// A solver's failure may or may not be a fault, so its check is replayed whenever its count doubles.
 void ChainIncidents::explain(const Launch& launch, std::span<const Used> slots, Tally& tally,
                              Count& count) const {
   const bool is_fault = math::is_fault(tally.code);

@@ -1,5 +1,4 @@
-// What chains met besides valid points: faults, which stop the run, rejections, which are counted, and
-// prints.
+// Records what chains meet besides valid points: faults (which stop the run), rejections and prints.
 #pragma once
 
 #include <span>
@@ -18,20 +17,20 @@ class ChainIncidents {
  public:
   explicit ChainIncidents(Device& memory) : block_(memory) {}
 
-  // Until then, chains record nothing. The model's log density must have been traced.
+  // Chains record nothing until this is called. The model's log density must have been traced.
   void watch(const Model& model);
 
   // Gives the launch the arrays in which its chains record.
   Launch prepared(Launch launch);
 
-  // After that launch. It copies nothing from the device unless a chain had an incident, and then only the
-  // counts and a few points. Throws UserError if a chain reached a fault.
+  // Collects the incidents of a finished launch. It copies from the device only if a chain had one, and then
+  // only the counts and a few points. Throws UserError if a chain reached a fault.
   void review(const Launch& launch, std::span<const ChainTotals> totals, bool is_warmup);
 
-  // One for each failed check, of which a line may have several.
+  // Returns an entry for each check that failed. One line of the program may have several checks.
   std::vector<Rejections> rejections() const;
 
-  // Opaque bytes, for a run that goes on later. Empty ones stand for no incidents.
+  // The bytes are opaque, and let a run resume. An empty string stands for no incidents.
   std::string save() const;
   void restore(const std::string& bytes);
 
@@ -68,7 +67,7 @@ class ChainIncidents {
   DeviceArray<std::byte> block_;
   std::vector<Tally> tallies_;
   std::size_t lines_left_ = 0, replays_left_ = 0;
-  // By chain, in the launch of which this one is a piece.
+  // Whether each chain has printed yet in this launch, including its earlier pieces.
   std::vector<bool> has_printed_;
 };
 

@@ -46,7 +46,7 @@ std::string DrawIncidents::explain(int code, const Failures& failures) const {
     try {
       interpret(failures.examples[attempt % examples], attempt / examples);
     } catch (const UserError&) {
-      // Otherwise no draw of the run has reached it.
+      // The fault is real only if the kernel reported one. Otherwise just this replay has reached it.
       if (math::is_fault(code)) throw;
     }
     if (!replay.failure.empty()) return replay.failure;
@@ -71,7 +71,7 @@ void DrawIncidents::print() const {
 
 std::vector<Rejections> DrawIncidents::rejections() const {
   std::vector<Rejections> all;
-  // Without any, a check that a draw fails by rounding alone spoils nothing.
+  // Without generated quantities, a check that a draw fails by rounding alone spoils nothing.
   if (std::ranges::count(model_->output_variables(), Variable::Role::generated_quantity, &Variable::role) ==
       0)
     return all;

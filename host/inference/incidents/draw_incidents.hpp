@@ -15,7 +15,7 @@ class DrawIncidents {
  public:
   explicit DrawIncidents(const Model& model) : model_(&model) {}
 
-  // For a failure that the interpreter met, a code that stands for its line.
+  // Returns a code that stands for the source line of a failure that the interpreter met.
   static int code_of(const std::string& message);
 
   void add_failure(int code, std::span<const double> inputs);

@@ -10,7 +10,8 @@
 namespace warpfrog {
 namespace {
 
-// Operations of interpreted solvers: a tenth of a second to name a rejection, and seconds to prove a fault.
+// Limits on interpreted solvers' operations: a tenth of a second to name a rejection, seconds to prove a
+// fault.
 constexpr double solver_nodes_to_explain = 5e6;
 constexpr double solver_nodes_to_prove = 2e8;
 

@@ -14,15 +14,15 @@ namespace warpfrog {
 // UserError for a fault.
 std::string explain_rejection(const Model& model, std::span<const double> point, int code);
 
-// For a point that a chain is to start from. Throws UserError if `log_density` tells of a fault there.
+// Throws UserError if `log_density`, the value at a starting point, carries the code of a fault.
 void stop_at_fault(const Model& model, std::span<const double> point, double log_density);
 
-// The place and the cause in such a message, with no counts.
+// Splits an error message into its place and its cause. The counts are left at 0.
 Rejections rejections_of(const std::string& message);
 
 // Writes what a program prints to standard error, up to a limit.
 struct PrintBudget {
-  // Enough to see what a program does, and few enough to leave the results in sight.
+  // The limit shows what a program does without scrolling the results out of sight.
   static constexpr std::size_t most_lines = 100;
 
   std::size_t lines_left = most_lines;
@@ -30,7 +30,7 @@ struct PrintBudget {
   std::size_t replays_left = most_lines;
 
   bool is_spent() const { return lines_left == 0 || replays_left == 0; }
-  // `source` is what printed, as "the log density".
+  // `source` names what printed, such as "the log density".
   void write(const Replay& replay, std::string_view source);
 };
 

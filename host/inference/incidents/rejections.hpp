@@ -7,11 +7,11 @@ namespace warpfrog {
 
 // How often one line of a program failed a check or reached `reject`.
 struct Rejections {
-  // As "model.stan:12". Empty where it is not known, as in a C++ model.
+  // The file and line, such as "model.stan:12". It is empty if they are not known, as in a C++ model.
   std::string place;
-  // Of the first one, with the function that refused its argument.
+  // The message of the first failure, which names the function that refused its argument.
   std::string cause;
-  // Points that chains tried.
+  // These two count the rejected points that chains tried.
   std::size_t in_warmup = 0;
   std::size_t in_sampling = 0;
   // Draws whose generated quantities failed, and are NaN.

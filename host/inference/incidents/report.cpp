@@ -9,7 +9,7 @@
 namespace warpfrog {
 namespace {
 
-// The rest are in the list.
+// Further lines get no warning, but are still in the returned list.
 constexpr std::size_t most_warnings_of_a_kind = 5;
 
 void add_by_line(std::vector<Rejections>& lines, const Rejections& more) {

@@ -14,10 +14,10 @@ constexpr double height_tolerance = 1;
 // A shallower valley between two points is no barrier.
 constexpr double least_dip = 0.1;
 
-// Where modes repeat evenly, the point halfway between two may be a third.
+// Valleys are probed at this fraction of the way, since halfway between evenly spaced modes may lie a third.
 constexpr double golden_section = 0.382;
 
-// In the mode's scales, along the coordinate where it is greatest.
+// Returns the largest distance along any one coordinate, in units of the mode's scales.
 double distance(const Mode& mode, const Point& point) {
   double farthest = 0;
   for (std::size_t i = 0; i < point.size(); ++i) {
@@ -39,7 +39,7 @@ std::optional<std::size_t> Atlas::add(const Climb& climb) {
   return modes_.size() - 1;
 }
 
-// The nearest mode of the same height, unless a valley lies between.
+// Finds the nearest known mode of the same height, unless a valley lies between it and the climb's top.
 std::optional<std::size_t> Atlas::find(const Climb& climb) {
   std::optional<std::size_t> nearest;
   double least = HUGE_VAL;

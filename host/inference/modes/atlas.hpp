@@ -13,14 +13,15 @@ struct Mode {
   Location peak;
   double log_density;
   double log_mass;           // by Laplace's approximation
-  std::size_t arrivals = 0;  // of climbs from independent starts, which the caller counts
+  std::size_t arrivals = 0;  // climbs from independent starts that ended here; the caller counts them
 };
 
 class Atlas {
  public:
   explicit Atlas(Objective& objective) : objective_(objective) {}
 
-  // The index of the mode at which a climb ended, which is weighed if it is new. Nothing if it ended at none.
+  // Returns the index of the mode at which a climb ended, if it ended at one. A new mode is weighed and
+  // added.
   std::optional<std::size_t> add(const Climb& climb);
 
   std::vector<Mode>& modes() { return modes_; }
@@ -33,7 +34,7 @@ class Atlas {
   std::vector<Mode> modes_;
 };
 
-// There must be one.
+// `modes` must not be empty.
 const Mode& heaviest(const std::vector<Mode>& modes);
 
 // A mode whose estimated log mass is this far below another's holds none to speak of. It is a share of one in

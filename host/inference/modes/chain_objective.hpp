@@ -7,15 +7,15 @@
 
 namespace warpfrog::modes {
 
-// Its points have the integers last, and its evaluations count among the run's gradients.
+// The objective's points have the integers last, and its evaluations count among the run's gradients.
 Objective objective_of(ChainSet& chain_set);
 
-// In multiply-adds, with the optimiser's own arithmetic.
+// Counts multiply-adds, including the optimiser's own arithmetic.
 double work_per_evaluation(const ChainSet& chain_set);
 
 std::vector<Axis> axes_of(const Model& model);
 
-// With the metric's scales, and the integers held.
+// Returns a chain's point with the metric's scales. Integers get the scale 0, which holds them fixed.
 Location location_of(ChainSet& chain_set, std::size_t chain);
 
 }  // namespace warpfrog::modes

@@ -31,7 +31,7 @@ class Climber {
   const Point& trial() const { return trial_; }
   bool is_done() const { return end_.has_value(); }
 
-  // Takes the density at `trial()`.
+  // Continues the climb, given the density at `trial()`.
   void resume(double log_density, std::span<const double> gradient) {
     if (gradient_.empty()) return begin(log_density, gradient);
     const double rise = log_density - log_density_;
@@ -51,9 +51,9 @@ class Climber {
  private:
   struct Pair {
     Point step;
-    Point fall;  // of the gradient over that step
+    Point fall;  // how much the gradient fell over that step
     double curvature;
-    double weight = 0;  // between the two loops of the recursion
+    double weight = 0;  // carried from the first loop of the recursion to the second
   };
 
   void begin(double log_density, std::span<const double> gradient) {
@@ -80,7 +80,7 @@ class Climber {
     choose_direction();
   }
 
-  // The oldest pair's memory is used again.
+  // Adds `spare_` to the pairs, and reuses the oldest pair's memory as the next spare.
   void remember_spare() {
     learn_variances(spare_);
     if (pairs_.size() < options_->memory) return pairs_.push_back(spare_);
@@ -131,7 +131,7 @@ class Climber {
     try_length(1 / longest);
   }
 
-  // To the top of the parabola with the known slope at the position, and `rise` at the trial.
+  // Shortens the step to the top of the parabola that has `slope_` at the position and `rise` at the trial.
   void shorten(double rise) {
     const double promise = length_ * slope_;
     if (++trials_ >= most_trials || promise < 1e-6 * options_->tolerance) return start_afresh();

@@ -11,8 +11,8 @@
 namespace warpfrog::modes {
 namespace {
 
-// In scales. A narrower difference would take a kink for a very narrow mode, and a wider one would blur
-// strong correlations.
+// The width of the finite differences, in scales. A narrower one would take a kink for a very narrow mode,
+// and a wider one would blur strong correlations.
 constexpr double weighing_width = 0.1;
 
 // Beyond this, the eigenvalues cost more than the estimate of their product.
@@ -45,7 +45,7 @@ class Products {
     return gradient;
   }
 
-  // Between two walls nothing can be measured, and the vector is multiplied by `between_walls`.
+  // If the density is invalid on both sides, nothing can be measured, so `between_walls` scales the vector.
   std::vector<double> operator()(const std::vector<double>& vectors, double between_walls = 1) const {
     const std::size_t count = vectors.size() / size(), dimension = objective_.dimension();
     std::vector<double> points;
@@ -99,7 +99,7 @@ std::vector<double> dense_matrix(const Products& products) {
   return matrix;
 }
 
-// Of the scaled Hessian, with every eigenvalue taken as positive.
+// The determinant of the scaled Hessian, with every eigenvalue taken as positive.
 struct Determinant {
   double logarithm = 0;
   double least_eigenvalue = HUGE_VAL;
@@ -116,7 +116,7 @@ Determinant exact_determinant(const Products& products) {
   const std::vector<double> gradient = products.scaled_gradient();
   Determinant determinant;
   for (std::size_t k = 0; k < size; ++k) {
-    // A straight slope is not infinitely wide. A draw of a normal mode is seldom three sd out.
+    // The slope bounds the curvature from below, since a draw of a normal mode is seldom three sd out.
     const double slope = dot(gradient, row_of(spectrum.directions, k, size)) / 3;
     determinant.add(spectrum.variances[k], 1, slope * slope);
   }
@@ -164,7 +164,7 @@ Determinant estimated_determinant(const Products& products) {
 Location with_natural_scales(Objective& objective, Location location) {
   constexpr int most_rounds = 5;
   constexpr std::size_t vectors_per_round = 4;
-  // A scale grows with care, since the density may be flat as far as the eye can see.
+  // A scale may grow only slowly, because the density may be flat for a very long way.
   constexpr double least_factor = 1e-3, greatest_factor = 8, shrinking_between_walls = 1e3;
   RandomStream random(0, 0, 0);
   for (int round = 0; round < most_rounds; ++round) {

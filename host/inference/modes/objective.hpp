@@ -29,7 +29,7 @@ class Objective {
 
   std::size_t dimension() const { return dimension_; }
 
-  // How many points it has been given.
+  // How many points have been evaluated so far.
   std::size_t evaluations() const { return evaluations_; }
 
   // The log density is minus infinity wherever it or its gradient is not finite.
@@ -41,8 +41,7 @@ class Objective {
   std::size_t evaluations_ = 0;
 };
 
-// For a density that has no gradient. It gets one in its first `continuous` coordinates, by central
-// differences.
+// Gives a density that has no gradient one by central differences, in its first `continuous` coordinates.
 Objective::Evaluate with_differences(Objective::Evaluate evaluate, std::size_t dimension,
                                      std::size_t continuous);
 

@@ -12,7 +12,7 @@ namespace {
 // Once the log marginal is this far below its peak, what lies beyond is no longer worth weighing.
 constexpr double deepest_fall = 15;
 
-// Of the exponential of a line between two heights, over a unit interval.
+// Integrates exp(y) over a unit interval in which y goes linearly from `from` to `to`.
 double integral_of_exp(double from, double to) {
   return std::abs(to - from) < 1e-6 ? std::exp(from) : (std::exp(to) - std::exp(from)) / (to - from);
 }

@@ -10,7 +10,7 @@ namespace warpfrog::modes {
 
 struct Slice {
   Point peak;
-  double mass_beyond;  // the share of the whole that lies farther along the values
+  double mass_beyond;  // the share of the marginal that lies beyond this slice
 };
 
 // `values` rise or fall, and should span the marginal. The climbs begin at `start`. Slices at which the

@@ -12,7 +12,7 @@ namespace {
 
 constexpr u32 purpose = 0x80000020U;
 
-// From a draw of a regular posterior, and from afar. A first stage only has to choose a basin.
+// A near climb starts at a draw, and a far one at a random point. A first stage only has to choose a basin.
 constexpr ClimbOptions near_climb{.most_evaluations = 80}, far_climb{.most_evaluations = 150},
     first_stage{.most_evaluations = 25};
 
@@ -42,7 +42,7 @@ enum class Origin {
   count,
 };
 
-// Such a start differs from a known mode in only some coordinates.
+// A local start differs from a known mode in only some coordinates.
 bool is_local(Origin origin) { return origin == Origin::partly_wide || origin == Origin::nearby; }
 
 class Searcher {
@@ -55,7 +55,7 @@ class Searcher {
     if (atlas_.modes().empty()) return std::move(result_);
     climb_from_afar(std::clamp(plan_.glance_budget / typical_evaluations, fewest_climbs, most_glance_climbs));
     is_wide_ = plan_.has_several_modes || has_several_modes() || is_far_from_starts();
-    // At least one round, since only a wide search draws from the prior.
+    // A wide search makes at least one round within its budget, since only it draws from the prior.
     while (is_wide_ && spent() < plan_.budget && result_.climbs < most_climbs) {
       const std::size_t affordable = (plan_.budget - spent()) / typical_evaluations;
       climb_from_afar(std::max(std::min({result_.climbs, affordable, batch_limit()}), fewest_climbs));
@@ -96,7 +96,7 @@ class Searcher {
   // A climb holds about twenty vectors, and all of them should fit in a hundred megabytes.
   std::size_t batch_limit() const { return std::min<std::size_t>(256, (1 << 19) / plan_.axes.size()); }
 
-  // Then the usual starts all lie on one side of the posterior, and say little about the rest of the space.
+  // If a scale is this large, the usual starts all lie on one side of the posterior and say little about it.
   bool is_far_from_starts() const {
     for (std::size_t i = 0; i < plan_.axes.size(); ++i) {
       if (plan_.axes[i] == Axis::scale && leader().point[i] > constrained_radius) return true;
@@ -231,7 +231,7 @@ class Searcher {
   Atlas atlas_;
   Search result_;
   std::size_t spent_before_;
-  std::size_t drawn_ = 0;  // starts
+  std::size_t drawn_ = 0;  // how many starts have been drawn
   bool holds_scales_ = false;
   bool is_wide_ = false;
 };

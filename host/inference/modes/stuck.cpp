@@ -21,7 +21,7 @@ std::vector<StuckPlace> weigh_stuck(Objective& objective, const ChainPlace& lead
     // With its own scales, a climb's first step cannot jump out of a narrow mode.
     starts.push_back({chain.location.point, std::move(weight.scales)});
   }
-  // The leader comes last, so that its climb is known for one to another's mode even if it is unfinished.
+  // The leader climbs last, so that even an unfinished climb of its can be matched to another chain's mode.
   Atlas atlas(objective);
   std::vector<std::optional<std::size_t>> modes;
   for (const Climb& own : climb(objective, starts, {.most_evaluations = 150}))

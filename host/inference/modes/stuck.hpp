@@ -9,7 +9,7 @@ namespace warpfrog::modes {
 
 struct ChainPlace {
   Location location;
-  // What the other values of its integers add to the log of its mass, since climbs and weights hold them.
+  // Climbs hold the integers fixed, so this adds the log mass of their other values.
   double log_integer_volume = 0;
 };
 

@@ -14,7 +14,7 @@ class Climber {
 
   const std::vector<double>& position() const { return position_; }
 
-  // Going on to the mode would lead a hierarchical model into its funnel.
+  // The climb stops early, because going on to the mode would lead a hierarchical model into its funnel.
   bool is_done() const { return idle_steps_ >= 5; }
 
   void propose(double* point) const {

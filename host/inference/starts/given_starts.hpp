@@ -1,5 +1,5 @@
-// Starting values of the user's. A parameter that has one dimension more than it is declared with has a value
-// for each chain, along its first.
+// Starting values that the user gives. A parameter with one more dimension than it is declared with has a
+// value for each chain, along the first dimension.
 #pragma once
 
 #include <cstddef>
@@ -9,7 +9,7 @@
 
 namespace warpfrog {
 
-// Throws UserError if there are values, but none for a parameter.
+// Throws UserError if there are values, but none is named like a parameter.
 void check_given_starts(const Model& model, const Data& values);
 
 // The number of chains that have starts of their own, if they do. Throws UserError unless the parameters and

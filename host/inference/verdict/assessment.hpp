@@ -10,10 +10,9 @@ namespace warpfrog {
 // The smallest ESS among the unconstrained parameters from draw `first` on, roughly. NaN if none has one.
 double rough_ess(const KeptDraws& kept, std::size_t first, Stage& stage);
 
-// Fills in all of `result` that depends on the draws, but the verdict. Its `ess_target` and `superchains` are
-// read. Values and summaries cover every element of `outputs`. A result that is not complete is neither
-// summarised nor judged, which would take most of the time. For any other, it returns what the draws give
-// the verdict to go on.
+// Fills in all of `result` that depends on the draws, for every element of `outputs`, and returns the
+// evidence for the verdict. It reads `result.ess_target` and `result.superchains`. An incomplete result is
+// neither summarised nor judged, because that would take most of the time.
 RunEvidence assess(const KeptDraws& kept, const Outputs& outputs, const SampleOptions& options,
                    SampleResult& result);
 

@@ -19,8 +19,8 @@ namespace {
 
 constexpr double largest_integer = std::numeric_limits<int>::max();
 
-// Each integer that never moved costs two evaluations. Each that cannot step alone is tried with the latest
-// steps of others that cannot, since tied integers tend to be declared together.
+// These limit the search for frozen integers. Each integer that never moved costs two evaluations. One that
+// cannot step alone is paired with the latest such steps, since tied integers tend to be declared together.
 constexpr std::size_t most_suspects = 1024, most_partner_steps = 32;
 
 // A state that is this much less likely, on the log scale, could well be missed.
@@ -31,7 +31,7 @@ struct Element {
   std::size_t index;  // among all integers
   double lower, upper;
   bool ever_moves = false;
-  std::size_t near_limit = 0;  // draws
+  std::size_t near_limit = 0;  // how many draws are near the 32-bit limit
 };
 
 std::vector<Element> elements_of(const std::vector<Support>& supports) {

@@ -16,7 +16,7 @@ namespace {
 
 constexpr std::size_t checked_draws = 512;
 
-// Of the error in the log density, over random draws. A constant error changes nothing.
+// Returns the sd of the log density's rounding error over random draws. A constant error changes nothing.
 double rounding_sd(const Model& model, const History& history, const std::string& device) {
   std::mt19937_64 random;
   std::vector<std::vector<double>> points;

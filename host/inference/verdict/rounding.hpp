@@ -5,7 +5,7 @@
 
 namespace warpfrog {
 
-// For a run in single precision. It evaluates some of the draws again in double precision, and fails the
+// Checks a run in single precision by evaluating some of its draws again in double precision. It fails the
 // verdict if rounding could have moved a posterior mean by more than its Monte Carlo error.
 void judge_rounding(const Model& model, const History& history, SampleResult& result);
 

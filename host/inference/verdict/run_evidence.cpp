@@ -21,7 +21,7 @@ namespace {
 constexpr double hopeless_acceptance = 1e-4;
 constexpr std::size_t transitions_per_hopeless_one = 1000, most_transitions_to_scan = 1 << 16;
 
-// "period = 7.49, a = -0.31": the parameters in which a point is farthest from the draws.
+// Names the parameters in which a point is farthest from the draws, as in "period = 7.49, a = -0.31".
 std::string describe_point(const Model& model, std::span<const double> point,
                            std::span<const NamedSummary> summary) {
   constexpr std::size_t most_named = 3;
@@ -58,7 +58,7 @@ std::vector<double> draws_for_probe(const KeptDraws& kept, std::size_t first) {
   const std::size_t count = std::min(rows, draws_to_probe);
   std::vector<double> draws;
   for (std::size_t k = 0; k < count; ++k) {
-    // Counted from the end, so that each of very many chains gives its last draw.
+    // Draws are counted from the end, so that each of very many chains gives its last draw.
     const std::size_t back = k * rows / count;
     const std::vector<double> point = point_of(history, history.draws() - 1 - back % length, back / length);
     draws.insert(draws.end(), point.begin(), point.end());

@@ -10,13 +10,13 @@ namespace warpfrog {
 // Whether the draws from `first` on have divergences, or other signs of a step that is too long somewhere.
 bool shows_instability(const KeptDraws& kept, std::size_t first);
 
-// Evenly spaced ones among the draws from `first` on, as `stiffness::probe` takes them.
+// Returns evenly spaced draws from `first` on, in the layout that `stiffness::probe` takes.
 std::vector<double> draws_for_probe(const KeptDraws& kept, std::size_t first);
 
 // Fills in what `evidence` says of the step.
 void add_step_evidence(const Stability& stability, const KeptDraws& kept, RunEvidence& evidence);
 
-// Fails a verdict that the search has left in doubt, and tells a failed one of the modes that it found.
+// Fails the verdict if the search left doubt. A verdict that had already failed is told of the modes found.
 void judge_search(const MoverState& state, Verdict& verdict);
 
 // Empty where the program cannot be analysed.

@@ -21,15 +21,15 @@ constexpr u32 purpose = 0x80000030U;
 // that the particles pass through.
 constexpr std::size_t particle_count = 32;
 
-// Particles enter a neck slowly, so few moves understate its stiffness. They are enough to clear a step that
-// exceeds the stable one by hardly anything, and any other gets many.
+// Particles enter a neck slowly, so a few moves understate its stiffness. The probe first tries few moves,
+// and repeats with many unless the step is within `stable_step_error` of the stable one.
 constexpr int few_moves = 4, many_moves = 18;
 
 // Most particles take nearly the longest step that is stable at their level. Some take as little as this
 // share of it, and can go far beyond.
 constexpr double shortest_step_share = 0.1;
 
-// The duration of the particles' trajectories adapts to this rate, up to a number of steps.
+// The particles' trajectory time adapts to this acceptance rate, up to `most_leapfrogs` steps.
 constexpr double aimed_acceptance = 0.4;
 constexpr double most_leapfrogs = 64;
 
@@ -99,7 +99,7 @@ class SubsetSimulation {
     }
   }
 
-  // Beyond the outer quartiles of the last level. They are ranked by their distance in sds of the draws.
+  // Returns the tails beyond the last level's quartiles that lie farthest out, in sds of the draws.
   std::vector<StiffTail> tails(const std::vector<Marginal>& marginals) const {
     std::vector<Point> points;
     for (const Particle& state : states_) points.push_back(space_.point_of(state));
@@ -183,8 +183,8 @@ class SubsetSimulation {
   double duration_ = 1;  // of a trajectory, which adapts
 };
 
-// Particles may not get far down a neck in any number of moves. Its profile does. The other scales are held,
-// or the climbs would run down their necks too.
+// Profiles a funnel's neck along one coordinate, because particles may never get far down it. The other
+// scales are held fixed, or the climbs would run down their necks too.
 Stability probe_neck(modes::Objective& objective, Whitened& space, const modes::Location& centre,
                      std::size_t coordinate, const Marginal& marginal, double tolerable_mass) {
   const double side = std::copysign(1, marginal.correlation);

@@ -13,7 +13,7 @@
 
 namespace warpfrog {
 
-// How many draws to start from, where a run has as many.
+// The probe starts from this many draws, or from all if the run has fewer.
 inline constexpr std::size_t draws_to_probe = 256;
 
 // A step that exceeds the stable one by less than this factor is within the error of the probe.
@@ -29,13 +29,14 @@ struct StiffTail {
 
 struct Stability {
   double step = 0;  // stable in all of the posterior but the tolerable mass, or 0 if it is not known
-  // The few that lie farthest from the draws. None where the run's step was clearly stable.
+  // The few stiff tails that lie farthest from the draws. There are none if the run's step was clearly
+  // stable.
   std::vector<StiffTail> tails;
 };
 
 namespace stiffness {
 
-// `draws` is [draw][dimension], made with `step`. Its integers follow the metric's coordinates, and are held.
+// `draws` is [draw][dimension], and was made with `step`. Each draw's integers come last and stay fixed.
 Stability probe(modes::Objective& objective, const Metric& metric, std::span<const modes::Axis> axes,
                 const std::vector<double>& draws, double step, double tolerable_mass, std::uint32_t seed);
 

@@ -23,7 +23,7 @@ Whitened::Whitened(modes::Objective& objective, const Metric& metric, double ste
 }
 
 std::vector<Particle> Whitened::particles_at(const std::vector<double>& points) {
-  // As many as the probe moves at once, so that a device allocates for no larger batch.
+  // A batch is as large as the probe's set of particles, so that a device allocates for no larger one.
   constexpr std::size_t batch = 32;
   const std::size_t width = objective_.dimension(), count = points.size() / width;
   std::vector<Particle> particles;
@@ -64,10 +64,10 @@ void Whitened::evaluate(std::vector<Particle>& particles) {
   }
 }
 
-// By power iteration from a fixed direction, so that the stiffness depends on the point alone. The
+// Measures stiffness by power iteration from a fixed direction, so that it depends on the point alone. The
 // differences span half a step, over which a kink is no stiffer than it is to the sampler.
 void Whitened::measure(std::vector<Particle>& particles) {
-  // A direction twice as stiff as the rest gains on them by 16 times in each, in squared length.
+  // Each iteration favours a direction twice as stiff as the rest by a factor of 16, in squared length.
   constexpr int power_iterations = 6;
   const double width = step_ / 2;
   std::vector<Point> directions(particles.size(), first_direction_);

@@ -25,15 +25,15 @@ class Whitened {
   Whitened(const Whitened&) = delete;
   Whitened& operator=(const Whitened&) = delete;
 
-  // Of the continuous part.
+  // The number of continuous coordinates.
   std::size_t size() const { return size_; }
   std::span<double> continuous(modes::Point& position) const { return {position.data(), size_}; }
 
-  // From points of the model, as [point][dimension], with all their members filled in. And the way back.
+  // `points` is [point][dimension]. The particles have all members filled in, and `point_of` converts back.
   std::vector<Particle> particles_at(const std::vector<double>& points);
   modes::Point point_of(const Particle& particle) const;
 
-  // The first fills in the log densities and the gradients, and the second then the stiffness.
+  // `evaluate` fills in the log densities and the gradients. `measure` then fills in the stiffness.
   void evaluate(std::vector<Particle>& particles);
   void measure(std::vector<Particle>& particles);
 

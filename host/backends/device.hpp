@@ -24,7 +24,7 @@ class OutputKernel {
   virtual void run(const double* inputs, std::span<const int> wanted, double* outputs, std::size_t stride,
                    std::span<std::uint8_t> failed) = 0;
 
-  // The same, where `inputs`, `outputs` and `failed` are in the device's memory.
+  // As `run`, but `inputs`, `outputs` and `failed` are in the device's memory.
   virtual void run_on_device(const double* inputs, std::span<const int> wanted, double* outputs,
                              std::size_t stride, std::span<std::uint8_t> failed) {
     run(inputs, wanted, outputs, stride, failed);
@@ -45,13 +45,13 @@ class Device : public std::enable_shared_from_this<Device> {
   // Null for the CPU, whose memory is the host's.
   virtual Gpu* gpu() { return nullptr; }
 
-  // Sizes are not zero. Fresh memory holds anything. Use these through DeviceArray, which counts the traffic.
+  // Sizes must not be 0, and new memory is uninitialised. DeviceArray wraps these, and counts the traffic.
   virtual void* allocate(std::size_t bytes) = 0;
   virtual void release(void* memory) noexcept = 0;
   virtual void upload(void* to, const void* from, std::size_t bytes) = 0;
   virtual void download(void* to, const void* from, std::size_t bytes) = 0;
 
-  // For large results of kernels that have finished. Another thread may run the next kernel meanwhile.
+  // Downloads a large result of a finished kernel. Another thread may run the next kernel meanwhile.
   virtual void download_beside_kernels(void* to, const void* from, std::size_t bytes) {
     download(to, from, bytes);
   }
@@ -121,7 +121,7 @@ class DeviceArray {
     void operator()(T* memory) const { device->release(memory); }
   };
 
-  // Adds a copy to the traffic. False if there is nothing to copy.
+  // Adds a copy's bytes to the traffic. Returns false if there is nothing to copy.
   bool count(std::span<const T> values) const {
     if (!values.empty()) device().traffic.bytes += values.size_bytes();
     return !values.empty();

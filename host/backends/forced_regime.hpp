@@ -5,12 +5,12 @@
 
 namespace warpfrog {
 
-// What is empty is left to the cost model.
+// An empty field is left to the cost model.
 struct ForcedRegime {
   std::optional<int> team_size;
   std::optional<bool> is_batched;
 
-  // That of this thread's RegimeScope, or else of WARPFROG_TEAM_SIZE and WARPFROG_BATCHED. Throws UserError.
+  // Reads this thread's RegimeScope, or else WARPFROG_TEAM_SIZE and WARPFROG_BATCHED. Throws UserError.
   static ForcedRegime current();
 };
 

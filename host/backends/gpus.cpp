@@ -16,10 +16,10 @@
 namespace warpfrog {
 namespace {
 
-// In the order of DeviceKind.
+// The names are in the order of DeviceKind.
 constexpr std::array<std::string_view, 4> names = {"auto", "cpu", "cuda", "emulated"};
 
-// Empty unless it is a list of distinct numbers.
+// Returns nothing unless `text` is a list of distinct numbers.
 std::vector<int> parse_ordinals(std::string_view text) {
   std::vector<int> ordinals;
   for (std::size_t first = 0; first <= text.size();) {

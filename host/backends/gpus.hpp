@@ -1,4 +1,4 @@
-// What --device names, and the GPUs that there are.
+// Parses the `device` option, and finds and opens the GPUs that it names.
 #pragma once
 
 #include <memory>
@@ -19,7 +19,7 @@ struct DeviceChoice {
   // Throws UserError.
   static DeviceChoice parse(std::string_view text);
 
-  // Those that were named, or else all. Throws NoGpu if there is none, and UserError for one that is absent.
+  // Returns the named GPUs, or else all. Throws NoGpu if there is none, and UserError for an absent one.
   std::vector<int> candidates() const;
 };
 
@@ -28,7 +28,7 @@ std::string name_of(DeviceKind kind);
 // Throws NoGpu.
 std::shared_ptr<Gpu> open_gpu(DeviceKind kind, int ordinal);
 
-// Does not open it, which would take time and some of its memory.
+// Returns the name without opening the GPU, which would take time and some of its memory.
 std::string gpu_name(DeviceKind kind, int ordinal);
 
 }  // namespace warpfrog

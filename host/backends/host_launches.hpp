@@ -12,7 +12,7 @@ namespace warpfrog {
 // chains at a time as the back end has room for.
 void advance_from_host(Backend& backend, const Launch& launch, DeviceArray<std::byte>& block);
 
-// The same back end, with the host as its `memory`.
+// Wraps a back end so that its `memory` is the host's.
 std::unique_ptr<Backend> with_host_launches(std::unique_ptr<Backend> backend);
 
 }  // namespace warpfrog

@@ -70,7 +70,7 @@ struct Reference {
 struct Comparison {
   const Graph& graph;
   Tolerance tolerance;
-  std::size_t continuous;  // the first inputs, which may be nudged
+  std::size_t continuous;  // how many leading inputs are continuous, and so may be nudged
   std::function<Numbers(std::mt19937_64&, double radius)> make_point;
   std::function<Numbers(const Numbers& point)> interpret;
   std::function<Numbers(const Numbers& points, std::size_t rows)> run_kernel;  // gives [row][number]
@@ -81,7 +81,7 @@ double uniform(std::mt19937_64& random) { return static_cast<double>(random() >>
 
 std::vector<Reference> find_references(const Comparison& comparison) {
   constexpr std::size_t attempts_for_each = 16;
-  // The first suits most programs. The others serve those that reject every point of that size.
+  // The first radius suits most programs. The others serve those that reject every point of that size.
   constexpr std::array radii = {1.0, 0.3, 2.0, 0.03};
   const Tolerance& tolerance = comparison.tolerance;
   const std::size_t wanted = points_for(comparison.graph);
@@ -100,7 +100,7 @@ std::vector<Reference> find_references(const Comparison& comparison) {
       ++rejected;
       continue;
     }
-    // A small number may be the sum of terms as large as the others are.
+    // A small result may be a sum of large terms that cancel, so its slack grows with the largest result.
     double largest = 0;
     for (const double value : reference.values)
       largest = std::isfinite(value) ? std::max(largest, std::abs(value)) : largest;
@@ -227,7 +227,7 @@ bool compare_outputs(const Graph& outputs, OutputKernel& kernel) {
     for (std::size_t i = 0; i < by_row.size(); ++i) by_row[i] = by_output[i % width * rows + i / width];
     return by_row;
   };
-  // Rounding can tip a comparison or a random integer, so one point is never enough to condemn these.
+  // Rounding can tip a comparison or a random integer, so one wrong point never fails a kernel of outputs.
   Tolerance tolerance = has_solver(outputs) ? for_solvers : for_doubles;
   tolerance.is_strict = false;
   const auto name_of = [](std::size_t k) { return fmt::format("output {}", k + 1); };

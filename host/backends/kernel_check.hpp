@@ -29,9 +29,8 @@ struct CheckedDensity {
 bool compare_density(const CheckedDensity& expected, Density& kernel);
 bool compare_outputs(const Graph& outputs, OutputKernel& kernel);
 
-// These two compare, unless the kernel cache remembers that the kernel passed on this kind of card, with this
-// driver and NVRTC. `identity` holds all else that decides the kernel's code. They leave an emulated device
-// alone.
+// These two run the comparison, unless the cache records a pass on this kind of card with this driver and
+// NVRTC. `identity` holds all else that decides the kernel's code. Emulated devices are not checked.
 void check_density(const Gpu& gpu, std::string_view identity, const CheckedDensity& expected,
                    Density& kernel);
 void check_outputs(const Gpu& gpu, std::string_view identity, const Graph& outputs, OutputKernel& kernel);

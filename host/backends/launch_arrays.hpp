@@ -8,7 +8,7 @@
 
 namespace warpfrog {
 
-// Consecutive chains, or points.
+// A range of consecutive chains or points.
 struct Share {
   std::size_t first = 0;
   std::size_t count = 0;
@@ -19,14 +19,14 @@ struct LaunchArray {
   bool is_read;
   bool is_written;
   std::size_t draws;
-  Share rows;  // that belong to the chains in question
+  Share rows;  // the rows that belong to the share's chains
   std::size_t width;
 
   std::size_t size() const { return draws * rows.count * width; }
 };
 
-// Calls `visit(the array's pointer in each of the launches..., description)` for each array of `whole` that
-// is not null, as the chains of `share` see it.
+// Calls `visit(pointer..., description)` for each array of `whole` that is not null. It passes the array's
+// pointer in each of `launches`, and a LaunchArray that describes it for the chains of `share`.
 template <class Visit, class... Launches>
 void for_each_array(const Launch& whole, Share share, Visit visit, Launches&... launches) {
   const std::size_t dimension = whole.metric.dimension, draws = whole.draws, integers = whole.integers.count;
@@ -61,8 +61,8 @@ void for_each_array(const Launch& whole, Share share, Visit visit, Launches&... 
 
 inline Share all_chains(const Launch& launch) { return {0, static_cast<std::size_t>(launch.chains)}; }
 
-// Some chains as a launch of their own, which makes the same draws. It reads the whole launch's arrays, and
-// the caller must give it others to write.
+// Makes a launch of only some chains, which gives them the same draws. It reads the whole launch's arrays,
+// but the caller must give it other arrays to write.
 inline Launch part_of(const Launch& whole, Share share) {
   Launch part = whole;
   part.chains = static_cast<int>(share.count);

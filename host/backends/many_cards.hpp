@@ -1,5 +1,5 @@
-// The cost model for several like GPUs. A plan is always made for one, so that their number does not change
-// the draws.
+// The cost model for several identical GPUs. A plan is always made for one GPU, so that their number does not
+// change the draws.
 #pragma once
 
 #include <string>
@@ -14,7 +14,7 @@ struct GpuRun {
   RunLength length;
   GpuPlan plan;
 
-  // Includes the time to open the further cards.
+  // The estimate includes the time to open the additional cards.
   double seconds_on(int cards) const;
 
   // Returns the smallest number of the cards that finishes soonest.

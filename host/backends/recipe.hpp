@@ -16,21 +16,21 @@ namespace warpfrog {
 struct BackendRecipe {
   Kernel kernel;
   SamplerKind sampler;
-  DeviceChoice device;   // not automatic
+  DeviceChoice device;   // never `automatic`
   std::string hardware;  // from `describe_hardware`
   GpuPlan plan;
-  int most_threads = 0;  // of each rank, or 0
+  int most_threads = 0;  // the limit for each rank, or 0 for none
 
   int threads_of(int share) const { return most_threads > 0 ? std::min(share, most_threads) : share; }
 
-  // So many chains cost no more than one.
+  // Returns how many chains run together at the cost of one.
   int granule() const;
 
   Message packed() const;
   static BackendRecipe unpack(const Message& packed);
 };
 
-// As much of the GPU, or of the CPU if that is null, as decides how a kernel rounds.
+// Describes whatever decides how a kernel rounds on the GPU, or on the CPU if `gpu` is null.
 std::string describe_hardware(const Gpu* gpu);
 
 // `sharers` back ends divide the GPU's memory. Throws if the hardware is not the recipe's.

@@ -47,7 +47,7 @@ std::span<const SamplerKind> samplers() {
            .warmup_draws_per_dimension = 40}),
 
       // A slice along a random line renews most of one dimension. A good scale expands as often as it
-      // contracts.
+      // shrinks.
       entry<Slice>("kernels/samplers/slice.hpp", "Slice",
                    {.name = "slice",
                     .has_walkers = true,

@@ -24,8 +24,8 @@ struct SamplerTraits {
   bool builds_trees = false;       // it takes a maximum depth, and reports each tree's
   bool takes_steps = false;        // the user may fix the number of leapfrog steps
   bool counts_steps = true;        // the evaluations in a transition vary, and are reported
-  bool adapts_trajectory = false;  // by ChEES
-  // Chains take their directions from each other, so it needs no metric. It never rejects, either.
+  bool adapts_trajectory = false;  // ChEES adapts the integration time
+  // Chains take their directions from each other. Such a sampler needs no metric, and never rejects.
   bool has_walkers = false;
 
   // About how many transitions move a chain as far through a normal posterior as one of NUTS does.
@@ -33,8 +33,8 @@ struct SamplerTraits {
   // The acceptance rate at which it is most efficient. Stan's 0.8 is above the optimum for HMC, but safer.
   double (*best_acceptance)(int dimension) = [](int) { return 0.8; };
 
-  // The longest integration time at the start. Up to half a period, successive draws from a normal are
-  // uncorrelated.
+  // The first value of the longest integration time. With times of up to half a period, successive draws from
+  // a normal are uncorrelated.
   double trajectory = 3.141592653589793;
   // Warm-up has at least so many iterations, and over all chains at least so many draws for each dimension.
   int least_warmup = 30;
@@ -43,7 +43,7 @@ struct SamplerTraits {
 
 struct SamplerKind : SamplerCode, SamplerTraits {};
 
-// The first is the default.
+// The first sampler is the default.
 std::span<const SamplerKind> samplers();
 
 inline const SamplerKind& nuts_sampler() { return samplers().front(); }

@@ -12,7 +12,7 @@
 namespace warpfrog {
 namespace {
 
-// Of shards that can run `speeds` granules at once, the first few that are enough for all the chains.
+// Uses only as many of the first shards as the chains need. Shard i runs `speeds[i]` granules at once.
 Split split_for(const std::vector<int>& speeds, int granule, int chains) {
   Split split{.granule = granule};
   for (int room = 0; room < chains && split.speeds.size() < speeds.size();

@@ -10,11 +10,11 @@
 
 namespace warpfrog {
 
-// `first` is open, and is the first of `ordinals`.
+// `first` is the GPU `ordinals[0]`, already open.
 Placement spread_over_gpus(BackendRecipe recipe, int chains, std::shared_ptr<Gpu> first,
                            std::span<const int> ordinals);
 
-// `gpu` is that of rank 0, or null.
+// `gpu` is rank 0's GPU, or null for a run on the CPU.
 Placement spread_over_ranks(BackendRecipe recipe, int chains, std::shared_ptr<Gpu> gpu, const Roster& ranks);
 
 }  // namespace warpfrog

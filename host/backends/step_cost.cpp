@@ -31,7 +31,7 @@ constexpr double dram_cycles = 600;
 constexpr double warp_sum_cycles = 170;   // five shuffles and additions
 constexpr double block_sum_cycles = 250;  // the same, and two barriers
 
-// Counted in kernels/samplers/nuts.hpp, for one leapfrog step.
+// These figures were counted in kernels/samplers/nuts.hpp, for one leapfrog step.
 constexpr size_t state_bytes = 240;
 constexpr double sampler_sums = 3.5;
 constexpr double sampler_loops = 7;
@@ -68,7 +68,7 @@ double share_left_by_single(const ModelCost& model, const Card& card) {
   return 1 - (1 - relative_cost) * model.single_work / model.work;
 }
 
-// Products are the first work to go to single precision, so they are taken to be in it if there is enough.
+// Products are the first work to go to single precision, so they count as single if enough of the work is.
 bool has_single_products(const ModelCost& model) {
   return model.dense.entries > 0 && model.single_work >= 2 * model.dense.entries;
 }
@@ -77,7 +77,7 @@ double matrix_bytes(const ModelCost& model) {
   return model.dense.entries * (has_single_products(model) ? sizeof(float) : sizeof(double));
 }
 
-// Every block reads all the tables in each step, so L1 is left room for them if half of the array is enough.
+// Every block reads all the tables in each step, so up to half of the shared memory is left to L1 for them.
 double l1_bytes_for_tables(const ModelCost& model, const Card& card) {
   const double wanted = std::max(model.table_bytes - least_l1_bytes, 0.0);
   return wanted <= card.shared_bytes / 2.0 ? wanted : 0;

@@ -15,12 +15,11 @@ class Tasks {
 
   Device& device() const { return results_.device(); }
 
-  // Returns when all items are done. Each touches about `numbers`, by which the CPU shares them among
-  // threads.
+  // Returns when all items are done. The CPU divides them among threads by the `numbers` that each touches.
   template <class Task>
   void run(const Task& task, std::size_t items, std::size_t numbers);
 
-  // The `count` numbers that `fill` has tasks write, in host memory.
+  // `fill` runs tasks that write `count` numbers on the device, and this returns them in host memory.
   std::vector<double> results(std::size_t count, const std::function<void(double*)>& fill);
 
  private:

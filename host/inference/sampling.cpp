@@ -188,8 +188,7 @@ bool Sampling::deserves_probe() const {
   const WarmupState& known = warmup_.state();
   const std::size_t fresh = kept_.draws() - state_.coarse_draws;
   if (known.stability.step == 0) {
-    // Reading the statistics waits for their copy from a GPU, so without cause it happens only as draws
-    // double.
+    // Reading the statistics waits for their copy from a GPU, so routine looks come only as draws double.
     const bool is_due = kept_.divergences(state_.coarse_draws) > 0 || kept_.draws() == state_.goal ||
                         std::bit_width(kept_.draws()) > std::bit_width(kept_.draws() - state_.launch.length);
     return is_due && shows_instability(kept_, state_.coarse_draws);

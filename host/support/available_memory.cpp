@@ -54,7 +54,7 @@ constexpr Hierarchy version_1{"/sys/fs/cgroup/memory", "/memory.limit_in_bytes",
                               "total_"};
 constexpr Hierarchy version_2{"/sys/fs/cgroup", "/memory.max", "/memory.current", ""};
 
-// Cached files count as used, but give way.
+// Cached files count as used, but the kernel evicts them on demand, so they are added back.
 double room_in_group(const std::string& folder, const Hierarchy& kind) {
   constexpr double unlimited = 0x1p62;
   const double limit = Report(folder + kind.limit).number().value_or(unlimited);
@@ -111,7 +111,7 @@ AvailableMemory available_memory(const std::string& root) {
 }
 
 std::size_t affordable_numbers(std::size_t wanted, int shares) {
-  // So little is not worth the look, which takes as long as copying it.
+  // A request this small is granted unchecked, because checking takes as long as copying it.
   constexpr std::size_t trifle = 1 << 17;
   if (wanted <= trifle) return wanted;
   const double share = available_memory().bytes / shares / sizeof(double);

@@ -8,18 +8,17 @@ namespace warpfrog {
 
 struct AvailableMemory {
   double bytes;
-  const char* bound;  // what sets it, for messages
+  const char* bound;  // names the limit that sets `bytes`, for messages
   double resident;    // what the process holds already
 };
 
-// The least that the machine, the control groups, `ulimit -v` and `ulimit -d` leave. `root` holds proc and
-// sys.
+// Returns the least room that the machine, control groups and `ulimit` leave. `root` holds proc and sys.
 AvailableMemory available_memory(const std::string& root = "");
 
-// `wanted` doubles, or as many as fit in one of `shares` parts of the available memory.
+// Returns `wanted`, or fewer if that many doubles exceed one of `shares` parts of the available memory.
 std::size_t affordable_numbers(std::size_t wanted, int shares);
 
-// "640 MB", "12.5 GB".
+// Formats a size, as in "640 MiB" or "12.5 GiB".
 std::string bytes_text(double bytes);
 
 }  // namespace warpfrog

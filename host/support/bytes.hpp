@@ -18,7 +18,7 @@ namespace warpfrog {
 
 static_assert(std::endian::native == std::endian::little && sizeof(std::size_t) == 8);
 
-// For bytes that were stored, whose reader then names the file.
+// Throws UserError if stored bytes fail a check. The code that reads the file adds its name to the message.
 inline void require_intact(bool holds, const char* what) {
   if (!holds) throw UserError(std::string("it is damaged: ") + what);
 }
@@ -100,7 +100,7 @@ class ByteReader {
     return value;
   }
 
-  // What `ByteWriter::array` wrote, where it lies in the bytes.
+  // Returns an array that `ByteWriter::array` wrote, in place and without a copy.
   template <class Item>
   const Item* array(std::size_t count) {
     const std::size_t padding = padding_after(size_ - rest_.size()), size = count * sizeof(Item);

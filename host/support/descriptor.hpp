@@ -15,7 +15,7 @@ class Descriptor {
 
   int number() const { return number_; }
 
-  // From its start. It is cut short where reading fails.
+  // Reads up to `most` bytes from the start of the file, or fewer if reading fails.
   std::string read(std::size_t most) const;
 
  private:

@@ -26,7 +26,7 @@ class ScratchFolder {
   ScratchFolder& operator=(const ScratchFolder&) = delete;
   ~ScratchFolder();
 
-  // For a process that is about to be ended: other threads that make or drop a folder then wait for ever.
+  // Call this only just before the process ends: threads that then make or remove a folder block for ever.
   static void remove_all();
 
   const std::filesystem::path& path() const { return path_; }

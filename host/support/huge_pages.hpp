@@ -9,8 +9,7 @@
 
 namespace warpfrog {
 
-// Draws are written once and read across the grain. In small pages, faults and TLB misses cost more than
-// that.
+// Draws are written by rows and read by columns. In small pages, faults and TLB misses would dominate that.
 inline void prefer_huge_pages(void* start, std::size_t bytes) {
   constexpr std::size_t page = std::size_t{1} << 21;
   if (std::align(page, page, start, bytes)) madvise(start, bytes / page * page, MADV_HUGEPAGE);

@@ -24,9 +24,9 @@ std::optional<LockedFile> LockedFile::open(const std::filesystem::path& path,
   while (true) {
     LockedFile file(checked(
         ::open(path.c_str(), O_RDWR | O_CREAT | O_NOFOLLOW | O_CLOEXEC, static_cast<mode_t>(permissions))));
-    // Some cluster file systems have no locks, and fail in other ways.
+    // Only EWOULDBLOCK means that the lock is held. Cluster file systems without locks give other errors.
     if (flock(file.descriptor_, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) return std::nullopt;
-    // The last holder may have removed or replaced it meanwhile.
+    // The last holder may have removed or replaced the file meanwhile, and then the loop tries again.
     struct stat opened {};
     struct stat named {};
     checked(fstat(file.descriptor_, &opened));

@@ -12,7 +12,7 @@ namespace warpfrog {
 // Failures are std::system_error.
 class LockedFile {
  public:
-  // Empty if another has the lock. Makes the file if it is not there, and does not follow a link.
+  // Returns nothing if the lock is held elsewhere. Creates a missing file, and does not follow a link.
   static std::optional<LockedFile> open(const std::filesystem::path& path,
                                         std::filesystem::perms permissions);
 
@@ -23,7 +23,7 @@ class LockedFile {
   }
   ~LockedFile();
 
-  // Returns the offset after them.
+  // Returns the offset just past the written bytes.
   std::uint64_t write(std::uint64_t offset, std::string_view bytes) const;
   void truncate(std::uint64_t size) const;
 

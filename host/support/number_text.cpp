@@ -19,7 +19,7 @@ std::string at_scale(double value, double scale, int digits) {
   if (!(scale > 0) || std::isinf(scale)) return fmt::format("{:.6g}", value);
   const int decimals = digits - 1 - static_cast<int>(std::floor(std::log10(scale)));
   const int magnitude = static_cast<int>(std::floor(std::log10(std::max(std::abs(value), scale))));
-  if (magnitude + decimals > 14) return fmt::format("{:.6g}", value);  // a constant, but for rounding
+  if (magnitude + decimals > 14) return fmt::format("{:.6g}", value);  // constant up to rounding
   if (magnitude < -4 || decimals < -4) return fmt::format("{:.{}e}", value, magnitude + decimals);
   return fixed(value, std::max(decimals, 0));
 }

@@ -1,14 +1,14 @@
-// Numbers for people.
+// Formats numbers for people to read.
 #pragma once
 
 #include <string>
 
 namespace warpfrog {
 
-// NaN is a dash.
+// NaN is written as a dash.
 std::string fixed(double value, int decimals);
 
-// To the place of the last of `digits` significant digits of `scale`: further digits would be noise.
+// Rounds `value` at the last of `digits` significant digits of `scale`, since further digits would be noise.
 std::string at_scale(double value, double scale, int digits);
 
 }  // namespace warpfrog

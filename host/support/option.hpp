@@ -25,7 +25,7 @@ struct Option {
   struct Bytes {
     std::optional<double>* count;
   };
-  // For an input that may come by path or in memory.
+  // An input that may be given as a path or in memory.
   struct Input {
     std::function<void(Argument&)> take;
     bool is_repeatable = false;

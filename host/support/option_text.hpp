@@ -10,14 +10,14 @@ namespace warpfrog {
 
 // `id` has underscores: option_name("target_accept").
 std::string option_name(std::string_view id);
-// With a value, as the command line would take it: option_with("metric", "dense").
+// Names an option with a value, written as on the command line: option_with("metric", "dense").
 std::string option_with(std::string_view id, std::string_view value);
 
 // Gives the words for an option. `value` is empty where the message has none.
 using Spelling = std::function<std::string(const std::string& id, const std::string& value)>;
 std::string command_spelling(const std::string& id, const std::string& value);
 
-// Changes only what those two functions made, so the names and values that a user wrote stay as they are.
+// Spells the options that `option_name` and `option_with` marked. Text that a user wrote stays as it is.
 std::string spelt(std::string_view text, const Spelling& spelling = command_spelling);
 
 }  // namespace warpfrog

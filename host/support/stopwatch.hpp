@@ -6,7 +6,7 @@ namespace warpfrog {
 
 class Stopwatch {
  public:
-  // Since the last lap.
+  // Returns the seconds since the last lap, or else since construction.
   double seconds() const {
     return std::chrono::duration<double>(std::chrono::steady_clock::now() - start_).count();
   }

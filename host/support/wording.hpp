@@ -6,7 +6,7 @@
 
 namespace warpfrog {
 
-// "1 chain", "16 chains".
+// Returns, for example, "1 chain" or "16 chains".
 inline std::string counted(std::size_t count, std::string_view noun) {
   return std::to_string(count).append(" ").append(noun).append(count == 1 ? "" : "s");
 }

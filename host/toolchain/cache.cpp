@@ -46,7 +46,7 @@ std::string key_of(const Recipe& recipe) {
   return digest(parts);
 }
 
-// It follows the code in an entry. With the name in it, one entry cannot pass for another.
+// The checksum follows the code in an entry. It covers the name, so one entry cannot pass for another.
 std::string checksum(const std::string& name, std::string_view code) { return digest(name + digest(code)); }
 
 bool is_private(const Descriptor& file, struct stat& status) {
@@ -86,7 +86,7 @@ void make_private_folder(const fs::path& folder) {
   if (opened.number() < 0 || fstat(opened.number(), &status) != 0)
     throw std::system_error(errno, std::generic_category(), "cannot open " + folder.string());
   if (status.st_uid != geteuid()) throw std::runtime_error(folder.string() + " belongs to another user");
-  fchmod(opened.number(), status.st_mode & (S_IRWXU | S_ISGID));  // Clusters count quotas by the group.
+  fchmod(opened.number(), status.st_mode & (S_IRWXU | S_ISGID));  // setgid stays: quotas go by group
   if (!is_private(opened, status)) throw std::runtime_error("other users can write to " + folder.string());
 }
 

@@ -23,9 +23,8 @@ struct Recipe {
 // $XDG_CACHE_HOME/warpfrog, or else ~/.cache/warpfrog. Empty if neither variable is set.
 std::filesystem::path cache_folder();
 
-// What `compile` returns, which is called unless the cache has an intact entry of this user's for `recipe`.
-// An empty result is never found again.
-// Callers get the very bytes that were checked, so nothing that then happens to the entry can affect them.
+// Returns this user's intact entry for `recipe`, or else calls `compile` and keeps the result unless it is
+// empty. Callers get the bytes that were checked, so a later change to the entry cannot affect them.
 std::string cached(const Recipe& recipe, std::string_view extension,
                    const std::function<std::string()>& compile);
 

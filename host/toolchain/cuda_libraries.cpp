@@ -17,7 +17,7 @@ namespace {
 namespace fs = std::filesystem;
 using Folders = std::vector<fs::path>;
 
-// From a variable that lists folders as PATH does.
+// Reads an environment variable that lists folders as PATH does.
 Folders folders_in(const char* variable) {
   const char* text = std::getenv(variable);
   std::istringstream list(text ? text : "");
@@ -28,7 +28,7 @@ Folders folders_in(const char* variable) {
   return folders;
 }
 
-// In reverse order of their names, which puts CUDA 13 before 12.
+// The folders come in reverse order of their names, which puts CUDA 13 before 12.
 Folders subfolders(const fs::path& parent, std::string_view prefix) {
   Folders found;
   std::error_code error;
@@ -45,7 +45,7 @@ void add_wheels(const fs::path& packages, Folders& folders) {
     folders.push_back(packages / "nvidia" / wheel / "lib");
 }
 
-// A virtual environment, a conda environment, ~/.local or /usr/local.
+// `prefix` is a virtual environment, a conda environment, ~/.local or /usr/local.
 void add_environment(const fs::path& prefix, Folders& folders) {
   for (const fs::path& python : subfolders(prefix / "lib", "python3")) {
     for (const char* packages : {"site-packages", "dist-packages"}) add_wheels(python / packages, folders);

@@ -13,7 +13,7 @@ struct CudaVersion {
   int major = 0;
   int minor = 0;
 
-  // From the driver's form, in which 12.2 is 12020.
+  // Converts the driver's form of a version, in which 12.2 is 12020.
   static CudaVersion from_number(int number) { return {number / 1000, number % 1000 / 10}; }
 
   std::string text() const { return std::to_string(major) + "." + std::to_string(minor); }
@@ -26,7 +26,7 @@ struct CudaVersion {
 // or conda environment that holds warpfrog, the active one, the loader's path, and /usr/local/cuda*.
 std::vector<std::string> in_cuda_toolkit(const std::vector<std::string>& names);
 
-// Of CUDA 12 or 13. Throws a std::runtime_error that says what to install.
+// `major_version` is 12 or 13. Throws a std::runtime_error that says what to install.
 SharedLibrary open_cublas(int major_version);
 
 // The sentence that tells the user how to get NVRTC and cuBLAS of that release.

@@ -56,7 +56,7 @@ void evict(const fs::path& folder, std::uint64_t bytes) {
   }
 }
 
-// By age, since a lock or a process number means nothing on another machine that shares the folder.
+// Litter is judged by age, since a lock or a process id means nothing on another machine sharing the folder.
 void remove_litter(const fs::path& parent, std::string_view prefix) {
   constexpr std::time_t day = std::time_t{24} * 3600;
   constexpr std::size_t random_letters = 6;

@@ -21,7 +21,7 @@ struct Nvrtc {
   std::string name() const { return "NVRTC " + version.text(); }
 };
 
-// All that can be loaded, in the order of preference.
+// Returns every NVRTC that can be loaded, in the order of preference.
 std::vector<const Nvrtc*> installed_nvrtcs();
 
 class GpuCompiler {
@@ -34,7 +34,7 @@ class GpuCompiler {
   const Nvrtc& nvrtc() const { return *nvrtc_; }
   bool makes_ptx() const { return makes_ptx_; }
 
-  // As in "NVRTC 12.4, PTX for compute_90".
+  // Returns text such as "NVRTC 12.4, PTX for compute_90".
   std::string describe() const;
 
   // An image for `cuModuleLoadData`, from the cache if it is there.

@@ -66,8 +66,8 @@ Words compiler_command() {
   return command.empty() ? Words{"c++"} : command;
 }
 
-// Asking for the version would cost a process on every cache hit. An upgrade changes the file's place, size
-// or date.
+// Identifies the compiler by its file's path, size and date, which an upgrade changes. Asking for its version
+// would cost a process on every cache hit.
 std::string identity_of(const Words& command) {
   std::string identity;
   for (const std::string& word : command) {
@@ -94,7 +94,7 @@ const Words& flags() {
   return flags;
 }
 
-// Null-terminated, as `exec` takes them.
+// The list ends with a null pointer, as `exec` requires.
 std::vector<char*> pointers_to(Words& words) {
   std::vector<char*> pointers;
   for (std::string& word : words) pointers.push_back(word.data());
@@ -118,7 +118,7 @@ std::string failure_of(pid_t child) {
                      end.si_status == SIGKILL ? ", perhaps for lack of memory" : "");
 }
 
-// Returns how the program failed, or nothing. Its temporary files go to `folder`, so none outlasts that.
+// Returns how the program failed, or nothing. Its temporary files go to `folder`, and are removed with it.
 std::string run(Words command, const fs::path& folder, const Descriptor& log) {
   Words environment{"TMPDIR=" + folder.string()};
   for (char** entry = environ; *entry != nullptr; ++entry) {
@@ -130,10 +130,10 @@ std::string run(Words command, const fs::path& folder, const Descriptor& log) {
   posix_spawn_file_actions_adddup2(&actions, log.number(), STDERR_FILENO);
   posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
 #if __GLIBC_PREREQ(2, 34)
-  // Or the compiler would hold the locks of the caller's open files, such as HDF5's.
+  // Other files are closed, or the compiler would hold the caller's file locks, such as HDF5's.
   posix_spawn_file_actions_addclosefrom_np(&actions, STDERR_FILENO + 1);
 #endif
-  // In a process group of its own, a stop reaches all that the compiler has started.
+  // The compiler gets its own process group, so that a stop reaches every process that it starts.
   posix_spawnattr_t attributes;
   posix_spawnattr_init(&attributes);
   if (StopScope::token().stop_possible()) posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP);
@@ -146,7 +146,7 @@ std::string run(Words command, const fs::path& folder, const Descriptor& log) {
   return failure_of(child);
 }
 
-// The sources, in the first place that can hold them. The cache comes last, as a home is often slow or full.
+// Writes the sources to the first folder with room. The cache comes last, as a home is often slow or full.
 std::unique_ptr<ScratchFolder> write_sources(const toolchain::Recipe& recipe) {
   constexpr std::string_view prefix = "warpfrog-compile-";
   std::string causes;
@@ -178,7 +178,7 @@ std::string compile(Words command, const toolchain::Recipe& recipe) {
   command.insert(command.end(), {folder / "kernel.cpp", "-o", library, "-I", folder, "-Xlinker",
                                  "--version-script=" + (folder / "exports").string()});
   command.insert(command.end(), recipe.flags.begin(), recipe.flags.end());
-  // In memory, or a full disk would swallow the news of itself.
+  // The log is kept in memory, so that an error about a full disk can still be written.
   const MemoryFile log;
   const std::string failure = run(command, folder, log);
   std::string code = read_bytes(library);
@@ -216,7 +216,7 @@ HostModule compile_for_host(std::string_view source) {
   std::optional<HostModule> fresh;
   const std::string library = toolchain::cached(recipe, ".so", [&] {
     std::string code = compile(command, recipe);
-    fresh.emplace(code);  // What does not load is not kept.
+    fresh.emplace(code);  // Code that does not load throws here, and so is not cached.
     return code;
   });
   return fresh ? *fresh : HostModule(library);

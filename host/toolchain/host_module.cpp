@@ -11,8 +11,8 @@
 namespace warpfrog {
 namespace {
 
-// The loader knows a library by its path, and descriptors are used again. So each path is spelled as none was
-// before: the bits of a count become steps that lead nowhere.
+// The loader identifies a library by its path, and descriptor numbers get reused. So each path is made
+// unique, by spelling the bits of a counter as the harmless steps "/" and "./".
 std::string fresh_path_of(const Descriptor& file) {
   static std::atomic<std::uint64_t> count = 0;
   std::string path = "/proc/self/fd/";

@@ -83,7 +83,7 @@ std::vector<std::string> GpuCompiler::flags() const {
 std::string GpuCompiler::compile(std::string_view source) const {
   const std::vector<Header> headers = included_headers(source);
   const std::vector<std::string> options = flags();
-  // NVRTC does not tell its patch release, so two of one name may differ.
+  // NVRTC does not report its patch release, so its folder tells apart two that have the same version.
   const std::string identity = nvrtc_->name() + " in " + nvrtc_->folder;
   return toolchain::cached({source, headers, options, identity, target()}, makes_ptx_ ? ".ptx" : ".cubin",
                            [&] {

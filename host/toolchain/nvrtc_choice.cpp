@@ -23,8 +23,7 @@ Nvrtc open_nvrtc(const std::string& file) {
   const NvrtcApi& api = nvrtc.api;
   nvrtc.folder = api.library.folder();
   api.check(api.nvrtcVersion(&nvrtc.version.major, &nvrtc.version.minor));
-  // NVRTC opens its builtins by their bare name, so it finds them only on the loader's path or already
-  // loaded.
+  // NVRTC opens its builtins by bare name, so they are loaded here in case the loader's path lacks them.
   const std::string builtins = "libnvrtc-builtins.so." + nvrtc.version.text();
   SharedLibrary({nvrtc.folder + "/" + builtins, builtins});
   int count = 0;
@@ -34,7 +33,7 @@ Nvrtc open_nvrtc(const std::string& file) {
   return nvrtc;
 }
 
-// Null if the library cannot be loaded. `faults` then learns why, unless there was just no such file.
+// Returns null if the library cannot be loaded, and adds the reason to `faults` unless the file is absent.
 const Nvrtc* try_to_load(const std::string& file, std::vector<std::string>& faults) {
   static std::mutex mutex;
   static std::map<std::string, Nvrtc> loaded;

@@ -4,8 +4,7 @@
 
 namespace warpfrog::toolchain {
 
-// Differs between machines for which -march=native or the C library differs, since they may share a home
-// folder.
+// Identifies what -march=native and the C library mean here, since unlike machines may share a kernel cache.
 std::string machine_identity();
 
 }  // namespace warpfrog::toolchain

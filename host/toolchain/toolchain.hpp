@@ -9,13 +9,13 @@
 
 namespace warpfrog {
 
-// Doubles in this processor's widest vector: 8, 4 or 2. Source defines WF_LANES as this.
+// Returns the doubles in this processor's widest vector: 8, 4 or 2. Kernels get it as WF_LANES.
 int native_lanes();
 
 // Loaded machine code. Its functions last as long as any copy of it.
 class HostModule {
  public:
-  // From the bytes of a shared library.
+  // Loads a shared library from its bytes.
   explicit HostModule(std::string_view library);
 
   // An `extern "C"` function, as in `module.function<double(const double*)>("name")`.

@@ -19,7 +19,7 @@ class ChainKernel {
   // Allocates the workspaces for launches up to this size.
   void reserve(int chains, int max_depth);
 
-  // The arrays of both are on the device. `gradients` is [point][input].
+  // Both functions take arrays that are on the device. `gradients` is [point][input].
   void advance(const Launch& launch);
   void evaluate(const double* points, size_t count, double* log_densities, double* gradients);
 

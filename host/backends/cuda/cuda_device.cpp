@@ -1,4 +1,4 @@
-// A GPU, through NVIDIA's driver.
+// Implements Gpu through NVIDIA's driver.
 #include <fmt/core.h>
 
 #include <bit>
@@ -35,7 +35,7 @@ class CudaDevice : public Gpu {
 
   CudaDevice(const CudaDevice&) = delete;
   CudaDevice& operator=(const CudaDevice&) = delete;
-  // The members free what they hold in this context.
+  // The destructor makes the context current, so that the members can free what they hold in it.
   ~CudaDevice() override { api(); }
 
   const Card& card() const override { return card_; }
@@ -86,8 +86,8 @@ class CudaDevice : public Gpu {
 
   std::unique_ptr<DeviceModule> compile(const std::string& source) override;
 
-  // The current context belongs to the calling thread, and any thread may call. If setting it fails, so
-  // does the call that follows.
+  // Makes the context current, since each thread has its own and any thread may call. If that fails, so does
+  // the call that follows.
   const DriverApi& api() const noexcept {
     api_.cuCtxSetCurrent(context_);
     return api_;
@@ -129,7 +129,6 @@ class CudaModule : public DeviceModule {
   CudaModule& operator=(const CudaModule&) = delete;
   ~CudaModule() override { device_.api().cuModuleUnload(module_); }
 
-  // Of the kernel that the back ends launch.
   int stack_bytes() const override {
     CUfunc_st* function = nullptr;
     int bytes = 0;
@@ -154,7 +153,7 @@ class CudaModule : public DeviceModule {
  private:
   void launch_bytes(const char* kernel, const Grid& grid, std::span<const std::byte> arguments) override {
     enqueue({kernel, grid, arguments}, nullptr);
-    // Not the whole context, in which another thread may be recording a graph.
+    // This waits for one stream and not the whole context, in which another thread may be recording a graph.
     device_.check(device_.api().cuStreamSynchronize(nullptr), fmt::format("running {}", kernel));
   }
 

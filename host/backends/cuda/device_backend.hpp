@@ -14,8 +14,7 @@ inline Sharing sharing_for(const GpuPlan& plan) {
   return plan.is_batched ? Sharing::batched : sharing_for(plan.team_size);
 }
 
-// `log_density` was emitted with the sharing for the plan. A plan changes the draws only by
-// rounding.
+// `log_density` must have been emitted with `sharing_for(plan)`. A plan changes the draws only by rounding.
 std::unique_ptr<Backend> make_device_backend(std::shared_ptr<Gpu> device, Kernel log_density,
                                              const SamplerKind& sampler, const GpuPlan& plan);
 

@@ -18,7 +18,7 @@ SharedLibrary load_driver() {
   }
 }
 
-// In the form that nvidia-smi shows. The parts of a card that MIG has divided each have their own.
+// Formats the UUID as nvidia-smi does. Each MIG instance of a card has its own.
 std::string uuid_of(const DriverApi& api, int device) {
   std::array<unsigned char, 16> bytes{};
   api.check(api.cuDeviceGetUuid_v2(reinterpret_cast<CUuuid_st*>(bytes.data()), device),

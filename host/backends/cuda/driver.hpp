@@ -11,7 +11,7 @@
 
 namespace warpfrog {
 
-// Says why: no driver, no card, or no NVRTC that suits both.
+// The message says what is missing: a driver, a card, or an NVRTC that suits both.
 class NoGpu : public std::runtime_error {
  public:
   explicit NoGpu(const std::string& reason, bool is_absent = false)
@@ -29,10 +29,10 @@ struct ListedCard {
   size_t total_bytes = 0;
 };
 
-// These three throw NoGpu. The version is the newest release of CUDA that the driver runs.
+// This and the two functions below throw NoGpu. It returns the newest CUDA release that the driver runs.
 CudaVersion cuda_driver_version();
 
-// Those that CUDA_VISIBLE_DEVICES allows, by their ordinals. It opens none.
+// Lists the cards that CUDA_VISIBLE_DEVICES allows, in the order of their ordinals, without opening any.
 std::vector<ListedCard> list_cuda_cards();
 
 std::shared_ptr<Gpu> open_cuda_device(int ordinal = 0);

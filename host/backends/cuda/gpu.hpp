@@ -22,8 +22,8 @@ struct Card {
   size_t free_bytes = 0;
   size_t shared_bytes = 0;  // the most that one block may have
   double memory_bytes_per_second = 0;
-  double cache_bytes = 4 << 20;  // its L2
-  int largest_team = 256;        // that the cost model may choose by itself
+  double cache_bytes = 4 << 20;  // the size of the L2 cache
+  int largest_team = 256;        // the largest team that the cost model may choose by itself
 };
 
 struct Grid {
@@ -38,8 +38,8 @@ struct KernelCall {
   std::span<const std::byte> arguments;
 };
 
-// A matrix, stored by columns, or its transpose, times `count` vectors. These start `stride` numbers apart,
-// and so do their results.
+// Multiplies a column-major matrix, or its transpose, by `count` vectors. The vectors start `stride` numbers
+// apart, and so do their results.
 struct MatrixProduct {
   const void* matrix;
   int rows, columns;
@@ -47,7 +47,7 @@ struct MatrixProduct {
   const void* operands;
   void* results;
   int count, stride;
-  bool adds;               // to what the results hold
+  bool adds;               // add to the results instead of overwriting them
   bool is_single = false;  // all three arrays hold floats, and otherwise doubles
 
   int operand_size() const { return is_transposed ? rows : columns; }
@@ -67,8 +67,8 @@ class DeviceModule {
     launch_bytes(kernel, grid, std::as_bytes(std::span(&arguments, 1)));
   }
 
-  // Runs the steps in order once, and then `rounds` more times for as long as `goes_on`, which may download.
-  // It needs a device that can multiply.
+  // Runs the steps once, and then in batches of `rounds` while `goes_on` returns true. `goes_on` may
+  // download. The device must support products (see `Gpu::can_multiply`).
   virtual void repeat(std::span<const DeviceStep> steps, int rounds,
                       const std::function<bool()>& goes_on) = 0;
 

@@ -8,9 +8,9 @@
 
 namespace warpfrog {
 
-// The card writes at the bus's full speed only to pinned memory, which is slow to allocate. So it fills two
-// small pinned buffers in turn, while the host empties the other. The device's context must be current in
-// every call, the destructor's too.
+// A card writes at the bus's full speed only to pinned memory, which is slow to allocate. So it fills one of
+// two small pinned buffers while the host empties the other. The device's context must be current in every
+// call, including the destructor.
 class PinnedDownload {
  public:
   explicit PinnedDownload(const DriverApi& driver);

@@ -1,5 +1,4 @@
-// How a block of the chain kernel divides its shared memory. BlockMemory in kernels/cuda/chains.hpp lays it
-// out.
+// Divides the shared memory of a chain kernel's block. BlockMemory in kernels/cuda/chains.hpp lays it out.
 #pragma once
 
 #include <algorithm>

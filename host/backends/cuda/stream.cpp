@@ -8,7 +8,7 @@
 namespace warpfrog {
 namespace {
 
-// What NVIDIA advises for Hopper. Without a workspace, cuBLAS would allocate inside the graph.
+// NVIDIA advises this size for Hopper. Without a workspace, cuBLAS would allocate inside the graph.
 constexpr size_t workspace_bytes = size_t{32} << 20;
 
 }  // namespace
@@ -25,7 +25,7 @@ Stream::Stream(const DriverApi& driver, Gpu& device, SharedLibrary cublas)
   cublasContext* handle = nullptr;
   check_cublas(cublas_.cublasCreate_v2(&handle));
   handle_.reset(handle);
-  // In this order, since setting the stream forgets the workspace.
+  // The stream is set first, because setting it resets the workspace.
   check_cublas(cublas_.cublasSetStream_v2(handle, stream));
   check_cublas(cublas_.cublasSetWorkspace_v2(handle, workspace_.data(), workspace_.size()));
 }
@@ -50,7 +50,7 @@ Stream::Handle<CUgraphExec_st> Stream::capture(const std::function<void()>& enqu
   try {
     enqueue();
   } catch (...) {
-    // This thread could free no memory while the capture lasts.
+    // The capture must end, or this thread could not free memory while the exception unwinds.
     if (driver_.cuStreamEndCapture(get(), &graph) == 0) driver_.cuGraphDestroy(graph);
     throw;
   }
@@ -63,7 +63,7 @@ Stream::Handle<CUgraphExec_st> Stream::capture(const std::function<void()>& enqu
 
 void Stream::repeat(const std::function<void()>& enqueue, int rounds, const std::function<bool()>& goes_on) {
   constexpr const char* action = "running the batched kernels";
-  // The first round runs as it comes, so that cuBLAS loads its kernels outside the capture.
+  // The first round runs directly, so that cuBLAS loads its kernels outside the capture.
   enqueue();
   driver_.check(driver_.cuStreamSynchronize(get()), action);
   if (!goes_on()) return;

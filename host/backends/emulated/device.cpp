@@ -75,7 +75,7 @@ class EmulatedDevice : public Gpu {
     for (const auto& entry : allocations_) entry.second->set_open(false);
   }
 
-  // With the checks that cuBLAS makes. Results that are not added to are not read.
+  // Makes the same checks as cuBLAS. Unless the product adds, the old results do not affect the new ones.
   template <class Number>
   void multiply(const MatrixProduct& product) {
     const size_t operand_size = product.operand_size(), result_size = product.result_size(),

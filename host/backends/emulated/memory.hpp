@@ -18,7 +18,7 @@ class GuardedMemory {
   // Makes every double a NaN and every int -1.
   void poison();
 
-  // Gpu memory is closed between launches and copies, so that host code that reads it stops here too.
+  // Device memory is closed except during launches and copies, so host code that reads it crashes at once.
   void set_open(bool open) const;
 
  private:

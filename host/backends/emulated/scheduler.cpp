@@ -21,7 +21,7 @@ using gpu::Arrival;
 using gpu::Meeting;
 using gpu::warp_size;
 
-// CUDA's limit for one thread.
+// This is CUDA's limit on the stack of one thread.
 constexpr size_t stack_bytes = size_t{512} << 10;
 
 // Boost's archive finds the page size with static thread-local storage, and a shared library that holds that
@@ -37,7 +37,7 @@ std::string place_of(const Arrival& arrival) {
 
 }  // namespace
 
-// It runs one thread of each block in turn, since making a stack costs more than most kernels.
+// A fiber is reused for one thread of every block, because making a stack costs more than most kernels.
 struct Scheduler::Fiber : gpu::ThreadContext {
   explicit Fiber(int thread) {
     index = thread;
@@ -92,7 +92,7 @@ struct Scheduler::Fiber : gpu::ThreadContext {
 Scheduler::Scheduler(unsigned order_seed) : random_(order_seed) {}
 
 void Scheduler::run(const gpu::EmulatedKernel& kernel, const Grid& grid, const void* arguments) {
-  // They stay with the thread that made them, which is what sanitizers expect of a stack's frames.
+  // Fibers stay with the thread that made them, which is what sanitizers expect of a stack's frames.
   thread_local std::vector<std::unique_ptr<Fiber>> idle;
   // A failed launch leaves its fibers in mid-kernel, so they are put back only after a clean one.
   std::vector<std::unique_ptr<Fiber>> fibers = std::move(idle);

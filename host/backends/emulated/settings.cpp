@@ -32,7 +32,7 @@ int count_devices() {
 }
 
 Fault fault_of(int ordinal) {
-  // In the order of Kind.
+  // The names are in the order of Fault::Kind.
   constexpr std::array names = {"none", "lost", "launch", "memory"};
   const char* text = std::getenv("WARPFROG_EMULATED_FAULT");
   if (!text || !*text) return {};

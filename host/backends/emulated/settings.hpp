@@ -3,7 +3,7 @@
 
 namespace warpfrog::emulated {
 
-// It strikes once the device has made `launches` launches.
+// A simulated failure, which strikes once the device has made `launches` launches.
 class Fault {
  public:
   enum class Kind { none, lost, launch, memory };
@@ -12,7 +12,7 @@ class Fault {
   Fault() = default;
   Fault(Kind kind, int launches) : kind_(kind), launches_(launches) {}
 
-  // Throws what a driver would report.
+  // Throws the error that a driver would report, if the fault is due at this call.
   void before(Call call);
 
  private:
@@ -20,10 +20,10 @@ class Fault {
   long launches_ = 0;
 };
 
-// WARPFROG_EMULATED_DEVICES, or else 1. Throws UserError, as does the next.
+// Reads WARPFROG_EMULATED_DEVICES, which defaults to 1. Throws UserError if it is invalid.
 int count_devices();
 
-// From WARPFROG_EMULATED_FAULT.
+// Reads WARPFROG_EMULATED_FAULT. Throws UserError if it is invalid.
 Fault fault_of(int ordinal);
 
 }  // namespace warpfrog::emulated

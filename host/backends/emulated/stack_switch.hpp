@@ -2,7 +2,7 @@
 
 #include <cstddef>
 
-// Null unless AddressSanitizer is linked in.
+// These weak symbols are null unless AddressSanitizer is linked in.
 extern "C" {
 [[gnu::weak, gnu::visibility("default")]] void __sanitizer_start_switch_fiber(void**, const void*,
                                                                               std::size_t);
@@ -14,11 +14,11 @@ namespace warpfrog::emulated {
 
 // Tells AddressSanitizer which of two stacks is in use, so that it can clean up after an exception on either.
 struct StackSwitch {
-  // Of the stack that is not in use.
+  // These two describe the stack that is not in use.
   const void* bottom = nullptr;
   std::size_t bytes = 0;
 
-  // All fibers of a thread share its store of frames that have returned.
+  // The sanitizer's store of returned frames is handed straight on, so all fibers of a thread share it.
   void swap() {
     if (__sanitizer_start_switch_fiber == nullptr) return;
     void* returned_frames = nullptr;

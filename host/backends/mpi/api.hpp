@@ -12,7 +12,7 @@ struct MpiRequest {
 struct MpiApi {
   void (*start)(int* rank, int* size);
   void (*finish)();
-  // With `until_matched`, it is done only once the peer has begun to receive it.
+  // With `until_matched`, the request is done only once the peer has begun to receive.
   MpiRequest (*send)(int peer, int tag, const void* bytes, int count, bool until_matched);
   MpiRequest (*receive)(int peer, int tag, void* bytes, int count);
   bool (*is_done)(MpiRequest* request);

@@ -13,7 +13,7 @@ using Clock = std::chrono::steady_clock;
 
 enum Tag { header_tag, piece_tag };
 
-// Sleep lengthens a wait by a small share of it at most.
+// Sleeps for a small share of the time waited so far, so that polling lengthens a wait only a little.
 void rest(Clock::duration waited) {
   if (waited < 200us) return std::this_thread::yield();
   std::this_thread::sleep_for(std::min<Clock::duration>(waited / 32, 2ms));

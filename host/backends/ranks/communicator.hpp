@@ -13,13 +13,13 @@
 
 namespace warpfrog {
 
-// Those up to the dismissal keep their numbers, so that ranks of different releases can part.
+// The tags up to `dismissal` must keep their numbers, so that ranks of different releases can exit cleanly.
 enum class Tag : std::uint64_t {
-  // To rank 0.
+  // Other ranks send these to rank 0.
   done,
   failure,
   signal,
-  // From it.
+  // Rank 0 sends these to the others.
   dismissal,
   alone,
   allotment,
@@ -44,12 +44,12 @@ class Communicator {
   explicit Communicator(const MpiApi& mpi, std::size_t piece_bytes = std::size_t{1} << 30)
       : mpi_(mpi), piece_bytes_(piece_bytes) {}
 
-  // These two only begin it.
+  // These two only start a transfer, which `wait` completes.
   void send(Packet packet);
   void expect(int peer);
 
-  // Until all that was begun is complete, or else until `gives_up`, which makes it false. The rest can be
-  // waited for later.
+  // Waits for all transfers. Returns false if `gives_up` returns true first; a later call can wait for the
+  // rest.
   bool wait(const std::function<bool()>& gives_up = [] { return false; });
 
   // The packets that have arrived since the last call, in the order of their senders.
@@ -66,7 +66,7 @@ class Communicator {
     bool is_incoming;
     Header header{};
     MpiRequest opening{};
-    bool is_moving = false;  // both sides are attending to it
+    bool is_moving = false;  // the header was matched, so both sides are moving the body
     std::vector<MpiRequest> pieces;
   };
 
@@ -75,7 +75,7 @@ class Communicator {
 
   const MpiApi& mpi_;
   std::size_t piece_bytes_;
-  std::list<Transfer> transfers_;  // MPI holds their addresses
+  std::list<Transfer> transfers_;  // a list, because MPI holds the transfers' addresses
   std::vector<Packet> arrived_;
 };
 

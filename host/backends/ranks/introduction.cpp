@@ -77,7 +77,7 @@ Introduction Introduction::of_this_process(const Command& command, const Launche
   return own;
 }
 
-// The first two stay first in every release.
+// The first two fields must stay first in every release, so that any build can read them.
 Message Introduction::packed() const {
   return to_bytes(build, place.machine, arguments, folder, fit, sees_inputs, place.visible_gpus, place.cores,
                   unbound_cores);

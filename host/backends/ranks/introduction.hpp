@@ -15,15 +15,15 @@ struct Introduction {
   std::string build;
   std::string arguments;
   std::string folder;
-  std::string fit;  // absolute, or empty
+  std::string fit;  // the absolute path of the fit that it would write, or empty
   bool sees_inputs = false;
   Place place;
-  Cores unbound_cores;  // empty unless it was bound unasked
+  Cores unbound_cores;  // the job's cores, if the launcher bound this rank unasked
 
   static Introduction of_this_process(const Command& command, const Launcher& launcher);
 
   Message packed() const;
-  // Of another build, it reads only the build and the machine.
+  // If the message is from another build, this reads only the build and the machine.
   static Introduction unpack(const Message& packed, const std::string& own_build);
 };
 

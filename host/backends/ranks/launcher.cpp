@@ -22,7 +22,7 @@ struct Variables {
   const char* size;
 };
 
-// An mpirun may run inside a step of Slurm. A batch script has SLURM_NTASKS, but is not a step.
+// Slurm is tried last, as mpirun may run inside its step. A batch script has SLURM_NTASKS, but is no step.
 constexpr Variables open_mpi{"mpirun", "OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE"};
 constexpr Variables hydra{"mpiexec", "PMI_RANK", "PMI_SIZE"};
 constexpr Variables slurm{"srun", "SLURM_PROCID", "SLURM_STEP_NUM_TASKS"};
@@ -42,7 +42,7 @@ int parent_of(int process) {
   return 0;
 }
 
-// From this process up to the one that the launcher started.
+// Returns this process and its ancestors, up to the one that the launcher started.
 std::vector<int> lineage(const Variables& variables) {
   const std::string mark = fmt::format("{}={}", variables.rank, std::getenv(variables.rank));
   std::vector<int> processes = {getpid()};
@@ -59,7 +59,7 @@ bool uses_mpi(int process) {
   });
 }
 
-// Directly, or through a wrapper such as `time` or a profiler.
+// Whether the launcher ran this command, directly or through a wrapper such as `time` or a profiler.
 bool was_told_to_run(const std::vector<int>& processes, const Words& arguments) {
   const Words command = read_process(processes.back(), "cmdline", '\0');
   return std::mismatch(arguments.rbegin(), arguments.rend(), command.rbegin(), command.rend()).first ==

@@ -13,7 +13,7 @@ struct Launcher {
   int size = 0;
   bool is_scripted = false;  // the launcher started a script, which may or may not mean this as a rank
   bool serves_mpi = true;
-  // The process whose cores are the job's on this machine, if it bound the ranks unasked. Or else 0.
+  // The launcher's process id if it bound the ranks unasked, or else 0. Its cores are the job's cores here.
   int default_binder = 0;
 };
 

@@ -7,7 +7,7 @@
 
 namespace warpfrog {
 
-// As in a build, after an install, and in the bundle.
+// The three folders are the plugin's place in a build tree, in an install, and in the bundle.
 const MpiApi& load_mpi() {
   namespace fs = std::filesystem;
   const fs::path folder = fs::read_symlink("/proc/self/exe").parent_path();

@@ -18,7 +18,7 @@ namespace {
 
 using namespace std::chrono_literals;
 
-// A launcher signals every rank, so this one's own is probably on its way.
+// Another rank got a signal. A launcher signals every rank, so this waits a little before raising it here.
 [[noreturn]] void share_signal(int signal) {
   for (int naps = 0; true; ++naps) {
     throw_if_stopped();

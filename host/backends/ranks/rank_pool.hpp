@@ -8,8 +8,8 @@
 
 namespace warpfrog {
 
-// The first `count` ranks, of which this one uses `gpu`. It takes them from any earlier pool. A fault on
-// another rank is thrown here. A stop does not wait for them, since one may be dead: it throws Stopped.
+// Makes a pool of the first `count` ranks, which replaces any earlier one. This rank uses `gpu`. Another
+// rank's failure is thrown here. A stop throws Stopped without waiting for ranks, as one may be dead.
 std::unique_ptr<ShardPool> make_rank_pool(const Roster& roster, std::size_t count, BackendRecipe recipe,
                                           std::shared_ptr<Gpu> gpu);
 

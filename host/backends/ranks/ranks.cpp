@@ -17,7 +17,7 @@ namespace {
 
 using namespace std::chrono_literals;
 
-// Like MPI itself, this belongs to the process.
+// There is one World in a process, because MPI itself is global.
 struct World {
   const MpiApi& mpi;
   int rank = 0;
@@ -42,7 +42,7 @@ void start_mpi(const Launcher& launcher) {
   throw std::runtime_error("it is not a launcher of the MPI that warpfrog was built with");
 }
 
-// All ranks usually fail alike, and the launcher ends the others once rank 0 has said why.
+// All ranks usually fail alike. The others wait, so that rank 0 can say why before the launcher ends them.
 [[noreturn]] void refuse(const Launcher& launcher, const std::exception& cause) {
   if (launcher.rank > 0) std::this_thread::sleep_for(10s);
   throw std::runtime_error(
@@ -51,7 +51,7 @@ void start_mpi(const Launcher& launcher) {
                   launcher.name, launcher.size, cause.what()));
 }
 
-// MPI would wait for ever if the script ran this on only some ranks, and cannot start twice.
+// Scripted ranks do not join: MPI would hang if the script ran this on only some, and it cannot start twice.
 void explain_staying_apart(const Launcher& launcher, const Command& command) {
   if (launcher.rank > 0 || launcher.size <= 1 || command.fit().empty()) return;
   command.note(
@@ -69,7 +69,7 @@ std::vector<Introduction> meet(const Introduction& own) {
   return ranks;
 }
 
-// Open MPI binds a rank to one core or one socket, which suits programs that have no threads.
+// Undoes Open MPI's default binding of a rank to one core or socket, which suits programs without threads.
 std::vector<Place> place_ranks(const std::vector<Introduction>& ranks) {
   const bool unbinds =
       std::ranges::none_of(ranks, [](const Introduction& rank) { return rank.unbound_cores.empty(); });

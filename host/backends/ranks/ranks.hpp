@@ -10,10 +10,10 @@
 
 namespace warpfrog {
 
-// Tells one run on many ranks from many runs that were started together.
+// Ranks compare their commands, to tell one run on many ranks from many runs that were started together.
 struct Command {
   std::vector<std::string> arguments;
-  std::function<std::filesystem::path()> fit;  // that it would write, or empty
+  std::function<std::filesystem::path()> fit;  // the path of the fit that it would write, or empty
   std::function<void(const std::string&)> note;
 };
 

@@ -8,10 +8,10 @@ namespace warpfrog {
 
 using Cores = std::vector<int>;
 
-// Where a process may run; 0 is this one. Empty if that cannot be told.
+// Returns the cores on which a process may run, or none if that is unknown. Process 0 is this one.
 Cores cores_of(int process);
 
-// TBB looks at this once, so it must come first.
+// Binds this process to the cores. TBB reads the binding only once, so call this before any parallel work.
 void run_on(const Cores& cores);
 
 struct Place {
@@ -24,9 +24,9 @@ struct Place {
 
 struct RankResources {
   int threads = 1;
-  int machine_cores = 0;  // of all its machine's ranks together
+  int machine_cores = 0;  // the cores of all ranks on its machine together
   bool is_first_on_machine = true;
-  int gpu_turn = 0;  // among the `gpu_takers` ranks that see the same GPUs
+  int gpu_turn = 0;  // its index among the `gpu_takers` ranks that see the same GPUs
   int gpu_takers = 1;
 };
 

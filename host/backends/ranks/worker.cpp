@@ -60,7 +60,7 @@ class Worker {
     outlast_signals();
   }
 
-  // Rank 0 writes before it has its reply only to call the work off.
+  // Runs the order on another thread. A packet from rank 0 before the reply can only be a request to stop.
   Packet carry_out(const Packet& order) {
     std::stop_source stop;
     std::future<Packet> reply = std::async(std::launch::async, [&] {

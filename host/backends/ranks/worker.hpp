@@ -26,7 +26,7 @@ class RankShard {
   Shard shard_;
 };
 
-// Returns the status with which it is dismissed, or nothing if it is to make a run of its own.
+// Works for rank 0 until dismissed. Returns the exit status, or nothing if this rank is to run on its own.
 std::optional<int> serve_rank_zero(Communicator& communicator);
 
 }  // namespace warpfrog

@@ -12,7 +12,7 @@ enum class Task { advance, evaluate };
 
 }  // namespace
 
-// Of the pointers that travel in the launch, it matters only which are null.
+// The launch is sent with its pointers, but the receiver looks only at which of them are null.
 Message launch_request(const Launch& whole, Share share, bool with_metric) {
   Launch part = part_of(whole, share);
   if (!with_metric) part.metric.numbers = nullptr;

@@ -1,4 +1,4 @@
-// Work on some of the chains as a request, and its result as a reply.
+// A shard runs some of the chains. It gets its work as a request in bytes, and sends its results as a reply.
 #pragma once
 
 #include <memory>
@@ -19,7 +19,7 @@ Message launch_request(const Launch& whole, Share share, bool with_metric);
 void read_launch_reply(const Message& reply, const Launch& whole, Share share);
 
 Message density_request(const double* points, std::size_t width, Share share);
-void read_density_reply(const Message& reply, Densities& whole);  // appends
+void read_density_reply(const Message& reply, Densities& whole);  // appends to `whole`
 
 class Shard {
  public:
@@ -27,7 +27,7 @@ class Shard {
 
   Backend& backend() { return *backend_; }
 
-  // A launch heeds this thread's StopScope, and its reply is then unfinished.
+  // A launch stops when this thread's StopScope asks, and its reply is then incomplete.
   Message answer(const Message& request);
 
  private:

@@ -17,7 +17,7 @@ class ShardedBackend final : public Backend {
         has_metric_(split_.speeds.size()) {}
 
   Densities evaluate(const double* points, std::size_t count) override {
-    // So few take no longer than one step of a launch.
+    // The first shard evaluates this few points alone, in no more time than one step of a launch.
     if (count <= own_chains_) return pool_->first().evaluate(points, count);
     std::vector<Message> requests;
     for (const Share share : split_.shares(count))
@@ -54,7 +54,7 @@ class ShardedBackend final : public Backend {
   double work() const override { return pool_->first().work(); }
 
  private:
-  // A dense metric can outweigh all else in a request, and does not change after warm-up.
+  // The metric is sent only when it changes. A dense one can dwarf a request, and is fixed after warm-up.
   void remember(std::span<const double> metric) {
     if (std::ranges::equal(metric, metric_)) return;
     metric_.assign(metric.begin(), metric.end());

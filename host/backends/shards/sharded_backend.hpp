@@ -22,14 +22,14 @@ class ShardPool {
 
 struct Split {
   std::vector<int> speeds;  // of each shard, in any unit
-  int granule = 1;          // so many chains cost no more than one
+  int granule = 1;          // this many chains run together at the cost of one
 
-  // A share may be empty, but not the first of a count above 0.
+  // Divides `count` items by speed. A share may be empty, but the first is not unless `count` is 0.
   std::vector<Share> shares(std::size_t count) const;
 };
 
-// Gives the very results of the pool's first back end alone. `width` is the number of the kernel's inputs,
-// and `chains` that of the run.
+// The result gives exactly what the pool's first back end would alone. `width` is the number of the kernel's
+// inputs, and `chains` is the number of chains in the run.
 std::unique_ptr<Backend> make_sharded_backend(std::unique_ptr<ShardPool> pool, Split split, int width,
                                               int chains);
 

@@ -9,7 +9,7 @@
 namespace warpfrog {
 namespace {
 
-// Not TBB's threads: these only wait for a GPU, and must all do so at once however few the cores are.
+// This avoids TBB, because the threads only wait for GPUs, and must all run however few cores there are.
 void at_once(std::size_t count, const std::function<void(std::size_t)>& work) {
   std::vector<std::future<void>> others;
   for (std::size_t i = 1; i < count; ++i) {
@@ -26,7 +26,7 @@ class ThreadPool final : public ShardPool {
  public:
   ThreadPool(std::size_t count, const std::function<std::unique_ptr<Backend>(std::size_t)>& open)
       : shards_(count) {
-    // The others then find the kernel in the cache.
+    // The first shard opens alone, so that the others find its kernel in the cache.
     shards_[0].emplace(open(0));
     at_once(count, [&](std::size_t i) {
       if (i > 0) shards_[i].emplace(open(i));

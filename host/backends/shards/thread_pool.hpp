@@ -7,8 +7,8 @@
 
 namespace warpfrog {
 
-// The back ends `open(0)` to `open(count - 1)`. All but the first are made and used on threads of their own,
-// so the caller's CUDA context stays that of the first, where Thrust finds the staged draws.
+// Pools the back ends `open(0)` to `open(count - 1)`. All but the first are made and used on their own
+// threads, so the caller keeps the first one's CUDA context, where Thrust finds the staged draws.
 std::unique_ptr<ShardPool> make_thread_pool(std::size_t count,
                                             const std::function<std::unique_ptr<Backend>(std::size_t)>& open);
 

@@ -93,8 +93,7 @@ void ChainSet::launch(const Group& group, int draws, int thin, const Tuning& tun
   double acceptance = 0;
   for (std::size_t chain = 0; chain < count; ++chain) {
     const ChainTotals& own = host_totals_[chain];
-    // An uncut launch would not have evaluated this start again (unless it has integers), so it is not
-    // counted.
+    // An uncut launch would not evaluate this start again (unless it has integers), so it is not counted.
     const i64 own_gradients = own.gradients - (continues && integer_count == 0);
     group.step_sizes[chain] = own.step_size;
     gradients += own_gradients;

@@ -57,8 +57,7 @@ Progression ChainSet::advance_in_halves(int draws, int thin, const Tuning& tunin
   for (std::size_t k = 0; k < chains; ++k) steps[k] = step_sizes[member(k / half, k % half)];
   for (const int side : {0, 1}) copy_draws(tasks_, present().of_chains(members(side)), own(side), half, 1);
 
-  // Turns are one draw long during adaptation, so that the halves learn the posterior's shape from each
-  // other.
+  // During adaptation a turn is one draw, so that the halves learn the posterior's shape from each other.
   const int turn = std::min(draws, tuning.step_gain > 0 ? 1 : draws_per_turn(thin));
   halves_->turn.reserve(turn);
   DrawRows turn_rows = halves_->turn.rows();

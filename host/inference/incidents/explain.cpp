@@ -10,8 +10,7 @@
 namespace warpfrog {
 namespace {
 
-// Limits on interpreted solvers' operations: a tenth of a second to name a rejection, seconds to prove a
-// fault.
+// Interpreted solvers get about a tenth of a second to name a rejection, and seconds to prove a fault.
 constexpr double solver_nodes_to_explain = 5e6;
 constexpr double solver_nodes_to_prove = 2e8;
 

@@ -20,8 +20,7 @@ class Atlas {
  public:
   explicit Atlas(Objective& objective) : objective_(objective) {}
 
-  // Returns the index of the mode at which a climb ended, if it ended at one. A new mode is weighed and
-  // added.
+  // Returns the index of the mode at which a climb ended, if any. A new mode is weighed and added.
   std::optional<std::size_t> add(const Climb& climb);
 
   std::vector<Mode>& modes() { return modes_; }

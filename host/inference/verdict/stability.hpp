@@ -29,8 +29,7 @@ struct StiffTail {
 
 struct Stability {
   double step = 0;  // stable in all of the posterior but the tolerable mass, or 0 if it is not known
-  // The few stiff tails that lie farthest from the draws. There are none if the run's step was clearly
-  // stable.
+  // The few stiff tails that lie farthest from the draws, or none if the run's step was clearly stable.
   std::vector<StiffTail> tails;
 };
 

@@ -6,7 +6,7 @@
 
 namespace warpfrog {
 
-// Empty unless the environment variable holds an absolute path, as the XDG specification asks.
+// Returns the variable's path if it is absolute, as the XDG specification asks, or else an empty path.
 std::filesystem::path absolute_path_in(const char* variable);
 
 // Empty if the file cannot be read.
@@ -20,7 +20,7 @@ class ScratchFolder {
  public:
   static constexpr std::string_view default_prefix = ".warpfrog-";
 
-  // Its name is the prefix and six random letters.
+  // The folder's name is the prefix and six random letters.
   explicit ScratchFolder(const std::filesystem::path& parent, std::string_view prefix = default_prefix);
   ScratchFolder(const ScratchFolder&) = delete;
   ScratchFolder& operator=(const ScratchFolder&) = delete;

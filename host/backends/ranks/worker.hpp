@@ -15,7 +15,7 @@ namespace warpfrog {
 // A shard on one rank's GPU, or on its share of the cores.
 class RankShard {
  public:
-  // It opens its own GPU if the recipe needs one and `gpu` is null.
+  // The shard opens its own GPU if the recipe needs one and `gpu` is null.
   RankShard(BackendRecipe recipe, const RankResources& allotment, std::shared_ptr<Gpu> gpu = nullptr);
 
   Backend& backend() { return shard_.backend(); }

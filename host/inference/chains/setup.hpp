@@ -1,4 +1,4 @@
-// Where a run's chains go, and how many there are.
+// Chooses the device that runs the chains, and how many chains there are.
 #pragma once
 
 #include <cstddef>

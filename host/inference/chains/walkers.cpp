@@ -92,7 +92,7 @@ void scatter_walkers(ChainSet& chain_set, std::span<const std::size_t> chains) {
   std::vector<double> points = chain_set.points_of(chains);
   const std::vector<double> before = evaluate(points);
   std::vector<std::size_t> waiting = first_indexes(chains.size());
-  // The last radius is about the rounding error of a coordinate near 1.
+  // The radius shrinks from 0.1 to about 1e-13, which is close to the rounding of a coordinate near 1.
   for (int attempt = 0; attempt < 24 && !waiting.empty(); ++attempt) {
     const double radius = 0.1 * std::pow(0.3, attempt);
     std::vector<double> trials(waiting.size() * width);

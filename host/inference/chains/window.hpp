@@ -12,7 +12,7 @@ namespace warpfrog {
 
 struct WindowView;
 
-// Where one chain has lately been.
+// Measures of the region that one chain has lately been in.
 struct ChainMeasure {
   double log_density;  // the mean over its recent draws
   double log_volume;   // of the region around the chain, as the slopes of the density imply

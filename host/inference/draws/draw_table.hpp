@@ -44,7 +44,7 @@ struct DrawBox {
   }
 };
 
-// Where the numbers of a table are. Several threads may read at once.
+// Supplies the numbers of a table. Several threads may read at once.
 class DrawSource {
  public:
   virtual ~DrawSource() = default;

@@ -6,8 +6,8 @@
 
 namespace warpfrog {
 
-// At the end of a run: lists its rejections by line, warns of those that came after warm-up, and writes what
-// its generated quantities print.
+// Lists a finished run's rejections by line, warns of those that came after warm-up, and writes what its
+// generated quantities print.
 std::vector<Rejections> report_incidents(const ChainIncidents& chains, const DrawIncidents& draws,
                                          std::size_t all_draws, Verdict& verdict);
 

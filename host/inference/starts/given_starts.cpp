@@ -10,7 +10,7 @@
 namespace warpfrog {
 namespace {
 
-// Null unless `variable` has a value for each chain.
+// Returns the given values of `variable` if there is one for each chain, or else null.
 const DataVariable* find_for_each_chain(const Data& values, const Variable& variable) {
   const auto found = values.find(variable.name);
   if (variable.role != Variable::Role::parameter || found == values.end()) return nullptr;

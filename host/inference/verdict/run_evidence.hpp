@@ -19,7 +19,7 @@ void add_step_evidence(const Stability& stability, const KeptDraws& kept, RunEvi
 // Fails the verdict if the search left doubt. A verdict that had already failed is told of the modes found.
 void judge_search(const MoverState& state, Verdict& verdict);
 
-// Empty where the program cannot be analysed.
+// Returns nothing if the program cannot be analysed.
 std::optional<ProgramTraits> traits_of(const Model& model);
 
 // `summary` begins with the elements of all parameters.

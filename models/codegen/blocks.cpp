@@ -1,4 +1,4 @@
-// Loops of block nodes, as calls into kernels/blocks.
+// Emits loops of block nodes as calls into kernels/blocks.
 #include <fmt/args.h>
 #include <fmt/format.h>
 
@@ -16,7 +16,8 @@ namespace {
 // Inlining a small body lets a solver keep its state in registers.
 constexpr NodeId max_inlined_nodes = 200;
 
-// More calls than this keep most of a warp busy without repeating the values in every part.
+// Calls are split into parts only up to this count. More calls keep most of a warp busy already, and every
+// part would compute the values again.
 constexpr int max_calls_in_parts = 16;
 
 std::string body_name(const std::string& prefix, std::size_t index) {

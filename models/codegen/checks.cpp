@@ -1,4 +1,4 @@
-// The requirements of a loop of terms. See kernels/math/checks.hpp.
+// Emits the code that tests the requirements of a loop of terms. See kernels/math/checks.hpp.
 #include "models/graph/checks.hpp"
 
 #include <fmt/core.h>

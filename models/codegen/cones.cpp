@@ -1,4 +1,4 @@
-// Loops of cones and of terms: a body and its derivative, run over a table.
+// Emits loops of cones and of terms, which run a body and its derivative over a table.
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -22,7 +22,7 @@ constexpr int worth_storing = 8;
 
 // A slot that all rows read takes four of a GPU thread's 255 registers, with its adjoint.
 constexpr int most_held_slots = 24;
-// Without it the compiler would lift their loads out of the loop again.
+// This barrier keeps the compiler from lifting the loads of reread slots out of the loop again.
 constexpr const char* forget_memory = "asm volatile(\"\" ::: \"memory\");\n";
 
 // The most sums that a GPU's team has scratch for.
@@ -110,7 +110,7 @@ class ConeEmitter {
     return statements;
   }
 
-  // By node.
+  // Returns, for each node, whether its value differs between rows.
   std::vector<bool> find_varying() const {
     const Graph& graph = body_.graph;
     std::vector<bool> varies(graph.size());
@@ -121,8 +121,8 @@ class ConeEmitter {
     return varies;
   }
 
-  // By column. Where there are too many to hold, a team reads such slots again in each row, unless something
-  // is computed from them before the loop.
+  // Returns, for each column, whether a team reads its slot again in every row. That happens when there are
+  // too many invariant slots to hold in registers, unless code before the loop uses the slot.
   std::vector<bool> find_reread() const {
     std::vector<bool> reread(loop_.columns.size());
     for (std::size_t k = 0; k < reread.size(); ++k)
@@ -138,7 +138,7 @@ class ConeEmitter {
     return reread;
   }
 
-  // By column: whether another row adds to one of its adjoints too.
+  // Returns, for each column, whether several rows add to one of the adjoints that it refers to.
   std::vector<bool> find_contended() const {
     constexpr int many = -1;
     std::unordered_map<NodeId, int> row_of;
@@ -252,7 +252,8 @@ class ConeEmitter {
     return code;
   }
 
-  // The costly nodes nearest to the adjoints that vary by row and do not depend on the seed.
+  // Returns the nodes that the forward pass stores for the backward pass: the costly ones nearest to the
+  // adjoints, among those that vary by row and do not depend on the seed.
   std::vector<NodeId> find_stored() const {
     const Graph& graph = body_.graph;
     const std::vector<bool> varies = find_varying();
@@ -309,7 +310,7 @@ class ConeEmitter {
   int first_slot_;
 
   Table table_;
-  // By column. Empty where the loop needs no backward pass.
+  // The adjoint of each column. It is empty if the loop needs no backward pass.
   std::vector<Real> adjoints_;
 };
 

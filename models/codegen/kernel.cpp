@@ -54,7 +54,7 @@ class Assembler {
   Kernel finish(const std::string& space = "warpfrog") {
     const plan::Dag& dag = context_.plan.dag;
     Layout& layout = context_.layout;
-    // Readers first, so that a loop knows whether edges lead to it.
+    // Stages are emitted last first, so that a loop knows whether its readers have made edges to it.
     for (auto stage = context_.plan.stages.rbegin(); stage != context_.plan.stages.rend(); ++stage)
       add_stage(*stage);
 
@@ -219,7 +219,7 @@ class Assembler {
   Context context_;
   Kernel kernel_;
   std::vector<std::pair<std::string, std::string>> functions_;
-  // The forward steps are last first.
+  // `forward_` is in reverse order of execution.
   std::vector<Step> forward_, backward_;
   std::vector<std::string> phases_ = {""};
 };

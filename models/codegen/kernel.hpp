@@ -10,9 +10,9 @@
 
 namespace warpfrog {
 
-// Who runs one chain's rows. Source for a `team` is right for any team, and source for `solo` only for
-// a team of one, which can add adjoints in place. `batched` is a team that leaves dense products to its
-// caller.
+// `Sharing` says who runs one chain's rows. Source for `team` works with a team of any size. Source for
+// `solo` needs a team of one, which can add adjoints in place. `batched` is like `team`, but leaves dense
+// products to its caller.
 enum class Sharing { solo, team, batched };
 
 // With `single`, long loops and dense products compute in floats where their data allows, and T must be
@@ -26,9 +26,9 @@ struct BatchedProduct {
   int columns = 0;
   int operand_slot = 0;
   int result_slot = 0;
-  bool adds = false;  // to what the result's slots hold
+  bool adds = false;  // whether it adds to the result's slots, or overwrites them
   bool is_backward = false;
-  int phase = 0;           // which it follows
+  int phase = 0;           // the product runs after this phase
   bool is_single = false;  // the matrix, the operands and the results are floats, two to a slot
 };
 
@@ -68,7 +68,7 @@ struct Kernel {
   // Multiply-adds in one call, and how many of them lie on the longest path when every row has a thread.
   double work = 0;
   double serial_work = 0;
-  // The last inputs, and the multiply-adds in one update of them all. See models/codegen/sweep.hpp.
+  // How many of the last inputs are integers, and the multiply-adds to update them all. See sweep.hpp.
   int integers = 0;
   double sweep_work = 0;
   double single_work = 0;  // the part of `work` that is in single precision
@@ -80,15 +80,15 @@ struct Kernel {
   Tables tables() const { return {indexes.data(), numbers.data()}; }
 };
 
-// Without a gradient, the function has no backward passes, and leaves zeros in its place.
+// If `with_gradient` is false, the function has no backward passes and gives a gradient of zeros.
 Kernel emit_log_density(const Graph& graph, Sharing sharing, bool with_gradient = true,
                         Precision precision = Precision::full);
 
-// For a team of one: there are always enough draws to fill a machine.
+// Emits `write_outputs` for a team of one, since there are always enough draws to fill a machine.
 Kernel emit_outputs(const Graph& graph);
 
-// In namespace `warpfrog::space`, so that several can share one source: `log_density` with a gradient by the
-// first `continuous` inputs, or else `write_outputs`.
+// Emits into namespace `warpfrog::space`, so that several kernels can share one source. The function is
+// `log_density`, with a gradient by the first `continuous` inputs if that is set, or else `write_outputs`.
 Kernel emit_part(const Graph& graph, Sharing sharing, std::optional<int> continuous,
                  const std::string& space);
 

@@ -12,7 +12,7 @@
 namespace warpfrog::codegen {
 namespace {
 
-// The first entries of the header, which are known last.
+// These entries come first in the header, but `store_edges` fills them in last.
 enum Header { edge_starts, edge_slots, fixed_entries };
 
 int checked_size(std::size_t size) {

@@ -1,4 +1,4 @@
-// Where everything lies: the slots of a chain's memory, and the tables that all chains read.
+// Lays out the slots of a chain's memory, and the tables that all chains read.
 #pragma once
 
 #include <functional>
@@ -32,16 +32,16 @@ class Layout {
   // Edge `first_edge + i` adds to the adjoint of nodes[i].
   void connect_edges(int first_edge, const Series<NodeId>& nodes, std::size_t count);
   bool has_edges(int loop) const { return has_edges_[loop + 1]; }
-  // A statement that adds the edges of the slots [begin, end) to their adjoints.
+  // Returns a statement that adds the edges of the slots [begin, end) to their adjoints.
   std::string gather_edges(const std::string& begin, const std::string& end);
 
   std::string integer(int value);
   std::string indexes(std::span<const int> values);
   std::string numbers(std::span<const double> values);
-  // `write` fills them in, over zeros, once the table has its final size. `as_floats` rounds them, and gives
-  // a pointer to floats.
+  // `write` fills in the `count` numbers, which start as zeros, once the table has its final size. With
+  // `as_floats` they are rounded, and the expression is a pointer to floats.
   std::string numbers(std::size_t count, std::function<void(double*)> write, bool as_floats = false);
-  // The offsets from `indexes` and from `numbers`.
+  // These return the stored values' offset from `indexes` or from `numbers`, instead of an expression.
   int store_indexes(std::span<const int> values);
   int store_numbers(std::size_t count, std::function<void(double*)> write);
 

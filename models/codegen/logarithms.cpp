@@ -20,7 +20,7 @@ class Separator {
     }
   }
 
-  // What is left of `x`, which counts `coefficient` times in the term.
+  // Moves the logarithms in `x` to `factors` and returns the rest. The term counts `x` `coefficient` times.
   Real rest(Real x, double coefficient) {
     if (x.is_known() || x.id() < graph_.inputs() || uses_[x.id()] > 1) return x;
     const Primitive* primitive = graph_.node(x.id()).primitive;
@@ -33,7 +33,7 @@ class Separator {
       const Real first = rest(a, coefficient);
       return primitive == &op::add ? first + rest(b, coefficient) : first - rest(b, -coefficient);
     }
-    // The derivatives of the last two take the same exponential, and the compiler shares it.
+    // The derivatives of log1p_exp and log_sum_exp need the same exponential, which the compiler shares.
     if (primitive->code == "log") return take(coefficient, a, 0);
     if (primitive->code == "log1p") return take(coefficient, 1 + a, 0);
     if (primitive->code == "log1p_exp") return take(coefficient, 1 + exp(-abs(a)), select(a > 0, a, 0));

@@ -9,7 +9,7 @@
 
 namespace warpfrog::codegen {
 
-// rest + the sum of coefficient * log(factor)
+// A term, split as rest + the sum of coefficient * log(factor).
 struct Logarithms {
   Real rest;
   std::vector<std::pair<double, Real>> factors = {};

@@ -10,19 +10,19 @@
 namespace warpfrog::codegen {
 
 struct Pass {
-  // `rows` handles the rows [begin, end), and runs any number of times between the other two.
+  // `rows` handles the rows [begin, end), and runs any number of times between `before` and `after`.
   std::string before, rows, after;
 
   // In a batched kernel, the pass lies between these products, and `operands` prepares the first ones.
   std::string operands = {};
   std::vector<BatchedProduct> products_before = {}, products_after = {};
-  std::string results = {};  // takes in what the last products gave
+  std::string results = {};  // the code that reads the results of `products_after`
 
   bool is_empty() const { return rows.empty() && products_after.empty(); }
 };
 
 struct LoopCode {
-  // Terms do both in `forward`. `backward` is empty where there is nothing to do.
+  // A loop of terms does all its work in `forward`. `backward` is empty if there is nothing to do.
   Pass forward, backward;
   // Multiply-adds in both passes: for all rows, and for one row on the critical path.
   double work = 0, row_work = 0;
@@ -36,7 +36,7 @@ struct Context {
   Precision precision;
   Layout layout{plan};
   Headers headers = {};
-  // Types that the function uses.
+  // The definitions of the types that the generated function uses.
   std::string definitions = {};
   DenseWork dense = {};
   bool prints = false;
@@ -51,13 +51,13 @@ LoopCode emit_sums(Context& context, const plan::Stage& stage, int loop);
 std::string emit_checks(Context& context, const Graph& body, Real holds, const std::string& prefix,
                         Statements& statements, Pass& pass);
 
-// Where the values of a product's rows [begin, end) start, and their adjoints.
+// The first value slot and the first adjoint slot of a product's rows [begin, end).
 struct ProductSlots {
   int first_value, first_adjoint;
   bool needs_backward;
 };
 
-// The product that `column` describes, plus an offset for each row.
+// Emits the product that `column` describes, plus an offset for each row.
 LoopCode emit_product(Context& context, const plan::Column& column, std::vector<double> offsets,
                       ProductSlots slots);
 LoopCode emit_blocks(Context& context, int loop);

@@ -1,4 +1,4 @@
-// A data matrix times a vector of slots: by one chain's threads, or by the device for all chains at once.
+// Emits a data matrix times a vector of slots, for one chain's threads or batched over all chains.
 #include <fmt/format.h>
 
 #include <algorithm>

@@ -71,7 +71,7 @@ std::string Statements::compute(NodeId id) {
   return fmt::vformat(primitive.code, arguments);
 }
 
-// With a stack of its own, since the body of a solver can be deep.
+// This keeps its own stack instead of recursing, since the body of a solver can be deep.
 void Statements::write(NodeId id) {
   for (std::vector<NodeId> pending{id}; !pending.empty();) {
     const NodeId next = pending.back();

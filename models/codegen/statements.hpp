@@ -16,14 +16,14 @@ using Headers = std::set<std::string>;
 // A node is written when it is first asked for, after what it reads.
 class Statements {
  public:
-  // Every name starts with `prefix`. What comes before the loop is a T, and the rest a `row_type`.
+  // Every name starts with `prefix`. Values before the loop have the type T, and those in it `row_type`.
   Statements(const Graph& graph, std::string prefix, Headers& headers, std::string_view row_type = "T");
 
   // Takes a node's value, a T, from `expression` instead of computing it. What depends only on `invariant`
   // nodes goes before the loop.
   void load(NodeId id, std::string expression, bool invariant = false);
 
-  // Expressions for `x` as a number of some type, and as a mask.
+  // These return an expression for `x`, as a number of the given type or as a mask.
   std::string number(Real x, std::string_view type = "T");
   std::string mask(Real x);
 

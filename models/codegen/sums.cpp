@@ -1,4 +1,4 @@
-// Loops of long sums, as calls into kernels/blocks.
+// Emits loops of long sums as calls into kernels/blocks.
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -11,7 +11,7 @@
 namespace warpfrog::codegen {
 namespace {
 
-// Compressed rows. Entry j is nodes[j] times factors[j], which is a number in a linear sum.
+// Sums as compressed sparse rows. Entry j is nodes[j] * factors[j]; in a linear sum the factor is known.
 struct Rows {
   std::vector<int> starts{0};
   std::vector<NodeId> nodes;

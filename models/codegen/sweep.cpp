@@ -9,7 +9,7 @@
 namespace warpfrog {
 namespace {
 
-// For one try of one integer, besides its blanket, in multiply-adds.
+// The multiply-adds to try one value of one integer, apart from evaluating its Markov blanket.
 constexpr double gibbs_work = 50;
 constexpr double metropolis_work = 200;
 
@@ -38,7 +38,7 @@ Sweep<T, Team, Memory> sweep(team, tables, value, adjoint, order);
 }}
 )";
 
-// Appends the source and the tables of `part`, and returns where those start.
+// Appends the source and the tables of `part`, and returns where its indexes and its numbers start.
 std::vector<int> include(Kernel& kernel, const Kernel& part) {
   std::vector<int> starts = {static_cast<int>(kernel.indexes.size()),
                              static_cast<int>(kernel.numbers.size())};
@@ -73,7 +73,7 @@ int include_group(Kernel& kernel, const IntegerGroup& group, const Kernel& blank
 
 }  // namespace
 
-// The indexes begin with where the density's tables start, and then where each group's table does.
+// `Kernel::indexes` begins with the two offsets of the density's tables, and then one for each group's.
 Kernel emit_log_density(const IntegerPlan& plan, Sharing sharing, bool with_gradient, Precision precision) {
   if (plan.count == 0) return emit_log_density(plan.log_density, sharing, with_gradient, precision);
   const Kernel density = emit_part(plan.log_density, sharing, with_gradient ? plan.continuous() : 0, "whole");

@@ -12,7 +12,7 @@
 namespace warpfrog::codegen {
 namespace {
 
-// One thread reads a row's entries together, and a team a column's.
+// Stores a table row by row for one thread, and column by column for a team, as each reads it.
 template <class Entry>
 void write_columns(const std::vector<Series<Entry>>& columns, std::size_t rows, Sharing sharing,
                    Entry* table) {
@@ -23,7 +23,7 @@ void write_columns(const std::vector<Series<Entry>>& columns, std::size_t rows, 
   }
 }
 
-// One thread takes a loop with products in tiles, so that the matrix is still in its cache on the way back.
+// One thread runs a loop with products in tiles, so that the matrix is still cached for the backward pass.
 constexpr int tile_rows = 4 * blocks::panel_rows;
 
 // A float cannot hold the address of a table.

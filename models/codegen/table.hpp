@@ -1,4 +1,4 @@
-// The columns of a loop, as its code reads them.
+// Stores the columns of a loop, and gives the expressions with which the loop's code reads them.
 #pragma once
 
 #include <string>
@@ -10,11 +10,11 @@ namespace warpfrog::codegen {
 
 // How a column is read in row i.
 struct Access {
-  // A T, or a float.
+  // An expression of the type T, or float.
   std::string value;
-  // The slot of its adjoint. Empty for a number.
+  // The slot of the column's adjoint. It is empty for a column of numbers.
   std::string slot = {};
-  // The same in every row, and known before the loop.
+  // Whether the value is the same in every row, and known before the loop.
   bool invariant = false;
 };
 
@@ -29,14 +29,14 @@ class Table {
   // Whether the loop's rows are computed in single precision, and their data stored so.
   bool is_single() const { return is_single_; }
 
-  // The name of a constant that holds `value`.
+  // Declares a constant that holds `value`, and returns its name.
   std::string declare(int value);
   const std::string& declarations() const { return declarations_; }
 
-  // What the columns that are products cost.
+  // The code and the cost of the columns that are matrix products.
   const LoopCode& products() const { return products_; }
 
-  // Makes a pass over terms compute those columns first, and pass their adjoints on afterwards.
+  // Makes a pass over terms compute the product columns first, and pass their adjoints on afterwards.
   void add_products(Pass& pass) const;
 
  private:

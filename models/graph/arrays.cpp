@@ -32,7 +32,7 @@ Real Arrays::column(Series<double> numbers) {
   return Real::node(id);
 }
 
-// The source is cut to what some row reads, so that all of it counts.
+// Only the elements of `source` that some row reads are kept, so every operand of the gather counts.
 Real Arrays::gather(std::span<const Real> source, std::vector<int> positions) {
   std::vector<Real> read;
   std::vector<int> moved(source.size(), -1);

@@ -13,9 +13,9 @@ namespace warpfrog {
 // Thrown where some rows of known numbers fail a requirement. The caller then goes row by row.
 struct RowsDiffer {};
 
-// Arithmetic on an array node gives an array node, and on columns of numbers it happens at once. The total
-// of an array stays one while it is only added and scaled, on its way to being a term. Any other use
-// expands it into the ordinary nodes that tracing row by row would have made.
+// Arithmetic on an array node gives an array node, except that columns of numbers are computed at once. The
+// total of an array stays one node while it is only added and scaled, on its way to being a term. Any other
+// use expands it into the ordinary nodes that tracing row by row would have made.
 class Arrays {
  public:
   // The `rows` of a node that is linear in the total of some array.
@@ -27,23 +27,23 @@ class Arrays {
   void pause() { ++pauses_; }
   void resume() { --pauses_; }
 
-  // Each gives a scalar if all rows are the same.
+  // `column` and `gather` return a scalar if all rows are the same.
   Real column(Series<double> numbers);
   Real gather(std::span<const Real> source, std::vector<int> positions);
 
   Real total(Real row, int rows);
   std::vector<Real> expand(Real row, int rows);
 
-  // For a node that has an array or a total among its operands.
+  // Applies a primitive that has an array or a total among its operands.
   Real apply(const Primitive& primitive, std::span<const Real> operands);
-  // Ordinary nodes in place of totals.
+  // Returns the operands with each total expanded into ordinary nodes.
   std::vector<Real> settle(std::span<const Real> operands);
 
-  // Of a column, and of a gather, whose operands are its source.
+  // The data of a column node, and the positions at which a gather node reads its operands.
   const Series<double>& numbers(NodeId id) const { return numbers_.at(id); }
   const Series<int>& positions(NodeId id) const { return positions_.at(id); }
 
-  // Null unless it is a column.
+  // Returns null unless `x` is a column node.
   const Series<double>* find_numbers(Real x) const;
 
  private:

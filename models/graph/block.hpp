@@ -25,13 +25,12 @@ namespace warpfrog {
 struct Block {
   // The routine's type, in which {0}, {1} and so on stand for the types of `bodies`.
   std::string routine;
-  // Where it is not empty, a cheaper routine for calls that need no `backward`.
+  // An optional cheaper routine for calls that need no `backward`.
   std::string value_routine = {};
-  // Where it is not empty, a type whose `parts` threads can share the `forward` of a call that is not
-  // cooperative.
+  // An optional routine with which `parts` threads share the `forward` of a call that is not cooperative.
   std::string routine_in_parts = {};
   std::string_view header;
-  // Each is emitted as straight-line code, with its known numbers written out:
+  // Each body is emitted as straight-line code, with its known numbers written out:
   //   struct Body {
   //     static constexpr int inputs, outputs;
   //     template <class T> static void evaluate(const T* inputs, T* outputs);
@@ -41,25 +40,25 @@ struct Block {
   std::vector<int> sizes = {};
   int results = 0;
   int scratch = 0;
-  // In multiply-adds, forward and backward together.
+  // The multiply-adds of one call, forward and backward together.
   double work = 0;
-  double most_work = 0;  // the same at worst, where `work` is only what is usual
-  double part_work = 0;  // the same, of one part
+  double most_work = 0;  // the worst case, if `work` is only an estimate of the usual case
+  double part_work = 0;  // the work of one part of `routine_in_parts`
   // Whether a team shares one call. If not, each of its threads takes whole calls, as a team of one.
   bool cooperative = true;
 
-  // The routine on known numbers.
+  // `forward` and `backward` run the routine on known numbers, in these arrays.
   struct Numbers {
     double *arguments, *results, *scratch, *result_adjoints, *argument_adjoints;
   };
   std::function<void(const Block&, Numbers)> forward = {}, backward = {};
 };
 
-// Known numbers if all arguments are known, and otherwise nodes of the current graph.
+// Returns known numbers if all arguments are known, and otherwise nodes of the current graph.
 std::vector<Real> apply_block(Block block, std::span<const Real> arguments);
 
-// Nodes for the adjoints of a block's arguments, given those of its results. They have no derivative
-// themselves.
+// Returns nodes for the adjoints of a block's arguments, given the adjoints of its results in `seeds`. These
+// nodes cannot be differentiated again.
 std::vector<Real> pull_back(const Block& block, std::span<const Real> arguments, std::span<const Real> seeds);
 
 }  // namespace warpfrog

@@ -14,7 +14,7 @@ constexpr Primitive mark(std::string_view code, double (*evaluate)(const double*
 
 double first_holds(const double* x) { return x[0] != 0 ? 1 : 0; }
 
-// `operand` already allows for the condition.
+// Adds a marked requirement without the graph's condition, which `operand` must already include.
 void add_marked(Graph& graph, const Primitive& primitive, Real operand) {
   const Real condition = graph.condition();
   // A node that reads only literals would be folded away.

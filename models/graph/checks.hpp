@@ -1,25 +1,25 @@
-// The requirements that do more than reject a point. Each is an ordinary requirement whose last node marks
-// it, so copies of a graph keep the mark.
+// Requirements that do more than reject a point. Each is an ordinary requirement whose last node marks its
+// kind, so copies of a graph keep the mark.
 #pragma once
 
 #include "models/graph/graph.hpp"
 
 namespace warpfrog::checks {
 
-// `fault(holds)` is `holds`, where failing is a bug in the program. `print(reached)` always holds.
+// `fault(holds)` equals `holds`, and its failure is a bug in the program. `print(reached)` always holds.
 extern const Primitive fault, print;
 
-// `coded(holds, code)` is `holds`. A plan gives each requirement one, with a code of kernels/math/checks.hpp.
+// `coded(holds, code)` equals `holds`. The plan uses it to attach a code of kernels/math/checks.hpp.
 extern const Primitive coded;
 
 inline bool is(const Graph& graph, Real x, const Primitive& mark) {
   return !x.is_known() && graph.node(x.id()).primitive == &mark;
 }
 
-// Under the current graph's condition: a chain that comes to a point where `holds` is false stops the run.
+// Stops the run if a chain reaches this statement, under the graph's condition, with `holds` false.
 void stop_unless(Real holds);
 
-// Under the current graph's condition: the kernel tells that a `print` was reached.
+// Makes the kernel report that a `print` was reached, wherever the graph's condition holds.
 void mark_print();
 
 }  // namespace warpfrog::checks

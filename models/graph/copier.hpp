@@ -12,20 +12,20 @@ namespace warpfrog {
 // The source may hold no array nodes. Copies go to the graph that is current.
 class Copier {
  public:
-  // Gives what stands for a node, or nothing to have it copied. `operands` are copies already.
+  // A rule returns a node's replacement, or nothing to have it copied. `operands` are already copies.
   using Rule = std::function<std::optional<Real>(NodeId id, std::span<const Real> operands)>;
-  // Whether a node's operand is worth copying. One that is not reaches the rule as 0.
+  // A filter says whether an operand is copied. One that is not copied reaches the rule as 0.
   using Filter = std::function<bool(const Primitive& primitive, std::size_t operand)>;
 
-  // An input that the rule leaves alone keeps its number.
+  // An input that the rule does not replace keeps its index.
   explicit Copier(const Graph& source, Rule rule = {}, Filter filter = {})
       : source_(source), rule_(std::move(rule)), filter_(std::move(filter)) {}
 
-  // Where `substitution` gives something for a node, that stands for it, and its operands are not visited.
+  // If `substitution` returns a value for a node, that replaces the node and its operands are not visited.
   using Substitution = std::function<std::optional<Real>(NodeId id)>;
   void stop_at(Substitution substitution) { substitution_ = std::move(substitution); }
 
-  // The rule may call this too.
+  // Returns the copy of `x`. The rule may call this too.
   Real operator()(Real x);
 
  private:
@@ -40,7 +40,7 @@ class Copier {
   std::unordered_map<NodeId, Real> copies_;
 };
 
-// Some of a graph's outputs, without its terms and requirements.
+// Returns a graph with `count` of the source's outputs, and without its terms and requirements.
 Graph select_outputs(const Graph& source, std::size_t first, std::size_t count);
 
 }  // namespace warpfrog

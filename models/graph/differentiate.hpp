@@ -1,4 +1,4 @@
-// Symbolic differentiation in reverse.
+// Symbolic differentiation in reverse mode.
 #pragma once
 
 #include <vector>
@@ -8,7 +8,7 @@
 namespace warpfrog {
 
 enum class InputRole {
-  // The result is differentiated by it.
+  // The result is differentiated with respect to this input.
   active,
   constant,
   finite_constant,

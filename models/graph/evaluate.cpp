@@ -24,7 +24,7 @@ class Evaluator {
 
   double value(Real x) const { return x.is_known() ? x.value() : values_[x.id()]; }
 
-  // In every row, if it is an array.
+  // An array holds only if every row does.
   bool holds(Real truth) {
     if (graph_.rows(truth) <= 0) return value(truth) != 0;
     bool always = true;
@@ -50,7 +50,7 @@ class Evaluator {
   }
 
  private:
-  // The array nodes that one of them is computed from, in order. Each holds the value of one row at a time.
+  // A Row lists, in order, the array nodes that one array needs. Each holds one row's value at a time.
   struct RowNode {
     NodeId id;
     const Series<double>* column;

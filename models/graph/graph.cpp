@@ -17,7 +17,7 @@ namespace {
 
 thread_local Graph* current_graph = nullptr;
 
-// Looks now and then, as one of a graph's lists grows.
+// Checks the limits at intervals, as one of a graph's lists grows.
 void check_growth(std::size_t size) {
   if ((size & (size < 1 << 16 ? 0xFFF : 0x3FFFF)) == 0) require_room_for_operations(size);
 }
@@ -124,7 +124,7 @@ NodeId Graph::append(const Primitive& primitive, std::span<const Real> operands,
         fmt::format("the model is too large: its operations have more than {} operands", max_operands));
   }
   check_growth(nodes_.size());
-  // Growing, the list is copied.
+  // The list is copied when it outgrows its capacity.
   if (operands_.size() + operands.size() > operands_.capacity())
     claim_memory(static_cast<double>((operands_.size() + operands.size()) * sizeof(Real)));
   nodes_.push_back({&primitive, static_cast<std::uint32_t>(operands_.size()),

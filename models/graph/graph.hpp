@@ -13,8 +13,8 @@
 
 namespace warpfrog {
 
-// Names the source expression that is being traced. Nodes of one site are treated alike, so that they
-// end in one loop.
+// A site identifies the source expression that is being traced. Nodes of one site are treated alike, so that
+// they end up in one loop.
 using Site = std::uint32_t;
 
 class Arrays;
@@ -39,7 +39,7 @@ class Graph {
     std::uint32_t first_operand;
     std::uint32_t operand_count;
     Site site;
-    // 0 for an ordinary node. See models/graph/arrays.hpp for the others.
+    // This is 0 for an ordinary node. See models/graph/arrays.hpp for other values.
     int rows;
   };
 
@@ -57,7 +57,7 @@ class Graph {
   // The inputs are the first nodes. A vectorised statement of `min_array_rows` or more is traced as one row.
   explicit Graph(int inputs, int min_array_rows = no_arrays);
 
-  // Null where nothing is being traced.
+  // Returns null if nothing is being traced.
   static Graph* current();
 
   int inputs() const { return inputs_; }
@@ -66,16 +66,16 @@ class Graph {
   Site site() const { return site_; }
   void set_site(Site site) { site_ = site; }
 
-  // Where the statement being traced is reached: a literal 1 outside branches on unknown numbers.
+  // The condition under which the traced statement runs: a literal 1 outside branches on unknown numbers.
   Real condition() const { return condition_; }
   void set_condition(Real condition) { condition_ = condition; }
 
-  // Both hold under the current condition. A long sum needs no splitting by the caller.
+  // A term or requirement counts only under the current condition. The plan splits long sums itself.
   void add_term(Real value);
   void add_requirement(Real holds);
   void add_output(Real value) { outputs_.push_back(value); }
 
-  // Keeps only so many of the first terms and requirements.
+  // Keeps the first `terms` terms and the first `requirements` requirements, and drops the rest.
   void truncate(std::size_t terms, std::size_t requirements);
 
   // The sum of the terms so far.
@@ -84,12 +84,12 @@ class Graph {
   // Equal nodes are shared, unless an operand is data.
   Real add_node(const Primitive& primitive, std::span<const Real> operands);
 
-  // The id of the block node. Its results follow it.
+  // Returns the id of the block node. The nodes of its results follow it.
   NodeId add_block(Block block, std::span<const Real> arguments);
   const Block& block(NodeId id) const { return *blocks_.at(id); }
 
   int min_array_rows() const { return min_array_rows_; }
-  // Only for a graph that allows them.
+  // The graph must have been made with a `min_array_rows` other than `no_arrays`.
   Arrays& arrays() const { return *arrays_; }
   int rows(Real x) const { return x.is_known() ? 0 : nodes_[x.id()].rows; }
 
@@ -123,7 +123,7 @@ class Graph {
   Real condition_ = 1;
   std::vector<Node> nodes_;
   std::vector<Real> operands_;
-  // A shared node is found by its newest operand. Most have only one such reader, and later ones are hashed.
+  // An equal node is looked for first as the first reader of its newest operand, and then in `shared_`.
   std::vector<NodeId> first_readers_;
   std::vector<Shared> shared_;
   std::size_t shared_count_ = 0;

@@ -12,9 +12,9 @@ namespace {
 
 constexpr double first_credit = 8 << 20;
 
-// What planning takes at its peak, beyond the graph itself.
+// The memory that planning takes for one operation at its peak, beyond the graph itself.
 constexpr double bytes_per_operation = 80;
-// Its nodes, its name and its slot in every lane.
+// The memory for one output: its nodes, its name and its slot in every lane.
 constexpr double bytes_per_output = 500;
 
 std::uintptr_t lowest_stack_address() {
@@ -34,7 +34,7 @@ void claim_memory(double bytes) {
   credit -= bytes;
   if (credit >= 0) return;
   const AvailableMemory memory = available_memory();
-  // Other threads draw on it too.
+  // A thread takes only a small share as credit, since other threads use the same memory.
   credit = memory.bytes / 64;
   if (bytes + first_credit <= memory.bytes) return;
   throw FatalError(fmt::format(

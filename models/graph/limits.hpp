@@ -1,4 +1,4 @@
-// What a program may ask of the tracer and the interpreter. docs/limits.md states these.
+// Limits on what a program may ask of the tracer and the interpreter.
 #pragma once
 
 #include <cstddef>
@@ -7,41 +7,41 @@
 
 namespace warpfrog {
 
-// `fatal_error`, or a limit. It ends the run, not one draw or one side of a branch.
+// Thrown by `fatal_error` or at a limit. It ends the whole run, not just one draw or one side of a branch.
 class FatalError : public UserError {
  public:
   using UserError::UserError;
 };
 
 struct Limits {
-  int elements = 1 << 29;            // of one value
-  std::size_t operations = 1 << 27;  // of one graph; also the elements of all outputs
+  int elements = 1 << 29;            // in one value
+  std::size_t operations = 1 << 27;  // in one graph; it also limits the elements of all outputs
   std::size_t kernel_bytes = 2 << 20;
   std::size_t call_depth = 1000;
   long while_rounds = 20'000'000;
-  // The interpreter's steps: one for each operation, and more for calls and large containers.
-  double blind_steps = 5e8;  // with no end in sight, which is a few seconds' work
-  double loop_steps = 1e13;  // of nested `for` loops, which is about a day's work
+  // These limit the interpreter's steps: one for each operation, and more for calls and large containers.
+  double blind_steps = 5e8;  // in code with no known end; a few seconds' work
+  double loop_steps = 1e13;  // in nested `for` loops; about a day's work
 };
 
-// Tests and fuzzers lower them, while no other thread runs a model.
+// Tests and fuzzers may lower the limits, while no other thread runs a model.
 inline Limits& limits() {
   static constinit Limits current;
   return current;
 }
 
-// Before an allocation. Throws FatalError where it might have the process killed. It is cheap: the system is
-// asked again only once a thread's claims add up to a good part of what was left.
+// Call this before allocating. It throws FatalError if the allocation might get the process killed. It is
+// cheap, since it asks the system again only when a thread has claimed a good part of what was left.
 void claim_memory(double bytes);
 
 // Throws FatalError unless a graph of so many operations is within the limit, and can be planned in memory.
 void require_room_for_operations(std::size_t operations);
 
-// The same for a model whose parameters, transformed parameters and generated quantities have so many
-// elements.
+// Throws FatalError unless there is room for this many elements of parameters, transformed parameters and
+// generated quantities.
 void require_room_for_outputs(std::size_t elements);
 
-// And for the source of a kernel, since compilers slow down faster than it grows.
+// Throws FatalError if a kernel's source is too long, since compile time grows faster than the source.
 void require_short_kernel(std::size_t bytes);
 
 // The bytes of the calling thread's stack that are still free.

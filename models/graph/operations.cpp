@@ -123,7 +123,7 @@ constexpr Primitive log1p = function("log1p", 26,
 constexpr Primitive log1p_exp = function("log1p_exp", 40,
     [](Numbers x) { return math::log1p_exp(x[0]); },
     [](int, Reals x, Real) { return warpfrog::inv_logit(x[0]); });
-// Not p (1 - p), which loses the upper tail.
+// The derivative is not computed as p (1 - p), which loses the upper tail.
 constexpr Primitive inv_logit = function("inv_logit", 28,
     [](Numbers x) { return math::inv_logit(x[0]); },
     [](int, Reals x, Real result) { return result * warpfrog::inv_logit(-x[0]); });
@@ -154,7 +154,7 @@ constexpr double exp_overflow = 709.7827128933841;
 
 Real known(double value, bool literal) { return literal ? Real(value) : Real::data(value); }
 
-// The known result of `a` and `b`.
+// Wraps `value`, the result of a primitive on known operands, and passes it to the tape if they are on it.
 Real known(const Primitive& primitive, Real a, Real b, double value) {
   if (a.origin() >= 0 || b.origin() >= 0) return Tape::result(primitive, std::array{a, b}, value);
   return known(value, a.is_literal() && b.is_literal());
@@ -246,7 +246,7 @@ Real operator*(Real a, Real b) {
 }
 
 Real operator/(Real a, Real b) {
-  // Only a power of two: 49 * (1 / 49.0) is not 1, which floor() or == would show.
+  // Only a power of two has an exact inverse: 49 * (1 / 49.0) is not 1, which floor() or == would show.
   constexpr std::uint64_t fraction_bits = (std::uint64_t{1} << 52) - 1;
   const bool exact_inverse = b.is_literal() &&
                              (std::bit_cast<std::uint64_t>(b.value()) & fraction_bits) == 0 &&

@@ -24,7 +24,7 @@ inline bool is_differentiable(const Primitive& primitive) {
 // The leaves of array nodes, and the sum of an array's rows.
 extern const Primitive column, gather, array_total;
 
-// Whether it only adds its unknown operands and scales them by known ones.
+// Whether the primitive only adds its unknown operands and scales them by known ones.
 bool is_linear(const Primitive& primitive, std::span<const Real> operands);
 
 double evaluate(const Primitive& primitive, std::span<const double> x);

@@ -16,10 +16,10 @@ namespace warpfrog {
 namespace {
 
 constexpr double not_a_number = std::numeric_limits<double>::quiet_NaN();
-// A body is compiled as straight-line code.
+// A body's size is limited because it is compiled as straight-line code.
 constexpr NodeId max_body_nodes = 200000;
 
-// Nothing that the enclosing trace uses reads one. Its operand is data, so that no two are shared.
+// A placeholder stands for a callback's argument. Its operand is data, so that no two are shared.
 constexpr Primitive placeholder_primitive{.evaluate = [](const double*) { return not_a_number; },
                                           .partial = [](int, const Real*, Real) { return Real(0); }};
 
@@ -53,8 +53,8 @@ class Restorer {
   Site site_ = graph_.site();
 };
 
-// Numbers a body's captured inputs. A node has one wherever it is read, but data has one for each reading:
-// sharing equal values would make the code depend on them.
+// Gives an index to each value that a body captures from outside. A node gets one index however often it is
+// read, but data gets one for each use: sharing equal values would make the code depend on the data.
 class Captures {
  public:
   void add(Real x) {
@@ -62,7 +62,7 @@ class Captures {
     (x.is_known() ? data_ : nodes_).push_back(x);
   }
 
-  // Parameters first and data last. Returns the number of parameters.
+  // Fills `captured` with the parameters first and the data last. Returns the number of parameters.
   int arrange(std::vector<Real>& captured) {
     const auto constants = std::stable_partition(nodes_.begin(), nodes_.end(), has_derivative);
     for (int k = 0; k < std::ssize(nodes_); ++k) places_[nodes_[k].id()] = k;
@@ -139,7 +139,7 @@ TracedCallback::TracedCallback(int arguments, const VectorFunction& callback)
   }
 }
 
-// The nodes inside, other than placeholders, that `roots` are computed from, in order.
+// Returns, in order, the nodes that `roots` need and that depend on a placeholder, except placeholders.
 std::vector<NodeId> TracedCallback::find_needed(std::span<const Real> roots) const {
   std::vector<bool> read(inside_.size());
   const auto mark = [&](std::span<const Real> operands) {

@@ -28,7 +28,7 @@ class TracedCallback {
   // The layout of `graph` is that of kernels/solvers/function.hpp.
   struct Body {
     Graph graph;
-    // The numbers of the enclosing trace that it reads. The first `parameters` have derivatives.
+    // The values that the body reads from the enclosing trace. The first `parameters` have derivatives.
     std::vector<Real> captured;
     int values, variables, parameters;
   };

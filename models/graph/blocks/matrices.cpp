@@ -16,7 +16,7 @@ namespace {
 using solvers::packed;
 
 constexpr const char* cholesky_routine = "solvers::Cholesky";
-// Of a smooth function with a few turns.
+// The typical numerical rank of a smooth covariance whose function has a few turns.
 constexpr double usual_smooth_rank = 40;
 
 template <class Routine>
@@ -163,7 +163,7 @@ std::optional<SmoothCovariance> smooth_covariance_of(Matrix factor) {
       if (!identical(factor(i, j), i < j ? Real(0) : Real::node(first + packed(i, j)))) return {};
     }
   }
-  // A copy, since new nodes move the operands.
+  // The operands are copied, since adding nodes may move them.
   return recognise_smooth(std::vector(graph.operands(id).begin(), graph.operands(id).end()), size);
 }
 

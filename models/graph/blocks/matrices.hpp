@@ -17,18 +17,18 @@ struct Matrix {
   Real operator()(int i, int j) const { return elements[i + static_cast<std::size_t>(j) * rows]; }
 };
 
-// Results that the literal zeros of the arguments make zero are literal zeros.
+// An element of a result is a literal zero wherever the arguments' literal zeros make it zero.
 std::vector<Real> multiply(Matrix a, Matrix b);
-// a' * a
+// Returns a' * a.
 std::vector<Real> cross_product(Matrix a);
 
-// These read only the lower triangle of their first argument.
-// The lower factor. Its last element is NaN unless the matrix is positive definite.
+// The next three functions read only the lower triangle of their first argument.
+// Returns the lower factor. Its last element is NaN unless the matrix is positive definite.
 std::vector<Real> cholesky(Matrix symmetric);
 std::vector<Real> solve_lower(Matrix lower, Matrix b);
 std::vector<Real> solve_lower_transposed(Matrix lower, Matrix b);
 
-// The covariance that `cholesky` made this factor from, if it is of that form.
+// Returns the covariance from which `cholesky` made this factor, if that is a SmoothCovariance.
 std::optional<SmoothCovariance> smooth_covariance_of(Matrix factor);
 Real is_positive_definite(const SmoothCovariance& covariance);
 // The sum of the normal log densities of the columns, without the constant.
@@ -41,7 +41,7 @@ struct Eigenpairs {
 Eigenpairs eigendecompose(Matrix symmetric);
 
 std::vector<Real> solve(Matrix a, Matrix b);
-// Of the absolute value.
+// Returns the logarithm of the determinant's absolute value.
 Real log_determinant(Matrix a);
 
 // The multiply-adds in a * b that involve no literal zero.

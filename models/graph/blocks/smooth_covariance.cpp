@@ -14,9 +14,9 @@ namespace {
 namespace op = operations;
 using solvers::packed;
 
-constexpr int least_size = 90;  // below it, the whole matrix is as quick
+constexpr int least_size = 90;  // for smaller sizes, factoring the whole matrix is as quick
 constexpr int most_factors = 16;
-// How far the points that the distances imply may be from those distances, as a share of the median gap.
+// The largest error in a distance between the recovered points, as a share of their median gap.
 constexpr double most_misplacement = 1e-10;
 
 // A known number times powers of nodes.
@@ -97,7 +97,7 @@ std::optional<Exponentials> match_exponentials(std::span<const Real> triangle, i
   return found;
 }
 
-// Centred points on a line with these distances, if there are any.
+// Returns centred points on a line that have these pairwise distances, if such points exist.
 std::optional<std::vector<double>> place_on_line(const std::vector<double>& distances, int size) {
   const auto distance = solvers::symmetric(distances.data());
   int end = 0;
@@ -111,7 +111,7 @@ std::optional<std::vector<double>> place_on_line(const std::vector<double>& dist
   std::vector<double> gaps = points;
   std::ranges::sort(gaps);
   std::adjacent_difference(gaps.begin(), gaps.end(), gaps.begin());
-  std::erase_if(gaps, [](double gap) { return gap <= 0; });  // and so the first point, which is no gap
+  std::erase_if(gaps, [](double gap) { return gap <= 0; });  // The first entry, a negative point, goes too.
   if (gaps.empty()) return {};
   std::ranges::sort(gaps);
   const double tolerance = most_misplacement * gaps[(gaps.size() - 1) / 2];
@@ -131,7 +131,7 @@ std::optional<SmoothCovariance> recognise_smooth(std::span<const Real> triangle,
   for (std::size_t place = Monomial(triangle[packed(1, 0)]).powers.size(); place-- > 0 && !entries;)
     entries = match_exponentials(triangle, size, place);
   if (!entries) return {};
-  // A number of the wrong sign has no root, and so no place.
+  // A number of the wrong sign has a NaN root, which makes `place_on_line` fail.
   const double sign = std::ranges::any_of(entries->numbers, [](double x) { return x < 0; }) ? -1 : 1;
   for (double& number : entries->numbers) number = std::sqrt(sign * number);
   std::optional<std::vector<double>> points = place_on_line(entries->numbers, size);

@@ -1,4 +1,4 @@
-// Recognises the covariance of a Gaussian process on a line by its nodes, so however the program built it.
+// Recognises the covariance of a Gaussian process on a line from its nodes, however the program built it.
 #pragma once
 
 #include <optional>
@@ -15,7 +15,7 @@ struct SmoothCovariance {
   std::vector<Real> noise;
 };
 
-// From a lower triangle, row by row. Empty too where it is so small that its rank would not be low.
+// Takes a lower triangle, row by row. Returns nothing if it has another form or is too small to gain.
 std::optional<SmoothCovariance> recognise_smooth(std::span<const Real> triangle, int size);
 
 }  // namespace warpfrog::dense

@@ -14,7 +14,7 @@
 namespace warpfrog {
 namespace {
 
-// 384 KB for a GPU thread, whose stack ends at 512 KB, and 3 MB for eight lanes.
+// This is 384 KB for a GPU thread, whose stack ends at 512 KB, and 3 MB for eight lanes.
 constexpr double max_stack_numbers = 49152;
 
 void check_stack(const InterpretedFunction& f, const SolverCall& call) {

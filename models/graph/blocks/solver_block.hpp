@@ -1,4 +1,4 @@
-// Makes a block node of a method of kernels/solvers and the body that it runs.
+// Builds a block node from a method of kernels/solvers and the body that the method runs.
 #pragma once
 
 #include <functional>
@@ -19,10 +19,10 @@ struct solvers::Local<T, int> {
   operator T*() { return data.data(); }  // NOLINT(google-explicit-constructor)
 };
 
-// Hears of each evaluation of a solver's function on known numbers: its arguments, and whether it failed.
+// An observer is called after each evaluation of a solver's function on known numbers.
 using SolverObserver = std::function<void(std::vector<Real> arguments, bool failed)>;
 
-// Stands for solvers::CompiledFunction on known numbers.
+// Takes the place of solvers::CompiledFunction when a solver runs on known numbers.
 struct InterpretedFunction {
   int inputs, outputs, values, variables, parameters, captured, width;
   const Graph* body = nullptr;
@@ -53,11 +53,11 @@ struct SolverCall {
   int results = 0;
   // A guess at how often one call evaluates the body.
   double evaluations = 0;
-  // What the method keeps on its stack: extended vectors, and matrices as large as the Jacobian.
+  // How many extended vectors, and matrices as large as the Jacobian, the method keeps on its stack.
   int vectors = 0, matrices = 0;
-  // Whether it can solve for one tangent at a time.
+  // Whether the method can solve for one tangent at a time.
   bool has_parts = false;
-  // It is used only if the solver runs at once, on known numbers.
+  // The observer is used only if the solver runs during tracing, on known numbers.
   SolverObserver observer = {};
 };
 

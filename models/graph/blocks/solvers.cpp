@@ -16,7 +16,7 @@
 namespace warpfrog {
 namespace {
 
-// Gives a callback somewhere to be traced where nothing else is.
+// Provides a temporary graph in which to trace a callback, if there is no current graph.
 class Tracing {
  public:
   Tracing() {
@@ -39,7 +39,7 @@ class FunctionChecks {
   FunctionChecks(const TracedCallback& traced, VectorFunction function)
       : traced_(traced), function_(std::move(function)) {}
 
-  // On known numbers the function is run again where it has something to say.
+  // The observer saves the arguments of the last failure, and runs the function again if it may print.
   SolverObserver observer() {
     return [this](std::vector<Real> arguments, bool failed) {
       if (failed) {
@@ -53,7 +53,7 @@ class FunctionChecks {
   template <class Describe>
   void require_solved(Real is_solved, Describe describe) const {
     if (!is_solved.is_known()) {
-      // A kernel cannot tell these from other failures and calls, so the interpreter decides.
+      // A kernel cannot see the function's prints and faults, so the interpreter replays the point.
       if (traced_.may_print()) checks::mark_print();
       if (traced_.may_fault()) checks::stop_unless(is_solved);
     } else if (is_solved.value() == 0 && function_ && !last_failure_.empty()) {

@@ -47,7 +47,7 @@ void drop_implied_requirements(Graph& graph, const std::vector<double>& lower,
   }
 }
 
-// Greedily: each element takes the first colour that none of its factors holds yet.
+// Colours greedily: each element takes the first colour that none of its factors holds yet.
 std::vector<std::vector<int>> colour(std::span<const std::vector<int>> factors_of, std::size_t factors) {
   std::vector<std::vector<int>> colours, held(factors);
   std::vector<int> barred_for;

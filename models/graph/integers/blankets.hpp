@@ -1,4 +1,4 @@
-// What an update of the integer parameters needs: their Markov blankets, and which can move at once.
+// Plans the update of the integer parameters: their Markov blankets, and which can move at once.
 #pragma once
 
 #include <span>
@@ -9,7 +9,7 @@
 
 namespace warpfrog {
 
-// Up to so many values are all tried, which is exact. A larger support gets Metropolis proposals.
+// A support up to this size is enumerated, for an exact draw. A larger one gets Metropolis proposals.
 constexpr int max_enumerated = 128;
 
 // The elements of one declared variable.
@@ -26,18 +26,18 @@ struct IntegerGroup {
 };
 
 struct IntegerPlan {
-  // The last `count` inputs are the integers. It takes them to lie within their supports.
+  // The last `count` inputs are the integers. The graph assumes that they lie within their supports.
   Graph log_density;
   std::vector<IntegerGroup> groups = {};
   int count = 0;
-  // How many are too wide to enumerate or share a term with another, so that a sweep cannot sum them out.
+  // The number of integers that a sweep cannot sum out: they are too wide, or share a term with another.
   int unsummed = 0;
 
   int continuous() const { return log_density.inputs() - count; }
 };
 
-// The integers among `supports` are the last inputs of `log_density`. If there are any, it has no array
-// nodes.
+// The integers among `supports` are the last inputs of `log_density`. If there are any, that graph must have
+// no array nodes.
 IntegerPlan plan_integers(Graph log_density, std::span<const Support> supports);
 
 }  // namespace warpfrog

@@ -12,9 +12,9 @@
 namespace warpfrog {
 namespace {
 
-// An integer that more observations read is hardly changed by leaving one out.
+// An integer that more than this many observations read is hardly changed by leaving one out.
 constexpr std::size_t max_readers = 10;
-// For those that are shared, where summing is an improvement and not a need.
+// Summing out an integer that observations share is optional, so it is done only up to this many terms.
 constexpr double max_shared_values = 16;
 
 int count_integers(std::span<const Support> supports) {
@@ -23,7 +23,7 @@ int count_integers(std::span<const Support> supports) {
   return static_cast<int>(count);
 }
 
-// A NaN counts as minus infinity.
+// Returns log_sum_exp(logs), in which a NaN counts as minus infinity.
 Real log_total(std::vector<Real> logs) {
   Real largest = -HUGE_VAL;
   for (const Real x : logs) largest = fmax(largest, x);
@@ -55,7 +55,7 @@ LabelSums::LabelSums(Graph prior, const Graph& likelihoods, std::span<const Supp
   for (std::size_t n = 0; n < graph_.outputs().size(); ++n) summed_.push_back(choose_integers(n));
 }
 
-// All that only this observation reads, and then those with the fewest readers while the sum stays short.
+// Chooses all integers that only this observation reads, then the least read ones while the sum is short.
 std::vector<int> LabelSums::choose_integers(std::size_t observation) {
   std::vector<int> reached = reach_.set(reach_.of(graph_.outputs()[observation])), chosen;
   std::erase_if(reached, [&](int i) { return integers_[i].observations.size() > max_readers; });

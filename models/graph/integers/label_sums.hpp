@@ -26,7 +26,7 @@ class LabelSums {
   LabelSums(const LabelSums&) = delete;
   LabelSums& operator=(const LabelSums&) = delete;
 
-  // Has an output for each of these observations.
+  // Returns a graph whose outputs are the log-likelihoods of `count` observations from `first` on.
   Graph log_likelihoods(std::size_t first, std::size_t count);
 
  private:
@@ -46,7 +46,7 @@ class LabelSums {
   IntegerReach reach_;
   Factors prior_;
   std::vector<Integer> integers_;
-  std::vector<std::vector<int>> summed_;  // by observation
+  std::vector<std::vector<int>> summed_;  // the integers that are summed out for each observation
 };
 
 }  // namespace warpfrog

@@ -22,7 +22,7 @@ IntegerReach::IntegerReach(const Graph& graph, int first_integer)
   }
 }
 
-// On demand, since the partial sums of a long accumulation have large sets that nobody needs.
+// Sets are found on demand, since the partial sums of a long accumulation have large, unneeded ones.
 int IntegerReach::of(Real x) {
   if (x.is_known()) return 0;
   by_node_.resize(graph_.size(), -1);

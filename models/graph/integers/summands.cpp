@@ -15,19 +15,19 @@ namespace op = operations;
 // How many additions and branches one step of an accumulation may have.
 constexpr int max_step_depth = 8;
 
-// A copy, since new nodes move the graph's own.
+// Returns a copy of the operands, since adding nodes may move the graph's own.
 std::vector<Real> operands_of(const Graph& graph, Real x) {
   return {graph.operands(x.id()).begin(), graph.operands(x.id()).end()};
 }
 
-// Null unless `x` adds, subtracts or selects.
+// Returns the primitive of `x` if it adds, subtracts or selects, and otherwise null.
 const Primitive* accumulator_of(const Graph& graph, Real x) {
   const Primitive* primitive = x.is_known() ? nullptr : graph.node(x.id()).primitive;
   return primitive == &op::add || primitive == &op::subtract || primitive == &op::select ? primitive
                                                                                          : nullptr;
 }
 
-// `total - earlier`, if every branch of `total` adds something to `earlier`.
+// Returns `total - earlier`, if every branch of `total` adds something to `earlier`.
 std::optional<Real> excess(const Graph& graph, Real total, Real earlier, int depth) {
   if (identical(total, earlier)) return 0;
   const Primitive* primitive = accumulator_of(graph, total);
@@ -63,7 +63,7 @@ class Splitter {
   }
 
  private:
-  // No integer changes the weight.
+  // A part adds weight * value where its condition holds. The weight depends on no integer.
   struct Part {
     Real value, weight, condition;
   };
@@ -100,7 +100,7 @@ class Splitter {
     } else if (primitive == &op::divide && !varies(x[1])) {
       push(x[0], inv(x[1]));
     } else if (primitive == &op::shortcut) {
-      push(x[0], 1);  // the quick way has no parts
+      push(x[0], 1);  // Only the plain way can be split further.
     } else if (primitive == &op::select) {
       return split_branch(part, x);
     } else {

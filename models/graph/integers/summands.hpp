@@ -8,9 +8,9 @@
 
 namespace warpfrog {
 
-// Numbers whose sum differs from the log density by something that no input from `first_integer` on can
-// change. A requirement gives a summand of 0 or -infinity. `graph` is current, has no array nodes, and gains
-// nodes.
+// Returns summands that add up to the log density, apart from terms that no integer changes. The integers are
+// the inputs from `first_integer` on. A requirement gives a summand of 0 or -infinity. `graph` must be
+// current and have no array nodes, and it gains nodes.
 std::vector<Real> split_into_summands(Graph& graph, int first_integer);
 
 // `if (c) total += a; else total += b;` is the earlier total, plus a choice between a and b.
@@ -21,7 +21,7 @@ struct LastStep {
 // `choice` is a select node of `graph`, which is current and gains nodes.
 std::optional<LastStep> split_last_step(const Graph& graph, Real choice);
 
-// Conditions that all hold exactly where the requirements of the current graph do. None is a conjunction.
+// Splits the current graph's requirements at each `&&`, and returns the distinct conditions.
 std::vector<Real> split_requirements(const Graph& graph);
 
 }  // namespace warpfrog

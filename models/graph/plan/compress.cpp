@@ -111,7 +111,7 @@ std::vector<Numbers> triangular_factor(std::vector<Numbers> columns) {
   return factor;
 }
 
-// Of the centred columns. Rows join the factor in batches that fit in the cache.
+// Returns R for the centred columns. Rows join the factor in batches that fit in the cache.
 std::vector<Numbers> centred_factor(const std::vector<Series<double>>& columns, const Numbers& means,
                                     const Rows& rows) {
   constexpr std::size_t batch = 512;
@@ -127,8 +127,8 @@ std::vector<Numbers> centred_factor(const std::vector<Series<double>>& columns, 
   return factor;
 }
 
-// Appends to each of `results` `count` entries with the mean that its column has in `rows` and, if there is
-// more than one, the covariances: R turned by Helmert's contrasts, which are orthonormal and sum to zero.
+// Appends `count` entries to each of `results`, with the means that the columns have in `rows`. If count > 1
+// the covariances match too: R is rotated by Helmert's contrasts, which are orthonormal and sum to zero.
 void match_moments(const std::vector<Series<double>>& columns, const Rows& rows, std::size_t count,
                    std::vector<Numbers>& results) {
   const double scale = std::sqrt(static_cast<double>(count) / static_cast<double>(rows.size()));
@@ -155,7 +155,7 @@ struct Reduction {
 };
 
 Reduction find_reduction(const Loop& loop, int degree) {
-  constexpr double largest_summed = 1e100;  // Its squares must not overflow.
+  constexpr double largest_summed = 1e100;  // The squares of summed data must not overflow.
   Reduction reduction;
   std::vector<int> keys;
   for (int k = 0; k < std::ssize(loop.columns); ++k) {

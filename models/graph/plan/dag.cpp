@@ -85,7 +85,8 @@ double Dag::live_work() const {
   return work;
 }
 
-// Each becomes a sum of one. Only here is it known whether something else needs the work of the plain way.
+// Replaces each shortcut by a sum with one operand, its plain or its quick way. The choice waits until now,
+// when it is known whether something else needs the work of the plain way.
 void Dag::choose_shortcuts(std::span<const Real> roots) {
   std::vector<NodeId> shortcuts;
   for (NodeId id = 0; id < size(); ++id) {
@@ -125,7 +126,7 @@ void Dag::flatten_chain(NodeId id, std::vector<int>& depths) {
   Real link = Real::node(id);
   do {
     const Node& node = nodes_[link.id()];
-    // A new site far down the chain is the inside of the first summand, which should keep its fellows' shape.
+    // A new site far down the chain lies inside the first summand, which must keep the others' shape.
     if (std::find(sites.begin(), sites.end(), node.site) == sites.end()) {
       if (leaves.size() > 2 * sites.size() + 2) break;
       sites.push_back(node.site);
@@ -149,7 +150,7 @@ void Dag::flatten_chain(NodeId id, std::vector<int>& depths) {
   nodes_[id].operands = keep(products ? pairs : leaves);
 }
 
-// Long sums, and what is linear in one. A short expression stays whole, since its parts share their work.
+// Marks long sums and what is linear in one. A short expression stays whole, as its parts share work.
 std::vector<bool> Dag::find_long_sums() const {
   std::vector<bool> found(size());
   for (NodeId id = 0; id < size(); ++id) {

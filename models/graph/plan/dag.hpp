@@ -12,7 +12,7 @@ namespace warpfrog::plan {
 
 // The operands of a term are its value, then truth values that must hold. Nothing reads a term.
 extern const Primitive term;
-// Puts a known number where only a slot will do.
+// A `constant` node holds a known number for a reader that can only take slots.
 extern const Primitive constant;
 
 // A sum of more operands than this is long: it splits into terms, or may become a loop of its own.
@@ -24,7 +24,7 @@ class Dag {
     const Primitive* primitive;
     std::span<const Real> operands;
     Site site;
-    // Of an array node or a term of one, and otherwise 0.
+    // The number of rows of an array node or of a term of one, and otherwise 0.
     int rows;
   };
 
@@ -39,7 +39,7 @@ class Dag {
 
   int rows(Real x) const { return x.is_known() ? 0 : nodes_[x.id()].rows; }
 
-  // How many live nodes, terms and outputs read it. A node that nothing needs has none.
+  // How many live nodes, terms and outputs read this node. It is 0 for a node that nothing needs.
   int uses(NodeId id) const { return uses_[id]; }
   const std::vector<NodeId>& outputs() const { return outputs_; }
   // The sum of the terms that are known.
@@ -47,7 +47,7 @@ class Dag {
 
   // The number of terms in a sum or of products in a dot product, and otherwise 0.
   int length(NodeId id) const;
-  // Whether it is a dot product in which some node multiplies another.
+  // Whether the node is a dot product in which two unknown values are multiplied.
   bool multiplies_slots(NodeId id) const;
 
  private:

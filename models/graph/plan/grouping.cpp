@@ -18,7 +18,7 @@ namespace {
 
 namespace op = operations;
 
-// A site, then a cone in prefix order. Two rows share a loop when their shapes are equal.
+// A shape is a site, followed by a cone in prefix order. Rows share a loop if their shapes are equal.
 using Shape = std::vector<std::uint64_t>;
 
 // The other tokens are primitives, each followed by its number of operands.
@@ -32,7 +32,7 @@ struct HashShape {
   }
 };
 
-// Several partial sums, since each addition waits for the one before.
+// A long sum uses four partial sums, since in a single one each addition would wait for the last.
 Real add_up(const Primitive& primitive, std::span<const Real> x) {
   const std::size_t step = &primitive == &op::dot ? 2 : 1, ways = x.size() / step > short_sum ? 4 : 1;
   std::array<Real, 4> sums{};
@@ -169,7 +169,7 @@ class Grouper {
     std::vector<Collected> columns;
   };
 
-  // An array node that is a data matrix times too many slots to unroll.
+  // Whether an array node is a data matrix times too many slots to unroll.
   bool is_wide_product(NodeId id) const {
     const auto x = dag_[id].operands;
     if (dag_[id].primitive != &op::dot || dag_.length(id) <= max_unrolled_sum) return false;
@@ -272,7 +272,7 @@ class Grouper {
   std::unordered_map<Shape, std::size_t, HashShape> index_;
   std::vector<Group> groups_;
 
-  // Of the row in hand.
+  // These describe the row that is being added.
   Shape shape_;
   std::vector<Real> leaves_;
   std::vector<NodeId> steps_;

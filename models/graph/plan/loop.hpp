@@ -1,4 +1,4 @@
-// Rows that run the same code.
+// A loop is a set of rows that run the same code.
 #pragma once
 
 #include <span>
@@ -14,16 +14,15 @@ struct Column {
   Series<NodeId> nodes;
   Series<double> numbers;
 
-  // The product is the sum of these columns, each times its node.
+  // A product column is the sum of matrix[k] * coefficients[k] over k.
   std::vector<Series<double>> matrix;
   std::vector<NodeId> coefficients;
-  // It may not be a product for a larger team. See narrow_products.hpp.
+  // Whether the product is so narrow that a team might unroll it instead. See narrow_products.hpp.
   bool is_narrow = false;
 
   bool is_slot() const { return !nodes.empty(); }
   bool is_number() const { return !numbers.empty(); }
   bool is_uniform() const { return nodes.is_uniform() || numbers.is_uniform(); }
-  // The nodes that it reads.
   std::span<const NodeId> sources() const { return is_slot() ? nodes.entries() : coefficients; }
   bool operator==(const Column&) const = default;
 };
@@ -42,7 +41,7 @@ struct Loop {
 
   Kind kind = Kind::cone;
   int size = 0;
-  // The node of each row. A loop of terms may have other rows than nodes.
+  // The node of each row. For terms, arrays and compression can make this differ in length from `size`.
   std::vector<NodeId> rows;
 
   // For cones and terms. Input k of the body is column k.
@@ -50,7 +49,7 @@ struct Loop {
   std::vector<Column> columns;
   Real result;
   Real holds = 1;
-  // Empty where every weight is 1.
+  // The weight of each row. It is empty if every weight is 1.
   std::vector<double> weights;
 
   bool has_body() const { return kind == Kind::cone || kind == Kind::term; }

@@ -36,8 +36,7 @@ struct Calls {
     }
   }
 
-  // Writes the adjoints of each call's arguments to its edges. With `InPlace` it also adds them to their
-  // slots.
+  // Writes the adjoints of each call's arguments to its edges. `InPlace` also adds them to their slots.
   template <class T, bool InPlace, class Team, class Memory>
   WF_TARGET void backward(const Team& team, int begin, int end, Memory value, Memory adjoint) const {
     if constexpr (Cooperative) {
@@ -49,8 +48,7 @@ struct Calls {
     }
   }
 
-  // Replaces `forward` where there are too few calls to occupy the team. Each thread takes one part of a
-  // call.
+  // Replaces `forward` if there are too few calls to occupy the team. Each thread takes one part of a call.
   template <class T, class Parts, class Team, class Memory>
   WF_TARGET void forward_in_parts(const Team& team, int begin, int end, Memory value) const {
     for (int i = begin; i < end; ++i) gather_arguments(team, row(i), value);

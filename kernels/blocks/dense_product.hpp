@@ -8,8 +8,7 @@ namespace warpfrog::blocks {
 
 constexpr int panel_rows = 8;
 
-// Prefetches the matrix well ahead of `entry`. A CPU's own prefetcher stops while the rest of a tile is
-// computed.
+// Prefetches well ahead of `entry`, since a CPU's own prefetcher stops while a tile's rows are computed.
 WF_INLINE void prefetch_beyond([[maybe_unused]] const void* entry) {
 #ifndef __CUDACC__
   constexpr int bytes = 20 << 10;

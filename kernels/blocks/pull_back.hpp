@@ -5,8 +5,7 @@
 
 namespace warpfrog::blocks {
 
-// Computes the derivative of a block inside a solver's function. It is itself a block, which only runs
-// forward.
+// A block whose `forward` computes the derivative of another block, inside a solver's function.
 //   sizes:     the counts of Routine's arguments and results, then Routine's own sizes
 //   arguments: Routine's arguments, then the adjoints of its results
 //   results:   the adjoints of Routine's arguments

@@ -24,7 +24,7 @@ struct ChainArguments {
   // gradient to `launch.gradients`.
   double* log_densities;
 
-  // The doubles that each chain has in global memory, or for the model in shared memory.
+  // The number of doubles that each chain has for its model's values and adjoints, and for its sampler.
   int value_slots;
   int adjoint_slots;
   int sampler_slots;

@@ -10,8 +10,8 @@ namespace warpfrog::gpu {
 // Four doubles fill a 32-byte sector, which is the unit that a GPU's caches move.
 constexpr int batch_size = 4;
 
-// The indexes of one thread's elements, `Stride` apart. A batch of neighbours is always whole. Any other may
-// reach past `count`, where it reads zeros and writes nothing.
+// The indexes of one thread's elements, `Stride` apart. A batch with a stride of 1 is always full. Any other
+// may reach past `count`, where it reads zeros and writes nothing.
 template <int Stride>
 struct Batch {
   int first;
@@ -68,7 +68,7 @@ WF_INLINE void store_at(const Vector& vector, Batch<Stride> batch, const Numbers
   }
 }
 
-// `for_each_batch` for a team of `Threads`. A rest too short to be worth a batch goes one element at a time.
+// Implements `for_each_batch` for a team of `Threads`. A short remainder goes one element at a time.
 template <int Threads, class Body>
 WF_INLINE void in_batches(int rank, int count, Body body) {
   constexpr int shortest = Threads == 1 ? batch_size : Threads + 1;

@@ -9,7 +9,7 @@
 
 namespace warpfrog::gpu {
 
-// A regime says how a block shares out its chains. Here a block is one warp, which runs 32 chains.
+// A regime says how a block's threads divide its chains. Here a block is one warp, which runs 32 chains.
 struct ThreadPerChain {
   static constexpr int threads = warp_size;
   static constexpr int chains = warp_size;
@@ -169,8 +169,7 @@ WF_INLINE void run_chains(Thread thread, const ChainArguments& arguments) {
 
   if (Model::has_integers && is_active && is_sampling)
     store_integers(team, launch, launch.integers.present, index, integer);
-  // These writes cannot race: every thread of an active team has passed a barrier since it read the same
-  // data.
+  // These writes cannot race: each thread of an active team has passed a barrier since it read this data.
   if (is_active && team.rank() == 0) {
     arguments.running[resident] = is_running;
     if (is_running) parked[resident] = chain;

@@ -50,8 +50,7 @@ struct Thread {
 
 inline void keep_branch() {}
 
-// Describes a compiled kernel. With these sizes the emulated device refuses the launches that CUDA would
-// refuse.
+// Describes a compiled kernel, so that the emulated device can refuse the launches that CUDA would refuse.
 struct EmulatedKernel {
   void (*run)(Thread, const void* arguments);
   int max_threads;

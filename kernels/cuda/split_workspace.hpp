@@ -44,8 +44,8 @@ struct Element {
   WF_INLINE void operator/=(double x) const { vector.store(i, *this / x); }
 };
 
-// It has the members of Workspace. Each access branches on where its vector is. A pointer chosen at run time
-// would be generic, and the card would have to look up its address space at every load.
+// A Workspace whose every access branches on which memory its vector is in. A pointer chosen at run time
+// would be generic, and the GPU would have to look up its address space at every load.
 template <class Shared, class Global>
 struct SplitWorkspace {
   using Pack = double;

@@ -20,7 +20,7 @@ struct ThreadTeam : Solo {
   WF_INLINE void sum_each(Shares&) const {}
 };
 
-// A whole block, of one warp or several.
+// A team that is a whole block, of one warp or several.
 template <int Threads>
 struct BlockTeam {
   static constexpr bool takes_batches = true;
@@ -39,7 +39,7 @@ struct BlockTeam {
     }
   }
 
-  // A body that reads many vectors has enough loads in flight already, and its batches would spill.
+  // A body that reads many vectors is not batched: it has enough loads in flight, and batches would spill.
   template <int Loads, class Body>
   WF_INLINE void in_batches(int count, Body body) const {
     if constexpr (Loads > batch_size) {

@@ -56,6 +56,5 @@ WF_INLINE void keep_branch() { asm volatile(""); }
 #include "kernels/cuda/emulated_thread.hpp"
 #endif
 
-// Defines a kernel that may use every register. With no bound at all, the compiler would spill to fit more
-// blocks.
+// Defines a kernel that may use every register. With no bound, the compiler would spill to fit more blocks.
 #define WF_KERNEL(name, threads, Arguments, function) WF_BOUNDED_KERNEL(name, threads, 1, Arguments, function)

@@ -50,9 +50,9 @@ struct Jump {
   T log_weight_to_beat;
 };
 
-// A Metropolis-Hastings proposal. The log of its length is uniform, so some jumps suit any scale without
-// tuning. The longest grows with the distance from zero or from the nearest bound, so a heavy tail is crossed
-// in a few steps, and a `far` jump may also reach another mode. From an impossible value, the
+// Makes a Metropolis-Hastings proposal. The log of the jump's length is uniform, so some jumps suit any scale
+// without tuning. The longest jump grows with the distance from zero or from the nearest bound, so a heavy
+// tail is crossed in a few steps, and a `far` jump may also reach another mode. From an impossible value, the
 // longest jump is `search_radius`.
 template <class T>
 WF_INLINE Jump<T> propose_jump(T from, T log_weight, double lower, double upper, bool far, T search_radius,

@@ -1,5 +1,4 @@
-// The integers of the chains in one group of lanes. They stay in the model's memory, after the continuous
-// inputs.
+// Sweeps the integers of one group of lanes. They stay in the model's memory, after the continuous inputs.
 #pragma once
 
 #include "kernels/integers/rows.hpp"
@@ -20,9 +19,8 @@ class LaneSweeper {
 
   // Call this once the positions are in place, before the density. It returns the lanes that must still wait.
   //
-  // A sweep costs the same however many lanes need it. So they wait for each other, but only until the
-  // gradients that they have missed would have paid for it. A chain's draws do not depend on when it is
-  // swept.
+  // A sweep costs the same however many lanes need it. So lanes wait for each other, until the gradients that
+  // they have missed would have paid for a sweep. A chain's draws do not depend on when it is swept.
   template <class Chain>
   unsigned sweep_if_due(const Chain* chains, unsigned busy) {
     SweepOrder<math::Lanes> order{{}, {}, {}, launch_.seed, launch_.integers.log_marginals != nullptr};

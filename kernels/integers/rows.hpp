@@ -19,7 +19,7 @@ WF_INLINE void store_integers(const Team& team, const Launch& launch, int* rows,
   for_each(team, launch.integers.count, [&](int i) { row[i] = static_cast<int>(integer(i)); });
 }
 
-// After a sweep, and the density that follows it. The integers now stay as they are until the draw is made.
+// Call this after a sweep and the density that follows it. The integers are then final for this draw.
 template <class Team, class Integer>
 WF_INLINE void record_integers(const Team& team, const Launch& launch, int chain, int transitions,
                                double log_marginal, Integer integer) {

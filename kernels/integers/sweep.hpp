@@ -1,5 +1,4 @@
-// Updates every integer parameter once, given all other parameters. T is a double, or has a chain in each
-// lane.
+// Updates each integer parameter once, given all others. T is a double, or has a chain in each lane.
 //
 // An integer's blanket is the sum of the terms that read it. Integers of one colour share no term, so one
 // evaluation of the blankets tries a value for each of them.
@@ -47,8 +46,8 @@ class Sweep {
   WF_INLINE Sweep(const Team& team, Tables tables, Memory value, Memory scratch, const SweepOrder<T>& order)
       : team_(team), tables_(tables), value_(value), scratch_(scratch), order_(order) {}
 
-  // `group` holds where the tables of `Blankets` start, the number of candidates and the number of colours.
-  // Then each colour has its size and its rows.
+  // `group` holds the two offsets of the tables of `Blankets`, the number of candidates and the number of
+  // colours. The size and the rows of each colour follow.
   template <class Blankets, bool Enumerates>
   WF_INLINE void update(const int* group) {
     const int* next = group + 4;
@@ -114,8 +113,7 @@ class Sweep {
     team_.sync();
   }
 
-  // The first two candidates need little of the scratch, which spares a binary label most of the memory
-  // traffic.
+  // The first two candidates use little scratch, which spares a binary label most of the memory traffic.
   WF_INLINE void weigh_candidate(const Colour& colour, int i, int k, bool is_last) {
     const IntegerRow integer = colour[i];
     const auto field = [&](int number) -> T& { return kept(colour, i, number); };
@@ -166,8 +164,7 @@ class Sweep {
     present_weight = math::select(is_accepted, weight, present_weight);
     value_[integer.input()] = present;
     if (step == metropolis_proposals) return;
-    // The radius doubles with each sweep, so that an impossible start is replaced by a possible value near
-    // it.
+    // The radius doubles with each sweep, so that an impossible start moves to a possible value nearby.
     const T search_radius = 4.0 * math::exp(math::log_two * order_.transition);
     const Jump<T> jump = propose_jump(present, present_weight, integer.lower(), integer.upper(),
                                       step % 4 == 0, search_radius, uniforms(integer, step));

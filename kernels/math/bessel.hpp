@@ -46,7 +46,7 @@ WF_OUTLINE double log_scaled_bessel_i_by_order(double v, double x) {
   return log_scaled_bessel_series(Dual(v, 1), x).slope;
 }
 
-// For a whole order.
+// The order must be a whole number.
 WF_OUTLINE double bessel_i(double order, double x) {
   const double size = exp(log_scaled_bessel_i(abs(order), abs(x)) + abs(x));
   return x < 0 && floor(0.5 * order) != 0.5 * order ? -size : size;
@@ -81,7 +81,7 @@ WF_OUTLINE Number log_von_mises_integral(Number kappa, double from) {
   return log(integrate(integrand, to - from)) - 2 * drop * kappa;
 }
 
-// For an angle within pi of the mean.
+// Returns the log CDF, for an angle within pi of the mean.
 template <class Number>
 WF_OUTLINE Number log_von_mises_share(Number kappa, double angle) {
   if (abs(angle) >= pi) return angle < 0 ? -infinity() : 0;

@@ -29,25 +29,25 @@ WF_INLINE u64 bits_of(double x) { return __builtin_bit_cast(u64, x); }
 WF_INLINE double with_bits(u64 bits) { return __builtin_bit_cast(double, bits); }
 #endif
 
-// The upper half of such a NaN. Data can hold other payloads, as R's NA does.
+// This tag is the upper half of a failure's NaN. Data can hold NaNs with other payloads, such as R's NA.
 constexpr u64 failure_tag = 0x7FF85746;
 
 WF_INLINE double failure_with(int code) { return with_bits(failure_tag << 32 | static_cast<u64>(code) << 1); }
 
-// 0 if nothing failed.
+// Returns 0 if nothing failed.
 WF_INLINE int failure_code(double result) {
   if (!is_nan(result)) return 0;
   return bits_of(result) >> 32 == failure_tag ? static_cast<int>(bits_of(result) >> 1) & (failure_codes - 1)
                                               : unnamed_failure;
 }
 
-// The code folded into a byte, which is still 0 for no failure and odd for a fault.
+// Folds the code into a byte, which is still 0 for no failure and odd for a fault.
 WF_INLINE unsigned char failure_byte(double result) {
   const int code = failure_code(result);
   return static_cast<unsigned char>(code == 0 ? 0 : 2 + (code - 2) % 254);
 }
 
-// It has a meaning only in a model that prints.
+// This bit has a meaning only in a model that prints.
 WF_INLINE bool reached_print(double result) { return (bits_of(result) & 1) != 0; }
 
 WF_INLINE double mark_print(double result, double reached) {
@@ -56,7 +56,7 @@ WF_INLINE double mark_print(double result, double reached) {
   return with_bits(bits_of(abs(result) == infinity() ? failure_with(0) : result) | 1);
 }
 
-// What one thread's rows have met in one call of a kernel.
+// Collects the failures and prints of one thread's rows, during one call of a kernel.
 template <class T>
 struct Checks {
   T first_failure = splat<T>(failure_codes);
@@ -64,7 +64,7 @@ struct Checks {
 
   WF_INLINE void fail(T code) { first_failure = select(code < first_failure, code, first_failure); }
 
-  // Takes in the result of an earlier phase of the same call.
+  // Takes over the failure and the print mark from the result of an earlier phase of the same call.
   template <bool Prints>
   WF_INLINE T carry(T earlier) {
     if (failure_code(earlier) > unnamed_failure) fail(failure_code(earlier));
@@ -72,7 +72,7 @@ struct Checks {
     return earlier;
   }
 
-  // The kernel's result, which is `base` plus every thread's `share`.
+  // Returns the kernel's result, which is `base` plus every thread's `share`.
   template <bool Prints, class Team>
   WF_INLINE T finish(const Team& team, T share, T base) const {
     T total = team.sum(select(first_failure < 1.0 * failure_codes, splat<T>(not_a_number()), share)) + base;

@@ -14,7 +14,7 @@ struct Dual {
   double slope;
 };
 
-// Argument number `index` of a function that is differentiated by argument number `by`.
+// Makes a Dual of argument number `index`, for a derivative with respect to argument number `by`.
 WF_INLINE Dual argument(double value, int index, double by) { return {value, index == by ? 1.0 : 0.0}; }
 
 WF_INLINE double value_of(double x) { return x; }

@@ -14,7 +14,7 @@ WF_INLINE T stirling_shift(T x) {
   return select(x < stirling_start, splat<T>(stirling_start), T{});
 }
 
-// What the shift multiplies the gamma function by: x (x + 1) ... (x + 7), in pairs from the two ends.
+// The factor by which the shift multiplies gamma(x): x (x + 1) ... (x + 7), paired from the two ends.
 template <class T>
 WF_INLINE T shift_factor(T x) {
   const T u = x * (x + 7.0);

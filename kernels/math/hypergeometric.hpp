@@ -5,7 +5,7 @@
 
 namespace warpfrog::math {
 
-// Up to four upper and three lower parameters. One that is infinite is absent, as in a confluent limit.
+// Sums pFq with up to four upper and three lower parameters. An infinite parameter counts as absent.
 template <class Number>
 WF_OUTLINE Number hypergeometric_series(double z, const Number (&upper)[4], const Number (&lower)[3]) {
   const auto factor = [](Number a, double k) { return value_of(a) == infinity() ? Number(1) : a + k; };

@@ -20,8 +20,8 @@ WF_OUTLINE Number log_beta_weight(Number a, Number b, Number t) {
          stirling_error(1.0 / (a + b)) - stirling_error(1.0 / a) - stirling_error(1.0 / b);
 }
 
-// For x below about the mean. The even part of DLMF 8.17.22, arranged as by DiDonato and Morris (1992) so
-// that nothing cancels when one shape is huge.
+// This is for x below about the mean. It uses the even part of DLMF 8.17.22, arranged as by DiDonato and
+// Morris (1992) so that nothing cancels when one shape is huge.
 template <class Number>
 WF_OUTLINE Number log_beta_below_mean(Number a, Number b, Number t) {
   const Number x = exp(-log1p_exp(-t));

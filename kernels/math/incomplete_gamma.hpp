@@ -13,7 +13,7 @@ WF_OUTLINE Number log_gamma_weight(Number a, double x) {
   return a * (log1p(excess) - excess) + 0.5 * log(a) - half_log_two_pi - stirling_error(1.0 / a);
 }
 
-// DLMF 8.7.1 below the mean, and the even part of 8.9.2 above it.
+// Uses DLMF 8.7.1 below the mean, and the even part of 8.9.2 above it.
 template <class Number>
 WF_OUTLINE Number log_incomplete_gamma(Number a, double x, bool upper) {
   if (!(value_of(a) > 0 && x >= 0)) return not_a_number();

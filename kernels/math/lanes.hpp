@@ -1,5 +1,5 @@
-// The names of kernels/math/scalar.hpp for a vector of WF_LANES doubles, one chain in each lane. exp and log
-// are written out so that they inline: a call into libmvec spills every live vector register.
+// The functions of kernels/math/scalar.hpp for a vector of WF_LANES doubles, one chain in each lane. exp and
+// log are written out so that they inline: a call into libmvec spills every live vector register.
 #pragma once
 
 #include "kernels/math/polynomial.hpp"
@@ -95,20 +95,20 @@ WF_INLINE Lanes scale(Lanes x, Lanes exponent) {
 #ifdef WF_AVX512_BUILTINS
   return __builtin_ia32_scalefpd512_mask(x, exponent, x, 0xff, 4);
 #else
-  // In two halves, since a double cannot hold every such power.
+  // The power is applied in two halves, since a double cannot hold every such power.
   const Bits biased = to_bits(exponent + (rounder + 2 * 1023)), half = biased >> 1 << 52;
   return x * from_bits(half) * from_bits((biased << 52) - half);
 #endif
 }
 
-// For a normal, positive x: returns a mantissa in [3/4, 3/2), and adds its exponent.
+// Returns the mantissa in [3/4, 3/2) of a normal, positive x, and adds its exponent to `exponent`.
 WF_INLINE Lanes split(Lanes x, Lanes& exponent) {
   const Bits bits = to_bits(x), biased = (bits + (u64{1} << 51)) >> 52;
   exponent += from_bits(biased | to_bits(splat<Lanes>(0x1p52))) - (0x1p52 + 1023);
   return from_bits(bits + (u64{1023} << 52) - (biased << 52));
 }
 
-// For a positive x. The excess is in [-1/4, 1/2).
+// x must be positive. The excess is in [-1/4, 1/2).
 WF_INLINE Reduced reduce_for_log(Lanes x) {
 #ifdef WF_AVX512_BUILTINS
   const Lanes mantissa = __builtin_ia32_getmantpd512_mask(x, 0b1011, x, 0xff, 4);
@@ -122,7 +122,7 @@ WF_INLINE Reduced reduce_for_log(Lanes x) {
 #endif
 }
 
-// Through log(1 + f) = 2 atanh(s) with s = f / (2 + f), and 2 s = f - s f.
+// Uses log(1 + f) = 2 atanh(s), with s = f / (2 + f) and 2 s = f - s f.
 WF_INLINE Lanes finish_log(Lanes x, Reduced reduced) {
   const Lanes f = reduced.excess, s = f / (2.0 + f), s2 = s * s, s4 = s2 * s2;
   const Lanes even =
@@ -178,7 +178,7 @@ WF_INLINE Lanes exp(Lanes x) {
   const Lanes r = (x - exponent * lanes::log_two_high) - exponent * lanes::log_two_low, r2 = r * r;
   const Lanes series = (0.5 + r * 0.16666666665301144) +
                        r2 * ((0.041666666664959766 + r * 0.008333449724528355) + r2 * 0.0013889034377693012);
-  return lanes::scale(power + power * (r + r2 * series), exponent);  // It rounds the exponent down.
+  return lanes::scale(power + power * (r + r2 * series), exponent);  // `scale` rounds the exponent down.
 #else
   const lanes::Reduced reduced = lanes::reduce_for_exp(x);
   return lanes::scale(1.0 + reduced.excess, reduced.exponent);
@@ -187,7 +187,7 @@ WF_INLINE Lanes exp(Lanes x) {
 
 WF_INLINE Lanes expm1(Lanes x) {
   const lanes::Reduced reduced = lanes::reduce_for_exp(lanes::clamp(x, -40, 710));
-  const Lanes half_power = lanes::scale(splat<Lanes>(0.5), reduced.exponent);  // The whole may overflow.
+  const Lanes half_power = lanes::scale(splat<Lanes>(0.5), reduced.exponent);  // The full power may overflow.
   return select(reduced.exponent == 0.0, reduced.excess,
                 2.0 * (half_power * reduced.excess + (half_power - 0.5)));
 }

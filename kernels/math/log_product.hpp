@@ -4,7 +4,7 @@
 
 namespace warpfrog::math {
 
-// Returns the mantissa of x and adds its exponent. 0 and infinity stay as they are, and below 0 it is NaN.
+// Returns the mantissa of x and adds its exponent. 0 and infinity are unchanged, and a negative x gives NaN.
 WF_INLINE double take_exponent(double x, double& exponent) {
   int whole = 0;
   const double mantissa = WF_LIBM(frexp)(x, &whole);
@@ -15,11 +15,11 @@ WF_INLINE double take_exponent(double x, double& exponent) {
 #ifdef WF_LANES
 WF_INLINE Lanes take_exponent(Lanes x, Lanes& exponent) {
 #ifdef WF_AVX512_BUILTINS
-  // Here it is the exponent that keeps 0 and infinity.
+  // With these instructions, 0 and infinity survive in the exponent instead of the mantissa.
   exponent += __builtin_ia32_getexppd512_mask(x, x, 0xff, 4);
   return __builtin_ia32_getmantpd512_mask(x, 0b1000, x, 0xff, 4);
 #else
-  // Each factor waits for this, so the usual case skips the selections.
+  // Each factor of a product waits for this result, so the usual case skips the selects.
   if (!any(!(x >= 0x1p-1022 && x < infinity()))) [[likely]]
     return lanes::split(x, exponent);
   const lanes::Reduced reduced = lanes::reduce_for_log(x);
@@ -30,7 +30,7 @@ WF_INLINE Lanes take_exponent(Lanes x, Lanes& exponent) {
 }
 #endif
 
-// The sum of the logarithms of any number of factors, for one logarithm in all.
+// Sums the logarithms of any number of factors by multiplying them, and takes one logarithm at the end.
 template <class T>
 class LogProduct {
  public:

@@ -13,8 +13,8 @@ constexpr double inverse_sqrt_two_pi = 0.39894228040143267794;
 WF_INLINE double erf(double x) { return WF_LIBM(erf)(x); }
 WF_INLINE double erfc(double x) { return WF_LIBM(erfc)(x); }
 
-// P(Z > x) exp(x^2 / 2), for x >= 0. Times x + 5 it is a Chebyshev fit in (x - 5) / (x + 5), good to a few
-// units in the last place. The functions below share it once they are inlined.
+// Returns P(Z > x) exp(x^2 / 2) for x >= 0. Its product with x + 5 is a Chebyshev fit in (x - 5) / (x + 5),
+// good to a few units in the last place. The functions below share it once they are inlined.
 template <class T>
 WF_INLINE T scaled_normal_tail(T x) {
   const T inverse = 1.0 / (x + 5.0);
@@ -54,7 +54,7 @@ WF_INLINE T log_normal_cdf(T z) {
   return select(z > 0.0, log1p(-scaled * exp(-0.5 * z * z)), log(scaled) - 0.5 * z * z);
 }
 
-// For p up to a half: Abramowitz and Stegun's 26.2.22, then Halley's method on the log CDF.
+// For p up to a half, starts from Abramowitz and Stegun's 26.2.22 and applies Halley's method to the log CDF.
 WF_OUTLINE double lower_normal_quantile(double log_p) {
   const double t = sqrt(-2 * log_p);
   if (t > 1e10) return -t;
@@ -75,7 +75,7 @@ WF_OUTLINE double normal_log_quantile(double log_p) {
 WF_OUTLINE double normal_quantile(double p) {
   if (p == 0.5) return 0;
   const double z = p < 0.5 ? lower_normal_quantile(log(p)) : -lower_normal_quantile(log(1 - p));
-  // Near the median the logarithm has lost the relative accuracy that one step on erf restores.
+  // Near the median the logarithm loses relative accuracy, which one Newton step on erf restores.
   return abs(z) < 0.1 ? z - (0.5 * erf(sqrt_half * z) - (p - 0.5)) / normal_pdf(z) : z;
 }
 

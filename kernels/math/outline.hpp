@@ -1,5 +1,5 @@
-// CUDA's compiler inlines every function. For series, integrals and rejection samplers that gains nothing and
-// multiplies its time.
+// CUDA's compiler inlines every function unless told not to. For series, integrals and rejection samplers,
+// inlining gains nothing and multiplies the compile time.
 #pragma once
 
 #include "kernels/portable.hpp"

@@ -23,7 +23,7 @@ WF_OUTLINE double owens_t(double h, double a) {
   return exp(log_wedge(h, 0, abs(a))) / (a < 0 ? -2 * pi : 2 * pi);
 }
 
-// For z <= 0. The usual Phi(z) - 2 T(z, shape) loses the thin tail.
+// z must not be positive. The usual formula, Phi(z) - 2 T(z, shape), would lose the thin tail.
 WF_OUTLINE double log_skew_normal_lower_tail(double z, double shape) {
   if (z == -infinity()) return z;
   const double thin = log_wedge(z, abs(shape), infinity()) - log(pi);

@@ -5,7 +5,7 @@
 
 namespace warpfrog::math {
 
-// Where an integrand has fallen by this much on the log scale, the rest does not count.
+// Once an integrand has fallen by this much on the log scale, the rest of the integral is ignored.
 constexpr double negligible_log_ratio = 40;
 
 // The integral of a smooth, bounded function from 0 to `width`: Takahasi and Mori's tanh-sinh rule.

@@ -41,7 +41,7 @@ WF_INLINE double exp(double x) { return WF_LIBM(exp)(x); }
 WF_INLINE double expm1(double x) { return WF_LIBM(expm1)(x); }
 WF_INLINE double log(double x) { return WF_LIBM(log)(x); }
 WF_INLINE double log1p(double x) { return WF_LIBM(log1p)(x); }
-// For x in [0, 1], where a vector needs no range reduction.
+// x must be in [0, 1], where the vector version needs no range reduction.
 WF_INLINE double log1p_of_fraction(double x) { return log1p(x); }
 
 // Each lane reads its own lane of the entry at its own index, which is a whole number.

@@ -1,12 +1,12 @@
-// The names of kernels/math/scalar.hpp in single precision, so that a template over a double serves here too.
+// The functions of kernels/math/scalar.hpp in single precision, so that the same templates work on both.
 #pragma once
 
 #include "kernels/math/scalar.hpp"
 
 namespace warpfrog::math {
 
-// With a bare float, each constant in a formula would turn it back into a double. Here the constant is
-// rounded instead.
+// With a bare float, each constant in a formula would promote it to a double. Single rounds the constant
+// instead.
 struct Single {
   float number;
 

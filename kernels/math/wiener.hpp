@@ -1,5 +1,5 @@
-// The time u at which a diffusion first reaches a boundary `gap` away, when the opposite one is 1 - gap away.
-// Its drift towards the boundary is normal across trials.
+// The distribution of the time u at which a diffusion first reaches a boundary `gap` away, when the opposite
+// one is 1 - gap away. Its drift towards the boundary is normal across trials.
 #pragma once
 
 #include "kernels/math/dual.hpp"
@@ -10,8 +10,8 @@ namespace warpfrog::math {
 
 WF_INLINE Dual sin(Dual x) { return {sin(x.value), cos(x.value) * x.slope}; }
 
-// Navarro and Fuss (2009) give two series for no drift. On its side of this time, each is exact to rounding
-// with the few terms below.
+// Navarro and Fuss (2009) give an early and a late series for zero drift. Each is exact to rounding on its
+// side of this time, with the few terms used below.
 constexpr double late_passage = 0.5;
 
 template <class Number>
@@ -32,7 +32,7 @@ WF_FUNCTION Number log_late_passage(Number u, Number gap) {
   return log(pi * waves) + decay;
 }
 
-// What the drift adds to either (Blurton, Kesselmeier and Gondan, 2017).
+// The log of the factor by which drift multiplies either series (Blurton, Kesselmeier and Gondan, 2017).
 template <class Number>
 WF_FUNCTION Number log_drift_factor(Number u, Number gap, Number drift, Number drift_sd) {
   const Number variance = drift_sd * drift_sd;
@@ -40,7 +40,7 @@ WF_FUNCTION Number log_drift_factor(Number u, Number gap, Number drift, Number d
   return 0.5 * ((variance * gap * gap + drift * (2.0 * gap - drift * u)) / spread - log(spread));
 }
 
-// Here the gap is uniform across trials too, over `gap_range`.
+// A diffusion whose gap also varies across trials, uniformly over `gap_range`.
 template <class Number>
 struct Diffusion {
   Number gap;

@@ -1,4 +1,4 @@
-// Counts, drawn as in kernels/random/continuous.hpp.
+// Discrete variates. As in kernels/random/continuous.hpp, each is a pure function of its arguments.
 #pragma once
 
 #include "kernels/math/gamma.hpp"

@@ -36,7 +36,7 @@ WF_INLINE RandomBits philox(u64 counter_low, u64 counter_high, u32 key_low, u32 
   return {a | static_cast<u64>(b) << 32, c | static_cast<u64>(d) << 32};
 }
 
-// The centre of one of 2^52 equal parts of (0, 1), so neither it nor its complement is ever 0.
+// Returns the centre of one of 2^52 equal parts of (0, 1), so neither it nor its complement is ever 0.
 WF_INLINE double to_unit_interval(u64 bits) {
   return (static_cast<double>(static_cast<i64>(bits >> 12)) + 0.5) * 0x1p-52;
 }

@@ -4,8 +4,8 @@
 
 namespace warpfrog::solvers {
 
-// sizes: the order. The arguments and the results are packed triangles. Scratch: the inverse of the factor's
-// diagonal. The last result is NaN unless the matrix is positive definite.
+// `sizes` holds the order. The arguments and the results are packed triangles, and the scratch holds the
+// inverse of the factor's diagonal. The last result is NaN unless the matrix is positive definite.
 struct Cholesky {
   template <class T, class Team, class Span>
   static WF_TARGET void forward(const Team& team, const int* sizes, Span arguments, Span results,

@@ -16,8 +16,7 @@ namespace {
 // Inlining a small body lets a solver keep its state in registers.
 constexpr NodeId max_inlined_nodes = 200;
 
-// Calls are split into parts only up to this count. More calls keep most of a warp busy already, and every
-// part would compute the values again.
+// Only this many calls are split into parts. More keep most of a warp busy without repeating any work.
 constexpr int max_calls_in_parts = 16;
 
 std::string body_name(const std::string& prefix, std::size_t index) {

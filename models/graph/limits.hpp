@@ -1,4 +1,4 @@
-// Limits on what a program may ask of the tracer and the interpreter.
+// Limits on what a program may ask of the tracer and the interpreter. docs/limits.md lists them.
 #pragma once
 
 #include <cstddef>

@@ -12,7 +12,7 @@ namespace warpfrog {
 constexpr int max_arity = 8;
 
 struct Primitive {
-  // How a kernel spells it.
+  // How a kernel's source spells the operation.
   enum class Form {
     // `code` names a function of doubles in `warpfrog::math`, which the CPU calls lane by lane. It must
     // return in bounded time whatever its arguments, since both sides of a branch are evaluated.
@@ -26,21 +26,21 @@ struct Primitive {
   std::string_view code;
   Form form = Form::scalar_function;
   std::string_view header = "kernels/math/elementary.hpp";
-  // In multiply-adds, for the cost model and for choosing between storing and recomputing.
+  // The cost in multiply-adds, for the cost model and for choosing between storing and recomputing.
   int cost = 1;
   double (*evaluate)(const double* x) = nullptr;
   // The derivative of `result` by x[i]. It is asked only where x[i] depends on a parameter, and may throw
   // UserError. Null for a function whose derivative is zero.
   Real (*partial)(int i, const Real* x, Real result) = nullptr;
-  // The result is a truth value, which a kernel keeps as a mask.
+  // Whether the result is a truth value, which a kernel keeps as a mask.
   bool gives_mask = false;
   // Bit i is set where operand i is read as a truth value.
   unsigned mask_operands = 0;
-  // Some partial can be exactly zero for an operand that is not finite.
+  // Whether an operand that is not finite can have a partial of exactly zero, as in `select`.
   bool discards = false;
 };
 
-// A known number if all operands are known, and otherwise a node of the current graph.
+// Returns a known number if all operands are known, and otherwise a node of the current graph.
 Real apply(const Primitive& primitive, std::span<const Real> operands);
 
 inline Real apply(const Primitive& primitive, std::initializer_list<Real> operands) {

@@ -17,7 +17,7 @@ class Real {
  public:
   constexpr Real(double literal = 0) : value_(literal) {}  // NOLINT(google-explicit-constructor)
   static constexpr Real data(double value) { return {value, data_tag}; }
-  // Data that remembers which number of the data set it is. Copies keep that, and arithmetic does not.
+  // A datum remembers its `origin`, its index in the data set. Arithmetic drops that, unless a Tape records.
   static constexpr Real datum(double value, int origin) { return {value, first_origin_tag - origin}; }
   static constexpr Real node(NodeId id) { return {0, id}; }
 
@@ -25,7 +25,7 @@ class Real {
   constexpr bool is_literal() const { return id_ == literal_tag; }
   constexpr bool is_literal(double value) const { return is_literal() && value_ == value; }
   constexpr NodeId id() const { return id_; }
-  // Negative if it has none.
+  // The origin is negative for anything but a datum.
   constexpr int origin() const { return first_origin_tag - id_; }
 
   // Throws Untraceable unless the number is known.
@@ -46,7 +46,7 @@ class Real {
   NodeId id_ = literal_tag;
 };
 
-// The same node, or known numbers with the same bits.
+// Whether both are the same node, or known numbers with the same bits.
 bool identical(Real a, Real b);
 
 Real operator-(Real x);
@@ -80,7 +80,8 @@ Real times_or_zero(Real a, Real b);
 // The value of x, with no gradient.
 Real detach(Real x);
 
-// Two ways to one number. A kernel takes all its quick ways if they leave it less work, and else none.
+// Offers two ways to compute one number. A kernel takes all its quick ways if that is less work, or else
+// none.
 Real shortcut(Real plain, Real quick);
 
 Real abs(Real x);
@@ -98,7 +99,7 @@ Real log1p(Real x);
 Real log1p_exp(Real x);
 Real inv_logit(Real x);
 
-// One node each, whatever the length. A long one runs as a loop that a team can share.
+// These make one node whatever the length. A long one runs as a loop that a team can share.
 Real sum(std::span<const Real> terms);
 Real dot(std::span<const Real> a, std::span<const Real> b);
 

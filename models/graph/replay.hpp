@@ -1,5 +1,4 @@
-// A compiled kernel says only that a point failed or printed. The interpreter runs that point again to tell
-// how.
+// A compiled kernel says only that a point failed or printed. The interpreter replays it for the details.
 #pragma once
 
 #include <cmath>
@@ -10,10 +9,10 @@
 
 namespace warpfrog {
 
-// While it lives, it receives what the interpreter on this thread has to say about a point.
+// While a Replay lives, it collects the prints and failures of the interpreter on this thread.
 class Replay {
  public:
-  // It keeps `lines` printed lines at most. Solvers give up after `solver_nodes` operations, since they are
+  // At most `lines` printed lines are kept. Solvers give up after `solver_nodes` operations, since they are
   // hundreds of times slower here than in a kernel.
   explicit Replay(std::size_t lines, double solver_nodes = HUGE_VAL)
       : most_lines(lines), solver_nodes_left(solver_nodes), outer_(std::exchange(innermost_, this)) {}
@@ -21,7 +20,7 @@ class Replay {
   Replay& operator=(const Replay&) = delete;
   ~Replay() { innermost_ = outer_; }
 
-  // Null if there is none.
+  // Returns null if this thread has no Replay.
   static Replay* current() { return innermost_; }
 
   std::size_t most_lines;

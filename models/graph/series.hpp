@@ -7,7 +7,7 @@
 
 namespace warpfrog {
 
-// An entry for each row, in storage that copies and parts share. A single entry serves every row.
+// A Series has an entry for each row, or a single entry for all rows. Copies and parts share its storage.
 template <class Entry>
 class Series {
  public:
@@ -21,7 +21,7 @@ class Series {
     return result;
   }
 
-  // Cut to a single entry if all have the same bits.
+  // Returns the series with a single entry if all its entries have the same bits.
   Series compacted() const {
     return empty() || !same_bits(entries_.subspan(1), entries_.first(entries_.size() - 1)) ? *this
                                                                                            : part(0, 1);

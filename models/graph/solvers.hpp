@@ -15,13 +15,13 @@ struct OdeOptions {
   bool stiff = false;
   double relative_tolerance = 1e-6;
   double absolute_tolerance = 1e-6;
-  // Between two output times.
+  // The limit applies between each two output times.
   double max_steps = 1e6;
 };
 
 using OdeSystem = std::function<std::vector<Real>(Real time, std::span<const Real> state)>;
 
-// The state at each of `times` in turn, which must be in order and after the initial time.
+// Returns the state at each of `times`, which must be in order and after the initial time.
 std::vector<Real> solve_ode(const OdeSystem& system, std::span<const Real> initial_state, Real initial_time,
                             std::span<const Real> times, const OdeOptions& options);
 

@@ -10,10 +10,10 @@ namespace warpfrog {
 struct Support {
   std::string name;
   bool is_integer = false;
-  // As in a simplex or a covariance matrix, whose elements cannot vary one by one.
+  // Whether the elements cannot vary one by one, as in a simplex or a covariance matrix.
   bool is_tied = false;
   std::vector<double> lower = {}, upper = {};
-  // How many unconstrained numbers it has.
+  // The number of unconstrained values that the parameter has.
   int free_size = 0;
 };
 

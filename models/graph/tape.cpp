@@ -3,7 +3,7 @@
 namespace warpfrog {
 namespace {
 
-// About 400 MB in all, which is a dozen operations on each of a million rows.
+// A full tape takes about 400 MB, and holds a dozen operations on each of a million rows.
 constexpr std::size_t max_operands = std::size_t{1} << 24;
 
 }  // namespace

@@ -14,12 +14,12 @@ namespace warpfrog {
 // the entry which says how it was computed. The result stays known, so it can still be a size or an index.
 class Tape {
  public:
-  // The origins of the data itself are below this.
+  // Origins below this are numbers of the data set, and the others are entries of the tape.
   static constexpr int first_entry = 1 << 30;
 
   class Scope {
    public:
-    // Null pauses the recording.
+    // A null tape pauses the recording.
     explicit Scope(Tape* tape) : outer_(std::exchange(current_, tape)) {}
     ~Scope() { current_ = outer_; }
     Scope(const Scope&) = delete;
@@ -34,7 +34,7 @@ class Tape {
     std::span<const Real> operands;
   };
 
-  // `value` as data. Call it for each known result that has an operand with an origin.
+  // Records an operation and returns `value` as data. Call it whenever an operand has an origin.
   static Real result(const Primitive& primitive, std::span<const Real> operands, double value);
 
   int size() const { return static_cast<int>(primitives_.size()); }

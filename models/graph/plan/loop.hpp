@@ -44,7 +44,7 @@ struct Loop {
   // The node of each row. For terms, arrays and compression can make this differ in length from `size`.
   std::vector<NodeId> rows;
 
-  // For cones and terms. Input k of the body is column k.
+  // Only loops of cones and of terms have a body. Its input k is column k.
   Graph body{0};
   std::vector<Column> columns;
   Real result;

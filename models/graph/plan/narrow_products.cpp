@@ -13,11 +13,10 @@ namespace op = operations;
 
 constexpr int fewest_columns = 8;
 constexpr int fewest_rows = 32;
-// Each product has its own copy of the data, which is not worth it for more rows of a column that others
-// read.
+// Each product copies its data. Past this many rows, a column that other nodes also read is not copied.
 constexpr int most_copied_rows = 100'000;
 
-// A sum in the body: a product, plus other nodes.
+// A predictor is a sum in the loop's body: a matrix product, plus other nodes.
 struct Predictor {
   Column product;
   std::vector<Real> others;
@@ -107,7 +106,7 @@ class Separator {
     return !x.is_known() && x.id() < body_.inputs() ? &loop_.columns[x.id()] : nullptr;
   }
 
-  // Adds data times a slot that all rows share, if that is what they are.
+  // Adds a column to `product` if `data` is a column of numbers and `coefficient` a slot that all rows share.
   bool add_column(Real data, Real coefficient, Column& product) const {
     const Column *numbers = column(data), *slots = column(coefficient);
     if (numbers == nullptr || !numbers->is_number() || slots == nullptr || !slots->nodes.is_uniform())

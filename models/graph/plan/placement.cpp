@@ -13,8 +13,8 @@ namespace {
 
 constexpr std::size_t longest_step = 48;
 
-// Nodes that one source expression made in the same way are placed alike, so that the one row that happens
-// not to share a node keeps the shape of the rest.
+// A family is the nodes that one source expression made in the same way. They are placed alike, so that a row
+// that happens not to share a node still has the same shape as the others.
 struct Family {
   Place place = Place::in_cone;
   int shortest = 1 << 30, longest = 0;
@@ -54,7 +54,7 @@ class Placer {
 
   Place& place(NodeId id) { return families_[family_of_[id]].place; }
 
-  // Whether it had none before.
+  // Gives a slot to the node's family, and returns whether it had none before.
   bool give_slot(NodeId id) {
     if (place(id) != Place::in_cone) return false;
     place(id) = Place::slot;
@@ -104,7 +104,7 @@ class Placer {
     }
   }
 
-  // Gives a slot to whatever two cones read, among `nodes`, which descend. Returns the nodes that got one.
+  // Gives a slot to each of `nodes` that two cones read, and returns those. `nodes` must be descending.
   std::vector<NodeId> place_shared(std::span<const NodeId> nodes) {
     constexpr NodeId none = -1, many = -2;
     std::vector<NodeId> placed;
@@ -129,7 +129,7 @@ class Placer {
                : sizes_[x.id()] / static_cast<float>(dag_.uses(x.id()));
   }
 
-  // Returns the size of what is below it.
+  // Updates the size of the node's cone, and returns the part of it that the operands contribute.
   float measure(NodeId id) {
     float below = 0;
     for (const Real x : dag_[id].operands) below += share(x);
@@ -137,7 +137,7 @@ class Placer {
     return below;
   }
 
-  // A known number if it has none in its cone.
+  // Returns the operand with the largest share of the cone, or a known number if none is in the cone.
   Real heaviest_operand(NodeId id) {
     const auto operands = dag_[id].operands;
     const Real heaviest =
@@ -145,7 +145,7 @@ class Placer {
     return share(heaviest) > 0 ? heaviest : 0;
   }
 
-  // The nodes of one step, if the way down the heaviest operands repeats itself.
+  // Follows the heaviest operands down. If they repeat as a recurrence, returns the nodes of one step.
   std::vector<NodeId> find_step(NodeId id) {
     std::vector<NodeId> step;
     for (Real x = heaviest_operand(id); !x.is_known() && step.size() < longest_step;
@@ -156,7 +156,7 @@ class Placer {
     return {};
   }
 
-  // The top of its cone, in descending order.
+  // Returns the last nodes of the node's cone, in descending order.
   std::vector<NodeId> top_of_cone(NodeId id) {
     std::vector<NodeId> top;
     for (std::set<NodeId> open{id}; !open.empty() && std::ssize(top) < 4 * max_cone_;) {
@@ -168,7 +168,7 @@ class Placer {
     return top;
   }
 
-  // A cut in the middle of a step would need slots for all else that crosses it. This looks for the fewest.
+  // Cuts a recurrence at the node of `step` that needs the fewest slots for the values that cross the cut.
   void cut_recurrence(NodeId id, const std::vector<NodeId>& step) {
     const std::vector<NodeId> top = top_of_cone(id);
     const auto slots_after = [&](NodeId cut) {
@@ -203,7 +203,7 @@ class Placer {
   int max_cone_;
   std::vector<int> family_of_;
   std::vector<Family> families_;
-  // By node: the cone that reads it, and the size of its own cone, of which each reader bears a share.
+  // For each node: the cone that reads it, and the size of its own cone, which its readers share.
   std::vector<NodeId> owners_;
   std::vector<float> sizes_;
 };

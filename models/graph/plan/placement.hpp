@@ -14,13 +14,13 @@ constexpr int max_unrolled_sum = 32;
 
 enum class Place : std::uint8_t {
   in_cone,
-  // The root of a cone, a block or one of its results, or an input.
+  // The node is the root of a cone, a block or one of its results, or an input.
   slot,
-  // A long sum, in a slot, whose operands all have slots.
+  // The node is a long sum. It has a slot, and so do all its operands.
   reduction,
 };
 
-// No cone has much more than `max_cone` nodes.
+// Returns the place of each node, such that no cone has much more than `max_cone` nodes.
 std::vector<Place> place_nodes(const Dag& dag, int max_cone);
 
 }  // namespace warpfrog::plan

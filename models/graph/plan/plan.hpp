@@ -10,15 +10,15 @@
 namespace warpfrog::plan {
 
 struct Plan {
-  // It refers to `graph`, which must outlive it. Only the first `continuous` inputs have derivatives.
+  // `graph` must outlive the plan. Only the first `continuous` inputs have derivatives.
   Plan(const Graph& graph, int continuous);
 
   Dag dag;
   std::vector<Loop> loops;
   std::vector<Stage> stages;
 
-  // By node: whether it has a derivative by some input and the log density has one by it, and whether its
-  // adjoint arrives whichever way the branches go.
+  // For each node: whether it lies on a differentiable path from an input to the log density, and whether it
+  // receives its adjoint whichever way the branches go.
   std::vector<bool> needs_adjoint, always_counts;
 };
 

@@ -10,7 +10,7 @@
 namespace warpfrog::plan {
 namespace {
 
-// The row that writes a node's slot.
+// Returns the node whose row writes this node's slot: the block for a block's result, or else itself.
 NodeId row_node(const Dag& dag, NodeId id) {
   return dag[id].primitive == &operations::block_result ? dag[id].operands[0].id() : id;
 }

@@ -19,10 +19,10 @@ struct Stage {
   bool recurrent = false;
 };
 
-// The loop that writes each node's slot, or -1.
+// Returns the loop that writes each node's slot, or -1 if none does.
 std::vector<int> find_writers(const Dag& dag, const std::vector<Loop>& loops);
 
-// Reorders the rows of recurrent loops. Terms come last.
+// Returns the stages in order, with the terms last. It also reorders the rows of recurrent loops.
 std::vector<Stage> schedule(const Dag& dag, std::vector<Loop>& loops);
 
 }  // namespace warpfrog::plan

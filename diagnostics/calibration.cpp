@@ -8,16 +8,17 @@
 namespace warpfrog::diagnostics {
 namespace {
 
-// For each kind of test, over all variables. It is well below the 2% allowed to the whole verdict, because
-// autocorrelation times are estimates and the means of short chains have heavier tails than a normal.
+// The chance of a false alarm from each kind of test, over all variables. It is well below the 2% allowed to
+// the whole verdict, because autocorrelation times are estimates and the means of short chains have heavier
+// tails than a normal.
 constexpr double false_alarm_rate = 1e-3;
 
-constexpr double harmless_variance = 0.02;  // between chains, over that within: the customary R-hat of 1.01
+constexpr double harmless_variance = 0.02;  // between-chain over within-chain variance: an R-hat of 1.01
 constexpr double harmless_offset = 0.5;
 constexpr double harmless_drift = 0.03;
 
-// Healthy NUTS chains now and then linger in a tail, for about three draws at 2.5 sd, which short chains
-// feel.
+// Healthy NUTS chains sometimes linger in a tail for about three draws at 2.5 sd, which shifts the mean of a
+// short chain.
 constexpr double harmless_excursion = 7.5;
 
 // The quantile of chi-squared over its degrees of freedom, by Wilson and Hilferty's cube.
@@ -36,7 +37,7 @@ Calibration::Calibration(std::size_t variables, std::size_t chains, std::size_t 
   drift_sigmas_ = -math::normal_quantile(rate / 2);
 }
 
-// An antithetic chain gets no credit: a time near zero is too noisy to divide by.
+// An autocorrelation time below 1, as of an antithetic chain, counts as 1: near zero it is too noisy.
 double Calibration::variance_of_half_mean(const Agreement& agreement) const {
   return std::fmax(agreement.autocorrelation_time, 1) / half_length_;
 }

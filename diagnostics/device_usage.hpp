@@ -1,4 +1,4 @@
-// What summaries and LOO on a GPU take of its memory and its bus.
+// Reports how much memory and copying the summaries and LOO need on a GPU.
 #pragma once
 
 #include <cstddef>
@@ -11,10 +11,10 @@ struct SummaryTraffic {
   std::size_t allocations = 0;
 };
 
-// The totals of this process so far.
+// Returns the totals of this process so far.
 SummaryTraffic summary_traffic();
 
-// While anyone holds the result, a call leaves its scratch memory on the card for the next one.
+// While the returned handle lives, each call leaves its scratch memory on the GPU for the next one.
 std::shared_ptr<void> keep_summary_scratch();
 
 // How much scratch memory a summary needs, where each variable has `draws` draws in all chains together.

@@ -10,7 +10,7 @@
 
 namespace warpfrog::diagnostics {
 
-// A fault comes with the factor by which the run should grow. This one says that more draws cannot mend it.
+// Each failure gives the factor by which the run should grow. `never` says that more draws cannot mend it.
 inline constexpr double never = HUGE_VAL;
 
 // One variable's failure of one test.
@@ -21,19 +21,19 @@ struct Finding {
   double growth = 0;
 };
 
-// "a (detail), b (detail), c (detail) and 5 more", worst first.
+// Lists the findings, worst first, as "a (detail), b (detail), c (detail) and 5 more".
 std::string list_worst(std::vector<Finding> findings);
 
 class Findings {
  public:
   void warn(std::string warning) { verdict_.warnings.push_back(std::move(warning)); }
 
-  // A growth of 0 leaves the length of the run to its other faults.
+  // Fails the run. A `growth` of 0 leaves it to other failures to say how many draws are needed.
   void fail(std::string warning, double growth);
 
   bool has_failed() const { return !verdict_.converged; }
 
-  // For a run with so many draws in each chain.
+  // Returns the verdict for a run that has `draws` draws in each chain.
   Verdict conclude(std::size_t draws) &&;
 
  private:

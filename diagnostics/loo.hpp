@@ -11,14 +11,14 @@
 
 namespace warpfrog {
 
-// All is undefined for an observation whose log-likelihood is NaN or infinite at some draw.
+// Every field is undefined for an observation whose log-likelihood is NaN or infinite at some draw.
 struct ObservationLoo {
   double elpd_loo = undefined;
   double p_loo = undefined;
   double mcse = undefined;
   double elpd_waic = undefined;
   double p_waic = undefined;
-  // Infinite where the tail cannot be fitted. Undefined where it is flat, so that nothing is to be feared.
+  // k is infinite if the tail cannot be fitted, and undefined if the tail is flat, which is harmless.
   double pareto_k = undefined;
   double r_eff = undefined;
   double ess = undefined;  // of the importance sample
@@ -30,7 +30,7 @@ struct ObservationLoo {
 // A view's variables are observations, so a caller can pass any number of them at a time.
 struct LooDraws {
   DrawsView log_likelihood;
-  // Both empty, or a new value for each observation and draw, and each observed value in host memory.
+  // The PIT needs a prediction for each observation and draw, and the observed values in host memory.
   DrawsView predictive;
   const double* observed = nullptr;
 
@@ -48,7 +48,7 @@ struct Estimate {
   double se = undefined;
 };
 
-// The sum over observations, with the standard error of taking them for a sample.
+// Returns the sum over observations, and its standard error if they are taken as a random sample.
 Estimate total_of(std::span<const double> pointwise);
 
 std::vector<double> column_of(std::span<const ObservationLoo> observations, double ObservationLoo::*member);
@@ -61,7 +61,7 @@ struct LooTotals {
   double mcse = undefined;  // of `elpd_loo`; undefined if any k is above the threshold
   double k_threshold = undefined;
   std::array<std::size_t, 3> k_counts{};  // up to the threshold, from there to 1, and above 1
-  double least_good_ess = undefined;      // among the first of those
+  double least_good_ess = undefined;      // the least ESS among those up to the threshold
   std::size_t p_waic_above = 0;           // observations beyond `p_waic_limit`
 
   std::size_t k_above() const { return k_counts[1] + k_counts[2]; }
@@ -69,11 +69,11 @@ struct LooTotals {
 
 inline constexpr double p_waic_limit = 0.4;
 
-// `draws` counts those of all chains.
+// `draws` is the number of draws in all chains together.
 LooTotals loo_totals(std::span<const ObservationLoo> observations, std::size_t draws);
 
-// The probability integral transform of each observation under its leave-one-out predictive distribution.
-// Ties are broken at random, with a fixed seed, so that it is uniform for a right model of counts too.
+// Returns each observation's probability integral transform under its leave-one-out predictive distribution.
+// Ties are broken at random, with a fixed seed, so that a correct model of counts gives uniform values too.
 std::vector<double> loo_pit(std::span<const ObservationLoo> observations);
 
 }  // namespace warpfrog

@@ -6,8 +6,8 @@
 namespace warpfrog {
 
 std::vector<ValueProbability> value_probabilities(std::span<const double> draws) {
-  // Labels are small, and are counted in place. Neighbouring draws use separate tallies so as not to wait on
-  // each other.
+  // Small values are counted in an array. Neighbouring draws use separate tallies, so that one increment need
+  // not wait for the last.
   constexpr int small = 64, ways = 4;
   std::array<std::array<std::size_t, ways>, small> tallies{};
   std::map<std::int64_t, std::size_t> counts;

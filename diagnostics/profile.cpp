@@ -11,7 +11,7 @@
 namespace warpfrog {
 namespace {
 
-// Indexed [chain][draw].
+// Returns one variable's draws, indexed [chain][draw].
 std::vector<double> values_of(const DrawsView& view) {
   std::vector<double> values;
   values.reserve(view.chains * view.draws);
@@ -36,7 +36,7 @@ struct Sorted {
   }
 };
 
-// Gives the sum of squares that remains. A constant becomes exactly zero.
+// Subtracts the mean, and returns the sum of squares that remains. A constant becomes exactly zero.
 double centre(std::span<double> values) {
   const double first = values[0];
   for (double& value : values) value -= first;
@@ -65,7 +65,7 @@ std::vector<double> autocorrelations(const DrawsView& variable, std::size_t last
   return means;
 }
 
-// Ranks keep an indicator two-valued, so its bulk ESS is its plain one.
+// An indicator still has two values after rank normalisation, so its bulk ESS equals its plain ESS.
 std::vector<double> quantile_ess(const DrawsView& variable, std::span<const double> probabilities) {
   const std::vector<double> values = values_of(variable);
   const Sorted sorted(values);

@@ -10,24 +10,24 @@
 
 namespace warpfrog {
 
-// At lags from 0 to `last_lag`, or as far as the chains go: the mean of each moving chain's own.
+// Returns the autocorrelations up to `last_lag` or the chains' length, averaged over the chains that move.
 std::vector<double> autocorrelations(const DrawsView& variable, std::size_t last_lag);
 
-// As `ess_quantile` in R's posterior.
+// Returns the ESS of each quantile, as `ess_quantile` does in R's posterior.
 std::vector<double> quantile_ess(const DrawsView& variable, std::span<const double> probabilities);
 
-// Of the first `draws` of each chain.
+// The bulk and tail ESS of the first `draws` draws of each chain.
 struct EssSoFar {
   std::size_t draws;
   double bulk;
   double tail;
 };
 
-// At up to `steps` evenly spaced lengths. It should grow in proportion to them.
+// Returns the ESS at up to `steps` evenly spaced lengths. In a healthy run it grows in proportion.
 std::vector<EssSoFar> ess_growth(const DrawsView& variable, std::size_t steps);
 
-// Indexed [chain][bin], of ranks among the draws of all chains. Equal draws share their ranks evenly, so a
-// well-mixed discrete variable has flat histograms too.
+// Returns histograms, indexed [chain][bin], of ranks among the draws of all chains. Equal draws share their
+// ranks evenly, so a well-mixed discrete variable has flat histograms too.
 std::vector<std::vector<double>> rank_histograms(const DrawsView& variable, std::size_t bins);
 
 struct KernelDensity {
@@ -36,8 +36,8 @@ struct KernelDensity {
   std::vector<double> density;
 };
 
-// A Gaussian kernel with Silverman's bandwidth, reflected at the extreme draws, which may mark bounds. The
-// points reach as far as the draws, but not into the far end of a heavy tail.
+// Estimates the density with a Gaussian kernel and Silverman's bandwidth, reflected at the extreme draws,
+// which may mark bounds. The points span the draws, except for the far end of a heavy tail.
 KernelDensity kernel_density(const DrawsView& variable, std::size_t points);
 
 }  // namespace warpfrog

@@ -7,7 +7,7 @@
 
 namespace warpfrog::diagnostics {
 
-// Type 7 of Hyndman and Fan (1996), as in R.
+// A sample quantile of type 7 in Hyndman and Fan (1996), which is R's default.
 class Quantile {
  public:
   Quantile(double probability, std::size_t size) {

@@ -11,11 +11,11 @@ namespace warpfrog {
 namespace diagnostics {
 namespace {
 
-// A slow chain meets the region where it diverges seldom, so its draws flatter the rate.
+// Divergences are also limited per ESS, since a slow chain seldom reaches the region where it diverges.
 constexpr double tolerable_divergences_per_draw = 1e-3;
 constexpr double tolerable_divergences_per_ess = 1e-2;
 
-// The stable step has a margin, and is measured with some error.
+// A step may exceed the measured stable step by this factor, since that has a margin and some error.
 constexpr double tolerable_step_excess = 1.45;
 
 // The mass of a stiff tail is known only roughly, and a few draws may be missing by chance.
@@ -29,7 +29,7 @@ double tolerable_divergences(double draws, double ess) {
 
 double total_draws(const RunEvidence& run) { return static_cast<double>(run.chains * run.draws); }
 
-// The non-centred form is advised only for a parameter that does not have it.
+// The non-centred form is advised only for parameters that are written in the centred form.
 std::string reparameterising_advice(const RunEvidence& run) {
   if (!run.program) return "Reparameterise the model, or give its scales tighter priors.";
   if (run.program->centred.empty())
@@ -79,7 +79,7 @@ void judge_divergences(const RunEvidence& run, double ess, Findings& findings) {
   }
 }
 
-// Among many short chains, a few are low by chance.
+// Among many short chains a few have a low E-BFMI by chance, so a run fails only if a quarter do.
 void judge_energy(const RunEvidence& run, Findings& findings) {
   const std::size_t low = std::ranges::count_if(run.e_bfmi, [](double x) { return x < low_e_bfmi; });
   if (low == 0 || 4 * low < run.e_bfmi.size()) return;
@@ -90,7 +90,7 @@ void judge_energy(const RunEvidence& run, Findings& findings) {
       0);
 }
 
-// This costs time, and the ESS shows whether it costs more.
+// Reaching the maximum depth only warns: it costs time, and the ESS shows any harm beyond that.
 void judge_depth(const RunEvidence& run, Findings& findings) {
   const double rate = static_cast<double>(run.max_depth_hits) / total_draws(run);
   if (rate <= notable_depth_rate) return;
@@ -116,7 +116,7 @@ std::string smaller_step_advice(const RunEvidence& run) {
 
 }  // namespace diagnostics
 
-// The count is allowed its Poisson noise.
+// The limit allows for the Poisson noise of the count.
 bool are_too_many_divergences(std::size_t count, double draws, double ess) {
   const double tolerable = diagnostics::tolerable_divergences(draws, ess);
   return static_cast<double>(count) > tolerable + 2 * std::sqrt(tolerable) + 1;

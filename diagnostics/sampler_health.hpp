@@ -10,7 +10,7 @@ namespace warpfrog::diagnostics {
 // `ess` is the smallest among the parameters.
 void judge_sampler(const RunEvidence& run, double ess, Findings& findings);
 
-// How this run's user can get a smaller step, as the start of a sentence or the rest of one: "raise ...".
+// Returns advice on how to get a smaller step in this run, as a phrase such as "raise ...".
 std::string smaller_step_advice(const RunEvidence& run);
 
 }  // namespace warpfrog::diagnostics

@@ -19,13 +19,12 @@ class SplitChains {
   double rhat() const;
   double ess() const;
 
-  // For chains that depend on each other. `means` is of their average at each draw, whose autocovariances
-  // hold every covariance between two of them (Goodman and Weare 2010, section 3).
+  // Caps the ESS of chains that depend on each other. `means` describes their average at each draw, whose
+  // autocovariances hold every covariance between two of them (Goodman and Weare 2010, section 3).
   void limit_ess(const SplitChains& means);
 
-  // The variance of a half-chain's mean that its own autocorrelation explains, over that of as many
-  // independent draws. Unlike the ESS, it makes no use of the variance between chains, so the two can be
-  // compared.
+  // Returns the autocorrelation time as estimated from inside the half-chains alone. Unlike the ESS, it makes
+  // no use of the variance between chains, so the two can be compared.
   double within_autocorrelation_time() const;
 
  private:

@@ -14,7 +14,7 @@
 namespace warpfrog {
 namespace {
 
-constexpr std::size_t max_draws = (std::size_t{1} << 31) - 1;  // of one variable: sorts count in 32 bits
+constexpr std::size_t max_draws = (std::size_t{1} << 31) - 1;  // per variable, since sorts count in 32 bits
 
 // A CPU core is fastest with one variable in its cache, but a GPU needs millions of draws to be busy.
 std::size_t variables_in_batch(std::size_t draws) {
@@ -39,8 +39,8 @@ std::size_t diagnostics::device_batch_size(const DrawsView& draws) {
 }
 
 std::size_t summary_scratch_bytes(std::size_t variables, std::size_t draws) {
-  // The draws, their sorted and transformed copies, two orders, the sort's pairs, and the sums of short
-  // chains.
+  // This covers the draws, their sorted and transformed copies, two orders, the sort's pairs, and the sums of
+  // short chains.
   constexpr std::size_t bytes_for_each_draw = 56;
   const std::size_t normal_scores = 2 * draws * sizeof(double);
   return bytes_for_each_draw * std::min(variables, variables_in_batch(draws)) * draws + normal_scores;

@@ -12,7 +12,7 @@ inline constexpr double undefined = std::numeric_limits<double>::quiet_NaN();
 
 enum class Memory { host, device };  // `device` belongs to the calling thread's current CUDA context
 
-// Does not own its numbers. Strides count doubles.
+// A view of draws that it does not own. Strides count doubles.
 struct DrawsView {
   const double* data = nullptr;
   Memory memory = Memory::host;
@@ -22,11 +22,11 @@ struct DrawsView {
   std::size_t variable_stride = 0;
   std::size_t chain_stride = 0;
   std::size_t draw_stride = 0;
-  // Where this is not 0, each run of so many chains is an ensemble whose members depend on each other. An ESS
+  // If this is not 0, each group of this many consecutive chains is an ensemble of dependent walkers. An ESS
   // is then at most the one that the ensembles' means imply.
   std::size_t walkers = 0;
 
-  // A dense array indexed [variable][chain][draw].
+  // Views a dense array indexed [variable][chain][draw].
   static DrawsView dense(const double* data, std::size_t variables, std::size_t chains, std::size_t draws,
                          Memory memory = Memory::host) {
     return {data, memory, variables, chains, draws, chains * draws, draws, 1};
@@ -38,7 +38,7 @@ struct DrawsView {
     return view;
   }
 
-  // Up to `count` variables, from `first` on.
+  // Returns a view of up to `count` variables, from `first` on.
   DrawsView slice(std::size_t first, std::size_t count) const {
     DrawsView part = *this;
     part.data += first * variable_stride;
@@ -66,7 +66,7 @@ struct Agreement {
 struct Mixing {
   Agreement location;             // of the rank-normalised draws
   Agreement scale;                // of their distances from the median, rank-normalised too
-  std::size_t frozen_chains = 0;  // that hold one value throughout
+  std::size_t frozen_chains = 0;  // how many chains hold one value throughout
   bool discrete = false;          // every draw is an integer
 };
 

@@ -19,15 +19,15 @@ using diagnostics::Calibration, diagnostics::Finding, diagnostics::Findings, dia
 
 constexpr std::size_t min_draws = 20;  // shorter chains cannot show their own autocorrelation
 
-// Whatever chance explains, chains with a larger R-hat are too short to show that each has mixed. The log
-// density mixes slowly in many dimensions, a rare label's R-hat is erratic, and derived quantities may be
-// very many, so those get the looser cap.
+// Even if chance explains it, an R-hat above the cap means that the chains are too short to show that each
+// has mixed. The log density mixes slowly in many dimensions, a rare label's R-hat is erratic, and derived
+// quantities may be very many, so those get the looser cap.
 constexpr double rhat_cap = 1.05;
 constexpr double loose_rhat_cap = 1.1;
 
 constexpr double notable_derived_rhat = 1.03;
 
-// In standard deviations. A chain whose mean is this far out hardly overlaps with the others.
+// A chain whose mean is this many standard deviations out hardly overlaps with the others.
 constexpr double far_offset = 2;
 
 // No parameter of a proper posterior is this large in practice.
@@ -60,8 +60,8 @@ class Judge {
     if (!is_constant(summary)) examine_chains("the log density", summary, loose_rhat_cap);
   }
 
-  // It may be infinite, hold one value for long, or be a constant but for rounding, and none of that is a
-  // fault. Its means may be far from normal, so it is tested only where the chains differ by much.
+  // A derived quantity may be infinite, hold one value for long, or vary only by rounding, and none of that
+  // is a fault. Its means may be far from normal, so it is tested only if the chains differ by much.
   void examine_derived(std::string_view name, const Summary& summary) {
     const Mixing& mixing = summary.mixing;
     if (summary.sd <= 1e-13 * std::abs(summary.mean)) return;
@@ -76,7 +76,7 @@ class Judge {
 
   double smallest_ess() const { return smallest_ess_; }
 
-  // Each problem is said once, with the variables that show it.
+  // Reports each problem once, with the variables that show it.
   void report(Findings& findings) const {
     const auto say = [&](const std::vector<Finding>& found, fmt::format_string<std::string> problem,
                          std::string_view advice, std::string_view advice_if_hopeless = "") {
@@ -192,7 +192,7 @@ class Judge {
   double smallest_ess_ = HUGE_VAL;
 };
 
-// These faults fail the run by the other tests too. This one names their likely cause.
+// Warns of improper priors as a likely cause. It fails no run, since the other tests already do.
 void report_improper(std::span<const NamedSummary> variables, const RunEvidence& run, Findings& findings) {
   if (!run.program) return;
   std::vector<Finding> drifting;

@@ -17,7 +17,7 @@ struct NamedSummary {
   Summary summary;
 };
 
-// What the program says of its parameters, by their names. It shapes the advice, and never the verdict.
+// What the program says about its parameters. It affects the advice, but never whether a run converged.
 struct ProgramTraits {
   std::vector<std::string> improper;  // those with no proper prior
   std::vector<std::string> centred;   // those whose prior has a scale that depends on other parameters
@@ -32,12 +32,11 @@ struct RunEvidence {
   std::size_t divergences = 0;
   std::size_t max_depth_hits = 0;
   std::vector<double> e_bfmi;      // for each chain, or empty
-  bool has_only_integers = false;  // as parameters
-  bool has_walkers = false;        // which have no acceptance rate to raise
-  // The step of the draws, over the largest that is stable in nearly all of the posterior. Empty if that was
-  // not measured.
+  bool has_only_integers = false;  // whether all parameters are integers
+  bool has_walkers = false;        // whether chains are walkers, which have no acceptance rate to raise
+  // The step size used, over the largest that is stable in nearly all of the posterior, if that was measured.
   std::optional<double> step_excess;
-  // The draws in a stiff tail of the posterior, and how many its mass calls for. That of the worst such tail.
+  // The number of draws in the least visited stiff tail of the posterior, and the number its mass implies.
   double stiff_draws = 0;
   double expected_stiff_draws = 0;
   bool has_fixed_step = false;
@@ -57,12 +56,12 @@ struct Verdict {
 // The chains must agree about every variable. Only parameters must reach the target ESS.
 Verdict judge(std::span<const NamedSummary> variables, const RunEvidence& run);
 
-// Whether `count` divergences fail a run with so many draws in all, and that smallest ESS, even though its
-// step is stable.
+// Whether `count` divergences fail a run even though its step is stable. `draws` counts all chains, and `ess`
+// is the smallest ESS.
 bool are_too_many_divergences(std::size_t count, double draws, double ess);
 
-// The share of the posterior in which the step of a run with this ESS may be unstable. Even four sd out, so
-// little moves a mean by only an eighth of its Monte Carlo error.
+// Returns the share of the posterior in which the step of a run with this ESS may be unstable. Even at four
+// sd out, that much mass moves a mean by only an eighth of its Monte Carlo error.
 double tolerable_unstable_mass(double ess);
 
 // The energy Bayesian fraction of missing information of each chain, from one variable in host memory.

@@ -11,7 +11,7 @@ namespace {
 using Eigen::MatrixXd;
 using Eigen::VectorXd;
 
-// A row for each observation, less its best score.
+// Returns a matrix [observation][model] of scores, minus each observation's best score.
 MatrixXd relative_scores(const PointwiseScores& elpd) {
   MatrixXd scores(elpd[0].size(), elpd.size());
   for (Eigen::Index model = 0; model < scores.cols(); ++model) {
@@ -30,8 +30,8 @@ std::vector<double> normalized(const VectorXd& weights) {
   return {shares.begin(), shares.end()};
 }
 
-// A Newton step up mean(log(densities w)) - sum(w) + barrier sum(log w), in relative changes of w. Without
-// the barrier the maximum has sum(w) = 1 by itself. Gives the gain that the full step promised.
+// Takes a Newton step up mean(log(densities w)) - sum(w) + barrier sum(log w), in relative changes of w.
+// Without the barrier the maximum has sum(w) = 1 by itself. Returns the gain that the full step promised.
 double climb(const MatrixXd& densities, double barrier, VectorXd& weights) {
   const auto count = static_cast<double>(densities.rows());
   const VectorXd mixture = densities * weights;
@@ -54,7 +54,7 @@ double climb(const MatrixXd& densities, double barrier, VectorXd& weights) {
 
 }  // namespace
 
-// An interior-point method, since the usual fixed-point iteration crawls where models are alike.
+// This is an interior-point method, since the usual fixed-point iteration is slow for similar models.
 std::vector<double> stacking_weights(const PointwiseScores& elpd) {
   constexpr int most_steps = 50;
   const MatrixXd densities = relative_scores(elpd).array().exp();

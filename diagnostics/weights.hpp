@@ -8,13 +8,13 @@ namespace warpfrog {
 // Indexed [model][observation].
 using PointwiseScores = std::vector<std::vector<double>>;
 
-// The mixture with the best log score. Models that predict alike share a weight equally.
+// Returns the weights of the mixture with the best log score. Models that predict alike share equally.
 std::vector<double> stacking_weights(const PointwiseScores& elpd);
 
-// In proportion to exp(elpd).
+// Returns weights in proportion to exp(elpd).
 std::vector<double> pseudo_bma_weights(const PointwiseScores& elpd);
 
-// The mean of those over a Bayesian bootstrap of the observations, with a fixed seed.
+// Returns the mean pseudo-BMA weights over a Bayesian bootstrap of the observations, with a fixed seed.
 std::vector<double> bootstrapped_pseudo_bma_weights(const PointwiseScores& elpd);
 
 }  // namespace warpfrog

@@ -33,7 +33,7 @@ struct Shape {
   }
 };
 
-// Where one variable's draws lie.
+// The range, quantiles and standardisation of one variable's draws.
 struct Landmarks {
   double min;
   double q5;
@@ -57,7 +57,7 @@ struct Batch {
   Index walkers = 0;
   std::unique_ptr<Batch> ensembles;  // has one chain for each ensemble of walkers
 
-  // In the system's memory, with one segment for each variable.
+  // These vectors are in the system's memory, with one segment for each variable.
   Vector<double> values;  // NaNs are replaced, so that they cannot upset a sort
   Vector<double> sorted;
   Vector<double> series;
@@ -69,10 +69,9 @@ struct Batch {
   Vector<u32> unfinished;
   Vector<Least> least;
   Vector<Landmarks> landmarks;
-  Vector<double> spectrum;  // of one variable
+  Vector<double> spectrum;  // scratch for the Fourier transform of one variable
   Vector<double> twiddles;
 
-  // On the host.
   struct {
     std::vector<double> nan_counts;
     std::vector<double> sums;
@@ -97,7 +96,7 @@ const std::vector<T>& download(const Vector& from, Index size, std::vector<T>& t
   return to;
 }
 
-// The sum over each segment, on the host. The next call overwrites it.
+// Returns the sum over each segment, on the host. The next call overwrites the result.
 template <class System, class F>
 const std::vector<double>& sums(Batch<System>& batch, Index segments, Index length, F term) {
   batch.system.sum(segments, length, term, scratch(batch.sums, segments));

@@ -45,8 +45,8 @@ void fourier_transform(Batch<System>& batch, double* data, Index length, Index c
   }
 }
 
-// For each lag, the products of one centred series, summed over draws and half-chains. A chain's halves serve
-// as real and imaginary parts: the real part of that sequence's autocovariance is the sum of theirs.
+// Returns, for each lag, the products of one centred series summed over draws and half-chains. A chain's
+// halves serve as real and imaginary parts: the real part of that autocovariance is the sum of theirs.
 template <class System>
 const std::vector<double>& all_lagged_products(Batch<System>& batch, const double* series) {
   const Shape shape = batch.shape;

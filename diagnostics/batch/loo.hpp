@@ -12,11 +12,11 @@
 
 namespace warpfrog::diagnostics {
 
-// What makes an observation's weights, and their products with the likelihood, add up to 1.
+// The factors that make an observation's weights, and their products with the likelihood, add up to 1.
 struct Normalizers {
   double weight;
   double product;
-  double untouched_product;  // of a draw outside the tail, where it is the same for all
+  double untouched_product;  // the normalised product of every draw outside the tail
 };
 
 // `Batch::values` are log-likelihoods, and `Batch::series` become weights.
@@ -27,7 +27,7 @@ struct LooBatch : Batch<System> {
 
   Tails<System> tails;
   Vector<double> peaks;
-  Vector<double> log_gains;  // what smoothing does to each weight of the tail
+  Vector<double> log_gains;  // the log of the factor by which smoothing changes each tail weight
   Vector<Normalizers> normalizers;
   Vector<double> predictive;
   Vector<double> observed;
@@ -36,7 +36,7 @@ struct LooBatch : Batch<System> {
   std::vector<Normalizers> host_normalizers;
 };
 
-// Moments about the highest draw lose no more digits than the number of draws has.
+// Moments are taken about the largest draw, which loses no more digits than the number of draws has.
 template <class System>
 void find_p_waic(LooBatch<System>& batch, ObservationLoo* out) {
   const Index size = batch.shape.size();
@@ -53,7 +53,7 @@ void find_p_waic(LooBatch<System>& batch, ObservationLoo* out) {
     out[v].p_waic = (squares[v] - drops[v] * drops[v] / count) / (count - 1);
 }
 
-// From the likelihoods: their mean, and their relative efficiency.
+// Finds the log of each observation's mean likelihood, and the likelihood's relative efficiency.
 template <class System>
 void find_log_scores_and_r_eff(LooBatch<System>& batch, ObservationLoo* out) {
   const Index size = batch.shape.size();
@@ -110,7 +110,7 @@ void find_smoothed_weights(LooBatch<System>& batch) {
   });
 }
 
-// A raw weight times its likelihood is the least likelihood, whatever the draw. So only the tail needs a sum.
+// A raw weight times its likelihood equals the least likelihood at every draw, so only the tail is summed.
 template <class System>
 void find_elpd_loo(LooBatch<System>& batch, ObservationLoo* out) {
   const Index size = batch.shape.size();
@@ -179,7 +179,7 @@ void find_pit(LooBatch<System>& batch, const LooDraws& draws, ObservationLoo* ou
   const double* const predictive = arrange(batch, draws.predictive, batch.predictive);
   const double* const observed =
       upload(std::vector<double>(draws.observed, draws.observed + batch.variables), batch.observed);
-  // Two segments for each observation. A draw that failed leaves both undefined.
+  // Each observation has two segments: the mass below it and equal to it. A NaN draw makes both NaN.
   const std::vector<double>& masses = sums(batch, 2 * batch.variables, size, [=] WF_TARGET(Index k, Index i) {
     const double excess = predictive[k / 2 * size + i] - observed[k / 2];
     const double weight = weights[k / 2 * size + i];
@@ -191,7 +191,7 @@ void find_pit(LooBatch<System>& batch, const LooDraws& draws, ObservationLoo* ou
   }
 }
 
-// The views are in the system's memory.
+// The views in `draws` must be in the system's memory.
 template <class System>
 void cross_validate(LooBatch<System>& batch, const LooDraws& draws, ObservationLoo* out) {
   load(batch, draws.log_likelihood);

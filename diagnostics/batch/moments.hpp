@@ -19,7 +19,7 @@ const std::vector<double>& sum_draws(Batch<System>& batch, F f) {
               [=] WF_TARGET(Index v, Index i) { return f(values[v * size + i], landmarks[v]); });
 }
 
-// Also moves the landmarks' centre from the median to the mean.
+// Finds the mean and sd, and moves the landmarks' centre from the median to the mean.
 template <class System>
 void find_mean_and_sd(Batch<System>& batch, Summary* out) {
   const auto size = static_cast<double>(batch.shape.size());
@@ -36,7 +36,7 @@ void find_mean_and_sd(Batch<System>& batch, Summary* out) {
     out[v].sd = std::sqrt(squares[v] / (size - 1)) / landmarks[v].scale;
 }
 
-// Margossian et al. (2024), from the decomposition of the sum of squares about the mean.
+// Finds nested R-hat (Margossian et al. 2024) by decomposing the sum of squares about the mean.
 template <class System>
 void find_nested_rhat(Batch<System>& batch, Index superchains, Summary* out) {
   const Shape shape = batch.shape;

@@ -1,4 +1,4 @@
-// What follows from sorting: quantiles, the HDI and rank normalisation.
+// Statistics that need sorted draws: quantiles, the HDI and rank normalisation.
 #pragma once
 
 #include <thrust/binary_search.h>
@@ -19,7 +19,7 @@ void sort(Batch<System>& batch, const double* keys, Index length) {
   batch.system.sort(batch.variables, length, keys, scratch(batch.sorted, total), scratch(batch.order, total));
 }
 
-// From `length` sorted draws of each variable. The centre is the median.
+// Finds the landmarks from `length` sorted draws of each variable, with the median as the centre.
 template <class System>
 void find_landmarks(Batch<System>& batch, Index length) {
   const double* const all_sorted = raw(batch.sorted);
@@ -40,7 +40,7 @@ void find_landmarks(Batch<System>& batch, Index length) {
   download(batch.landmarks, batch.variables, batch.host.landmarks);
 }
 
-// The first of the narrowest intervals that span floor(mass * size) steps between sorted draws.
+// The HDI is the first of the narrowest intervals that span floor(mass * size) steps between sorted draws.
 template <class System>
 void find_hdi(Batch<System>& batch, double mass, Summary* out) {
   const Index size = batch.shape.size();

@@ -19,7 +19,7 @@ struct Tail {
   double sigma = 0;
   double cutoff_weight = 0;
 
-  // Too few draws leave no tail.
+  // Sizes the tail for this many draws. It is empty if there are too few.
   static Tail for_draws(Index draws, double r_eff) {
     const auto size = static_cast<double>(draws);
     const double length = std::ceil(std::fmin(0.2 * size, 3 * std::sqrt(size / r_eff)));
@@ -27,7 +27,7 @@ struct Tail {
     return {static_cast<Index>(length), 30 + static_cast<Index>(std::sqrt(length))};
   }
 
-  // The expected weight of the draw with `rank` larger ones, but no more than the largest that was seen.
+  // Returns the expected weight of the draw with `rank` larger ones, capped at the largest raw weight.
   WF_TARGET double smoothed_weight(int rank) const {
     const double above = (rank + 0.5) / static_cast<int>(length);
     const double weight = cutoff_weight + sigma * std::expm1(-k * std::log(above)) / k;
@@ -44,9 +44,9 @@ struct Tails {
   std::vector<Tail> host;
   Index width = 0;
   Vector<Tail> tails;
-  Vector<double> excesses;  // over the cutoff, largest first
-  Vector<double> grid;      // of theta, which is -k / sigma
-  Vector<double> profile;   // the log-likelihood there
+  Vector<double> excesses;  // the weights' excesses over the cutoff, largest first
+  Vector<double> grid;      // values of theta, which is -k / sigma
+  Vector<double> profile;   // the profile log-likelihood on the grid
   Vector<double> thetas;
 };
 
@@ -80,7 +80,7 @@ WF_FUNCTION double posterior_mean(const double* grid, const double* log_density,
   return moment / mass;
 }
 
-// The grid holds quantiles of the prior for theta, so its points weigh by their likelihood alone.
+// The grid holds quantiles of the prior for theta, so its points are weighted by their likelihood alone.
 template <class System>
 void estimate_thetas(Batch<System>& batch, Tails<System>& tails) {
   constexpr Index lanes = 8;
@@ -114,8 +114,8 @@ void estimate_thetas(Batch<System>& batch, Tails<System>& tails) {
   });
 }
 
-// `tails.host` says how long each tail is. Leaves the least log-likelihoods in `batch.sorted`, and their
-// places in `batch.order`. A tail that is flat or that cannot be fitted ends with no length.
+// Fits tails of the lengths in `tails.host`. It leaves the least log-likelihoods in `batch.sorted`, and their
+// places in `batch.order`. A tail that is flat or cannot be fitted gets a length of 0.
 template <class System>
 void fit_tails(Batch<System>& batch, Tails<System>& tails) {
   find_excesses(batch, tails);
@@ -140,7 +140,7 @@ void fit_tails(Batch<System>& batch, Tails<System>& tails) {
     const auto length = static_cast<double>(tail.length);
     tail.cutoff_weight = std::exp(least[0] - least[tail.length]);
     tail.sigma = -totals[v] / length / thetas[v];
-    tail.k = (totals[v] + 10 * 0.5) / (length + 10);  // a prior worth ten draws pulls it towards 1/2
+    tail.k = (totals[v] + 10 * 0.5) / (length + 10);  // a prior worth ten draws pulls k towards 1/2
     if (!std::isfinite(tail.k)) tail.k = HUGE_VAL;
     if (least[0] == least[tail.length - 1]) tail.k = undefined;
     if (!std::isfinite(tail.k)) tail.length = 0;

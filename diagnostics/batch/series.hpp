@@ -23,8 +23,7 @@ void fill_series(Batch<System>& batch, F transform) {
   });
 }
 
-// The mean of each column of `data`. Sums start from the first row, so that a constant has exactly no
-// variance.
+// Finds each column's mean. The first row is subtracted, so that a constant has a variance of exactly 0.
 template <class System>
 void column_means(Batch<System>& batch, Extent extent, const double* data, double* means) {
   const Index size = extent.rows * extent.columns;
@@ -43,7 +42,7 @@ void column_means(Batch<System>& batch, Extent extent, const double* data, doubl
   });
 }
 
-// Subtracts each half-chain's mean from the series, and leaves those means, less their own, in `column_sums`.
+// Centres each half-chain, and leaves the half-chains' means, minus their grand mean, in `column_sums`.
 template <class System>
 void centre_halves(Batch<System>& batch) {
   const Index halves = batch.shape.halves();
@@ -66,7 +65,7 @@ void centre_halves(Batch<System>& batch) {
 // Finds autocovariances lag by lag, for as long as each variable needs them.
 template <class System>
 void add_autocovariances(Batch<System>& batch) {
-  constexpr Index direct_lags = 256;  // which cost about as much as the Fourier transform
+  constexpr Index direct_lags = 256;  // this many cost about as much as the Fourier transform
   const Index size = batch.shape.split_size();
   const double* const series = raw(batch.series);
   std::vector<SplitChains>& split = batch.host.split;
@@ -107,7 +106,7 @@ void split_independent_chains(Batch<System>& batch) {
   add_autocovariances(batch);
 }
 
-// Gives `batch.ensembles` the mean of each ensemble's series.
+// Fills `batch.ensembles` with the series averaged over each ensemble's walkers.
 template <class System>
 Batch<System>& average_walkers(Batch<System>& batch) {
   if (!batch.ensembles) batch.ensembles = std::make_unique<Batch<System>>();
@@ -126,7 +125,7 @@ Batch<System>& average_walkers(Batch<System>& batch) {
   return ensembles;
 }
 
-// Consumes `batch.series`. The next call overwrites the result.
+// Returns the split-chain statistics of `batch.series`, which it destroys. The next call overwrites them.
 template <class System>
 const std::vector<SplitChains>& split_chains(Batch<System>& batch) {
   if (batch.walkers > 0) split_independent_chains(average_walkers(batch));
@@ -137,7 +136,7 @@ const std::vector<SplitChains>& split_chains(Batch<System>& batch) {
   return batch.host.split;
 }
 
-// Follows `split_chains`, of the normal scores or of the `folded` ones.
+// Fills in an Agreement. Call it after `split_chains` on the normal scores, which may be `folded`.
 template <class System>
 void compare_chains(Batch<System>& batch, bool folded, Summary* out) {
   const Index chains = batch.shape.chains;

@@ -13,14 +13,14 @@
 
 namespace warpfrog::diagnostics {
 
-// The split chains of `transform(draw, landmarks)`.
+// Returns the split-chain statistics of `transform(draw, landmarks)`.
 template <class System, class F>
 const std::vector<SplitChains>& split_chains_of(Batch<System>& batch, F transform) {
   fill_series(batch, transform);
   return split_chains(batch);
 }
 
-// The split chains of the indicator of one tail.
+// Returns the split-chain statistics of the indicator of the 5% or the 95% quantile.
 template <class System>
 const std::vector<SplitChains>& tail_chains(Batch<System>& batch, bool upper) {
   return split_chains_of(batch, [=] WF_TARGET(double x, const Landmarks& at) {
@@ -42,7 +42,7 @@ void find_tail_ess(Batch<System>& batch, Summary* out) {
   }
 }
 
-// Needs the draws sorted, and the landmarks centred on the median.
+// The draws must be sorted, and the landmarks centred on the median.
 template <class System>
 void find_rhat_and_bulk_ess(Batch<System>& batch, const double* scores, Summary* out) {
   if (batch.shape.split_size() != batch.shape.size()) {  // the middle draws have no rank
@@ -64,8 +64,7 @@ void find_rhat_and_bulk_ess(Batch<System>& batch, const double* scores, Summary*
   }
 }
 
-// Needs the landmarks centred on the mean. The error of the sd is by the delta method, from that of the
-// variance.
+// The landmarks must be centred on the mean. The sd's error comes from the variance's by the delta method.
 template <class System>
 void find_mcse(Batch<System>& batch, Summary* out) {
   const std::vector<SplitChains>& plain =
@@ -116,7 +115,7 @@ void summarize(Batch<System>& batch, const SummaryOptions& options, const double
   }
 }
 
-// Takes the quantiles from a sample, and lets draws clamped between them stand in for ranks.
+// Estimates the ESS without a full sort: quantiles come from a sample, and clamped draws replace ranks.
 template <class System>
 void rough_ess(Batch<System>& batch, double* out) {
   constexpr Index large_prime = 2654435761;  // its multiples visit every chain and every part of the run

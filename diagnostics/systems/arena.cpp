@@ -28,8 +28,8 @@ namespace {
 
 constexpr std::size_t alignment = 256;  // as cudaMalloc's
 constexpr std::size_t smallest_block = std::size_t{16} << 20;
-// A run asks about ever more draws. Growing fourfold, up to what a full batch needs and then by
-// half, keeps its allocations few.
+// A run summarises ever more draws. To keep allocations few, the arena grows fourfold up to about what a full
+// batch needs, and then by half.
 constexpr std::size_t growth = 4;
 constexpr std::size_t growth_limit = std::size_t{640} << 20;
 

@@ -8,7 +8,7 @@
 
 namespace warpfrog::diagnostics {
 
-// One call's use of the memory. Calls take turns, and each thread may have one Arena at a time.
+// An Arena is one call's use of that memory. Calls take turns, and a thread may have one Arena at a time.
 class Arena {
  public:
   using Block = std::shared_ptr<void>;
@@ -20,7 +20,7 @@ class Arena {
   Arena& operator=(const Arena&) = delete;
   ~Arena();
 
-  // Memory of this thread's arena, which lasts as long as that does and may hold anything.
+  // Returns uninitialised memory from this thread's arena, which is valid while the arena lives.
   static void* take(std::size_t bytes);
 
   struct Store;

@@ -14,7 +14,7 @@ constexpr unsigned block_size = 256;
 
 void check(cudaError_t status) {
   if (status == cudaSuccess) return;
-  cudaGetLastError();  // Or the next launch would be blamed too.
+  cudaGetLastError();  // Clears the error, which the next launch would otherwise report too.
   throw std::runtime_error(std::string("cannot summarise draws on the GPU: ") + cudaGetErrorString(status));
 }
 

@@ -57,7 +57,7 @@ struct SortedPairs {
   u32* spare_values;
 };
 
-// Bits whose order as integers is that of the numbers.
+// Maps a double to bits that sort, as unsigned integers, in the same order.
 WF_FUNCTION u64 ordered_bits(double x) {
   constexpr u64 sign = u64{1} << 63;
   u64 bits = 0;
@@ -154,7 +154,7 @@ class DeviceSystem {
   static void reduce(Index segments, Index length, F f, Combine combine, T identity, Vector<T>& partial,
                      T* out) {
     constexpr Index shortest_part = 4096;  // 16 numbers for each thread of a block
-    constexpr Index most_parts = 1024;     // which is as many blocks as the largest cards hold
+    constexpr Index most_parts = 1024;     // about as many blocks as the largest GPUs hold
     const Index parts = std::clamp<Index>(length / shortest_part, 1, most_parts);
     T* const results = parts == 1 ? out : scratch(partial, segments * parts);
     Card::reduce(segments, parts, length, f, combine, identity, results);
@@ -175,7 +175,7 @@ class DeviceSystem {
   Vector<std::byte> sort_storage_;
 };
 
-// The functions of entry.hpp.
+// Implements the device functions of entry.hpp.
 template <class Card>
 struct DeviceStatistics {
   using System = DeviceSystem<Card>;
@@ -197,7 +197,7 @@ struct DeviceStatistics {
     return view;
   }
 
-  // The `normal_scores`, which are twice as many as a variable's draws and so too many to copy.
+  // Computes `normal_scores` on the GPU, since they are twice as many as the draws and costly to copy.
   static void compute_scores(Index size, Numbers& scores) {
     if (size == 0) return;
     double* const out = scratch(scores, 2 * size - 1);

@@ -40,7 +40,7 @@ class QuantileGuess {
 u32 position_of(u64 item) { return static_cast<u32>(item); }
 u32 guess_of(u64 item) { return static_cast<u32>(item >> 32); }
 
-// Labels take so few values that a pass for each is quickest. False, and soon, for other keys.
+// Sorts integer labels with one pass for each value. Returns false early if the keys are not such labels.
 bool sort_few_values(std::span<const double> keys, double* sorted, u32* order) {
   constexpr int most_values = 8;
   const auto is_whole = [](double key) { return std::abs(key) < 1e9 && key == static_cast<int>(key); };
@@ -135,7 +135,7 @@ void sort_valley(std::span<const double> keys, double* sorted, u32* order) {
   std::size_t left = 0;
   std::size_t right = keys.size() - 1;
   for (std::size_t i = keys.size(); i-- > 0;) {
-    // The ties of a label need no choice, so they need not wait for the one before.
+    // Runs of equal keys, as labels have, are copied without waiting for a choice between the two ends.
     for (; i > 0 && keys[right - 1] == keys[right] && keys[right] >= keys[left]; --i, --right) {
       sorted[i] = keys[right];
       order[i] = static_cast<u32>(right);

@@ -14,8 +14,7 @@ class DrawSorter {
  public:
   void sort(std::span<const double> keys, double* sorted, u32* order);
 
-  // Only the first `count` results hold. A sample gives a bound that few other keys pass, and those are
-  // sorted.
+  // Sorts only the `count` least keys. A sample gives a bound, and only the keys up to it are sorted.
   void sort_least(std::span<const double> keys, std::size_t count, double* sorted, u32* order);
 
  private:

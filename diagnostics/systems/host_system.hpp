@@ -17,7 +17,7 @@
 
 namespace warpfrog::diagnostics {
 
-// One thread's work on one batch. Thrust's own loops and sums would not use the vector unit.
+// The system of one CPU thread. It has its own loops and sums, since Thrust's would not be vectorised.
 class HostSystem {
  public:
   template <class T>

@@ -4,7 +4,7 @@
 
 namespace warpfrog::diagnostics {
 
-// Each takes its own copy of the loop, whose captures no store can then alias.
+// Each of these copies the loop's closure, so that no store can alias its captures.
 #ifdef __x86_64__
 template <class Loop>
 [[gnu::flatten, gnu::target("avx512f")]] void run_with_avx512(const Loop& given) {

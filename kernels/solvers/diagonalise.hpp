@@ -6,18 +6,18 @@
 
 namespace warpfrog::solvers {
 
-// Turns a matrix with entries near 1 until it is diagonal, and the columns of `vectors` with it. Each thread
-// keeps the same rows of `vectors` throughout.
+// Rotates a matrix with entries near 1 until it is diagonal, and the columns of `vectors` with it. Each
+// thread keeps the same rows of `vectors` throughout.
 template <class T, class Span>
 struct Diagonaliser {
   static constexpr int max_iterations = 50;
 
   int size;
-  // Both are square, and `work` has room for two columns.
+  // `matrix` and `vectors` are square, and `work` has room for two columns.
   Span matrix, vectors, work;
 
   WF_INLINE T& diagonal(int k) const { return matrix[k * (size + 1)]; }
-  // Between k and k + 1.
+  // The entry beside the diagonal, between rows k and k + 1.
   WF_INLINE T& coupling(int k) const { return matrix[k * (size + 1) + size]; }
 
   // Returns the lanes that converged.
@@ -72,13 +72,13 @@ struct Diagonaliser {
     team.sync();
   }
 
-  // False for NaN, which so ends every loop.
+  // This is false for a NaN, so that a NaN ends every loop.
   WF_INLINE auto is_coupled(int k) const {
     return math::abs(coupling(k)) > 1e-16 * (math::abs(diagonal(k)) + math::abs(diagonal(k + 1))) + 1e-18;
   }
 
-  // One QR step on each lane's coupled rows that end at `last`. Elsewhere its rotations are exactly the
-  // identity. It leaves their cosines and sines in `work`.
+  // Takes one QR step on each lane's coupled rows that end at `last`. On other rows its rotations are exactly
+  // the identity. It leaves their cosines and sines in `work`.
   template <class Mask>
   WF_TARGET void chase_bulge(int last, Mask running) const {
     T start{};

@@ -19,7 +19,7 @@ struct DormandPrince {
       k2{call.extended_size()}, k3{call.extended_size()}, k4{call.extended_size()}, k5{call.extended_size()},
       k6{call.extended_size()}, k7{call.extended_size()};
 
-  // Returns the lanes that it gave up as stiff.
+  // Returns the lanes in which it gave up because the system is stiff.
   WF_INLINE auto solve() {
     const T end = problem.time(problem.times() - 1);
     Stepper<T> stepper{call.own(ode::initial_time), problem.start(y, k1), call.own(ode::max_steps)};
@@ -52,8 +52,8 @@ struct DormandPrince {
     problem.slope(t, next, slope);
   }
 
-  // Returns where the step is as long as stability allows. The last two stages are at the same time, so they
-  // measure the Jacobian's largest eigenvalue (Hairer and Wanner, section IV.2).
+  // Tries a step, and returns the lanes in which it is as long as stability allows. The last two stages are
+  // at the same time, so they measure the Jacobian's largest eigenvalue (Hairer and Wanner, section IV.2).
   WF_INLINE auto try_step(T t, T h) {
     stage(t + 0.2 * h, h, k2, [&](int k) { return 0.2 * k1[k]; });
     stage(t + 0.3 * h, h, k3, [&](int k) { return 3.0 / 40 * k1[k] + 9.0 / 40 * k2[k]; });
@@ -89,13 +89,13 @@ struct DormandPrince {
     });
   }
 
-  // Stores the outputs in (t, reach], and returns where there were any. No lane needs those before `first`.
+  // Stores the outputs in (t, reach], and returns the lanes that had any. `first` skips finished outputs.
   template <class Mask>
   WF_INLINE Mask interpolate(int& first, Mask running, Mask accepted, T t, T reach) {
     const int times = problem.times();
     while (first < times && !math::any(running && problem.time(first) > t)) ++first;
     const T h = reach - t, per_step = 1.0 / h;
-    // The second stage has had its last use.
+    // The second stage is no longer needed, so its memory is reused.
     T* const quartic = k2;
     call.each_entry([&](int k) {
       quartic[k] = -12715105075.0 / 11282082432 * k1[k] + 87487479700.0 / 32700410799 * k3[k] -
@@ -109,7 +109,7 @@ struct DormandPrince {
       if (!math::any(reached)) break;
       if (!math::any(inside)) continue;
       passed = passed || inside;
-      // Hermite's cubic, and a term that vanishes with its slope at both ends.
+      // The interpolant is Hermite's cubic, plus a term that vanishes with its slope at both ends.
       const T s = (time - t) * per_step, r = 1.0 - s, bubble = h * s * r;
       problem.store(output, inside, [&](int k) {
         return y[k] + (s * s * (1.0 + 2.0 * r) * (next[k] - y[k]) + bubble * r * k1[k] - bubble * s * k7[k] +

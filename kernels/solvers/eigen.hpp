@@ -26,9 +26,9 @@ struct SymmetricEigen {
     for_each(team, size, [&](int j) { place(solver, j, solved, scale, results); });
   }
 
-  // The adjoint is V M V', where M holds the eigenvalues' adjoints on its diagonal, and beside it the skew
-  // part of V' times V's adjoint over the gaps. A rotation among equal eigenvalues has no derivative and is
-  // left out.
+  // The adjoint is V M V'. M holds the eigenvalues' adjoints on its diagonal, and elsewhere the skew part of
+  // V' times V's adjoint, divided by the gaps between eigenvalues. A rotation among equal eigenvalues has no
+  // derivative and is left out.
   template <class T, class Team, class Span>
   static WF_TARGET void backward(const Team& team, const int* sizes, Span /*arguments*/, Span results,
                                  Span scratch, Span result_adjoints, Span argument_adjoints) {
@@ -64,7 +64,7 @@ struct SymmetricEigen {
     return team.sum(share) / static_cast<double>(count);
   }
 
-  // Copies eigenpair j to its place in the order, with its first clear component positive.
+  // Copies eigenpair j to its sorted place, with its first component that is not negligible made positive.
   template <class T, class Span, class Mask>
   static WF_TARGET void place(const Diagonaliser<T, Span>& solver, int j, Mask solved, T scale,
                               Span results) {

@@ -1,9 +1,9 @@
 // The user's function as a solver sees it.
 //
 // A solver is written once over a Function, whose sizes are constants in a kernel and plain integers on known
-// numbers. The function's inputs are its variables, the numbers it captured, and any that are never
-// differentiated by, such as time. Its outputs are its values and then, row by row, their partial derivatives
-// by the variables and by the parameters, which are the first captured numbers.
+// numbers. The function's inputs are its variables, the numbers it captured, and inputs that need no
+// derivative, such as time. Its outputs are its values and then, row by row, their partial derivatives by the
+// variables and by the parameters, which are the first captured numbers.
 #pragma once
 
 #include "kernels/math/elementary.hpp"
@@ -88,7 +88,7 @@ struct CompiledFunction {
     loop<(Values * (1 + Directions) <= 32 && Values <= 8)>(count, step);
   }
 
-  // Over the entries of one extended number, which fit in registers even where the system does not.
+  // Loops over the entries of one extended number, which fit in registers even if the system does not.
   template <class Step>
   WF_INLINE static void across(Step step) {
     loop<(Directions < 24)>(1 + Directions, step);
@@ -133,7 +133,7 @@ struct Call {
 
   static constexpr bool is_part = requires { Function::parts; };
 
-  // Which of the block's tangents stands in a column of an extended number.
+  // Returns which of the block's tangents a column of an extended number holds.
   WF_INLINE int direction(int column) const {
     if constexpr (is_part) {
       return f.part;
@@ -158,7 +158,7 @@ struct Call {
     return sizes[field::directions + direction(column)] == f.captured + own_index;
   }
 
-  // The solver's arguments from `first` on, as an extended vector.
+  // Loads the solver's own arguments from `first` on into x, as an extended vector.
   WF_INLINE void load_extended(int first, T* x) const {
     each([&](int i, int c) {
       x[i * f.width + c] = c == 0 ? own(first + i) : math::splat<T>(is_by(c, first + i) ? 1 : 0);
@@ -181,7 +181,7 @@ struct Call {
     f.repeat(extended_size(), step);
   }
 
-  // Where the partial of value i by input j stands among the outputs.
+  // Returns the index, among the outputs, of the partial of value i by input j.
   WF_INLINE int partial(int i, int j) const { return f.values + i * (f.variables + f.parameters) + j; }
 
   // Evaluates the function with its variables `stride` apart in x.
@@ -190,7 +190,7 @@ struct Call {
     f.evaluate(static_cast<const T*>(in), out);
   }
 
-  // Entry c of extended value i, with the variables held still. Adding to a negative zero costs nothing.
+  // Returns entry c of extended value i with the variables held fixed. Zeros are -0, which is free to add.
   WF_INLINE T direct(const T* out, int i, int c) const {
     if constexpr (is_part) {
       if (c == 0) return out[i];
@@ -225,9 +225,9 @@ struct Call {
   }
 };
 
-// A block's routine, with the function in place of the team. A Method has `solve`. One that `has_limits`, of
-// time or of integration, gives their adjoints from the function's values there and needs no tangents for
-// them.
+// A block's routine that takes the function in place of the team. A Method provides `solve`. If it
+// `has_limits`, of time or of integration, it finds their adjoints from the function's values there and needs
+// no tangents for them.
 template <class Method>
 struct Solver {
   template <class T, class Function, class Span>
@@ -270,7 +270,7 @@ struct CompiledSolver {
   }
 };
 
-// For `blocks::Calls::forward_in_parts`. A part takes its own steps, and one that fails leaves NaN tangents.
+// Serves `blocks::Calls::forward_in_parts`. Each part takes its own steps, and leaves NaNs if it fails.
 template <class Method, class Function>
 struct SolverInParts {
   static constexpr int parts = Function::parts;

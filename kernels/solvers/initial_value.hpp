@@ -40,12 +40,12 @@ struct InitialValueProblem {
     return sum * (1.0 / call.f.values);
   }
 
-  // Sets the initial state and its slope, and returns a first step: NaN where either is not finite.
+  // Sets the initial state and its slope. Returns a first step size, or NaN if either is not finite.
   WF_TARGET T start(T* y, T* dy) const {
     const T t = call.own(ode::initial_time);
     const int width = call.f.width;
     call.load_extended(ode::initial_state, y);
-    // The first pass gives the slope, by which a later start sets the state back. The second carries that on.
+    // The tangent by the initial time starts as minus the slope, so it needs a second pass.
     for (bool again = true, first = true; again; first = false) {
       slope(t, y, dy);
       again = first && width > 1 && call.is_by(width - 1, ode::initial_time);
@@ -77,7 +77,7 @@ struct InitialValueProblem {
 // Each lane's time and step size, and whether it can go on.
 template <class T>
 struct Stepper {
-  // A trial step may leave the function's domain, but one that keeps doing so has met its edge.
+  // A trial step may leave the function's domain. After this many such trials, the lane gives up.
   static constexpr double max_undefined_trials = 100;
 
   T t, h, max_steps;
@@ -90,15 +90,15 @@ struct Stepper {
            undefined_trials < max_undefined_trials;
   }
 
-  // Sets the next step size from a trial of size `tried`, whose error is proportional to its power `order`.
+  // Sets the next step size after a trial whose error scales as tried^order. Returns the accepted lanes.
   template <class Mask>
   WF_INLINE auto judge(Mask running, T tried, T squared_error, double order) {
     const auto accepted = running && squared_error <= 1.0;
     const T ideal = 0.9 * math::exp(math::log(squared_error) * (-0.5 / order));
     const T factor =
         math::select(ideal > 0.2, math::select(ideal < max_growth, ideal, max_growth), math::splat<T>(0.2));
-    // Rounding can stretch a trial, and rejections must still end. One that was cut short to meet a time says
-    // nothing against the longer step.
+    // Rounding can stretch a trial beyond h, so the smaller is used and rejections still end. A trial that
+    // was cut short to meet an output time is no reason to shrink h.
     const T proposed = factor * math::select(tried < h, tried, h);
     h = math::select(!running || (factor >= 1.0 && proposed < h), h, proposed);
     max_growth = math::select(running, 1.0 + 9.0 * count<T>(accepted), max_growth);

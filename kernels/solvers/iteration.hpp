@@ -5,7 +5,7 @@
 
 namespace warpfrog::solvers {
 
-// Own arguments and results: the state. Its first number is 1 to go on, 0 at the end, and NaN on failure.
+// The state is both argument and result. Its first number is 1 to go on, 0 at the end, and NaN on failure.
 struct Iteration {
   static constexpr bool has_limits = false;
   static constexpr int max_rounds = 1000000;

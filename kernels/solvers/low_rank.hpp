@@ -1,5 +1,5 @@
-// A few columns that give a correlation matrix to within rounding, where its entries are a smooth function of
-// points. Harbrecht, Peters and Schneider (2012) show how fast pivoting finds them.
+// Approximates a correlation matrix to within rounding by a few columns, if its entries are a smooth function
+// of points. Harbrecht, Peters and Schneider (2012) show how fast pivoting converges.
 #pragma once
 
 #include "kernels/solvers/tiles.hpp"
@@ -13,7 +13,7 @@ using MaskOf = decltype(T{} < T{});
 template <class T, class Span>
 struct LowRankFactor {
   static constexpr double negligible = 4e-15;
-  // Pivots that are still this large halfway do not become negligible in time.
+  // If a pivot is still this large at half of `most_rank`, the search gives up.
   static constexpr double hopeless = 0.02;
   static constexpr int most_searchers = 32;
 

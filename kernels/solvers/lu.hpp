@@ -15,7 +15,7 @@ struct Lu {
 
   WF_INLINE T& operator()(int i, int j) const { return entries[i + j * size]; }
 
-  // In Crout's order, so that nearly all the work is long products.
+  // Factors in Crout's order, so that nearly all the work is in long products.
   template <class Team>
   WF_TARGET void factor(const Team& team) const {
     const Lu a = *this;
@@ -95,7 +95,7 @@ struct Lu {
   }
 };
 
-// The factors of a block's first arguments, which take size * (size + 1) slots of its scratch.
+// Views the LU factors of a block's first argument, which take size * (size + 1) slots of its scratch.
 template <class T, class Team, class Span>
 WF_INLINE auto lu_in(int size, Span scratch) {
   return Lu<T, tile_size<T, Team>, Span>{size, scratch, scratch + size * size};
@@ -142,7 +142,7 @@ struct LogDeterminant {
     const auto lu = factor_arguments<T>(team, sizes[0], arguments, scratch);
     if (team.rank() != 0) return;
     T total{};
-    // What follows a pivot of zero is NaN.
+    // The entries after a pivot of zero are NaN, so a total of minus infinity is kept.
     for (int i = 0; i < lu.size; ++i)
       total = math::select(total == -math::infinity(), total, total - math::log(math::abs(lu(i, i))));
     results[0] = total;

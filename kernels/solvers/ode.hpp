@@ -5,7 +5,7 @@
 
 namespace warpfrog::solvers {
 
-// Results: the state at each time in turn, and NaN from where the solver failed.
+// The results are the state at each time in turn, and NaN from where the solver failed.
 template <bool Stiff>
 struct Ode {
   static constexpr bool has_limits = true;
@@ -17,8 +17,8 @@ struct Ode {
     if constexpr (Stiff) {
       solve_stiff<T>(call, T{} == 0.0);
     } else {
-      // Warm-up visits rates that would hold an explicit method, and every lane with it, for millions of
-      // steps.
+      // Stiff lanes switch to Radau. Warm-up visits rates at which an explicit method would hold up all lanes
+      // for millions of steps.
       const auto stiff = solve_explicitly<T>(call);
       if (math::any(stiff)) solve_stiff<T>(call, stiff);
     }

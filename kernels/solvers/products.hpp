@@ -28,7 +28,7 @@ struct Product {
     int row, column;
   };
 
-  // Strides in place of `transposed` let the three products share their code.
+  // Using strides instead of `transposed` lets the three products share their code.
   template <class T, class Team, class Span>
   static WF_TARGET void store(const Team& team, int height, int depth, int width, Span a, Strides in_a,
                               Span b, Strides in_b, Span product) {

@@ -27,13 +27,13 @@ struct DoubleExponential {
   // The sums of the extended terms, and of the values' magnitudes.
   Local<T, decltype(SolverCall::f.width)> sums{call.f.width};
   T magnitude{};
-  // An estimate of the integral over where the integrand could not be evaluated.
+  // An estimate of the part of the integral where the integrand could not be evaluated.
   T lost{};
 
   // One direction of the walk out from the centre.
   struct Side {
     Mask open;
-    // What would be lost if the integrand failed at the next node.
+    // The amount that would be lost if the integrand failed at the next node.
     T tail;
   };
 

@@ -24,7 +24,7 @@ struct Radau {
   States n = call.f.values;
   Size m = call.extended_size();
   Local<T, Size> y{m}, dy{m}, point{m};
-  // The three stages less y, those of the last accepted step, and Newton's corrections.
+  // These hold the three stages minus y, those of the last accepted step, and Newton's corrections.
   Local<T, decltype(m + m + m)> z{m + m + m}, last_z{m + m + m}, change{m + m + m};
   // Newton's matrix splits into a real one and a complex one, which is kept as a real one of twice the size.
   LocalLu<T, States> real{n};
@@ -44,7 +44,7 @@ struct Radau {
         alive = alive && (stepper.t >= end || stepper.can_go_on());
         const Mask running = alive && stepper.t < end;
         if (!math::any(running)) break;
-        // Equal steps, so that no sliver is left before the output.
+        // The steps up to the output are made equal, so that no tiny step is left at the end.
         const T t = stepper.t, later_steps = math::floor(0.95 * (end - t) / stepper.h);
         const T reach = math::select(later_steps > 0.0, t + (end - t) / (later_steps + 1.0), end),
                 h = reach - t;
@@ -70,7 +70,7 @@ struct Radau {
     call.evaluate(y, call.f.width, out);
     for (int j = 0; j < n; ++j) {
       for (int i = 0; i < n; ++i) {
-        // Newton's method needs no exact Jacobian, and a square root's at zero is infinite.
+        // An infinite partial, as of sqrt at zero, becomes 0: Newton's method needs no exact Jacobian.
         const T partial = out[call.partial(i, j)], jacobian = math::select(is_finite(partial), partial, T{});
         const T unit = i == j ? 1.0 / h : T{};
         real(i, j) = gamma * unit - jacobian;
@@ -83,7 +83,7 @@ struct Radau {
     complex.factor();
   }
 
-  // Continues the last step's collocation polynomial, where that step was not much shorter.
+  // Guesses the stages by extending the last step's collocation polynomial, unless it was much shorter.
   WF_TARGET void predict(T ratio) {
     const double nodes[] = {c1, c2, 1};
     for (int stage = 0; stage < 3; ++stage) {
@@ -96,7 +96,7 @@ struct Radau {
     }
   }
 
-  // Newton's correction to z, solved in the eigenvectors of the Butcher matrix.
+  // Finds Newton's correction to z, in the basis of the Butcher matrix's eigenvectors.
   WF_TARGET void find_change(T t, T h) {
     const double nodes[] = {c1, c2, 1};
     T* const rows = change;
@@ -106,7 +106,7 @@ struct Radau {
     }
     const T per_step = 1.0 / h;
     for (int k = 0; k < m; ++k) {
-      constexpr double root = 2.4494897427831781;  // Of 6.
+      constexpr double root = 2.4494897427831781;  // sqrt(6)
       const T z1 = z[k] * per_step, z2 = z[m + k] * per_step, z3 = z[2 * m + k] * per_step;
       const T r1 = rows[k] - ((2 + root / 2) * z1 + (29 * root - 36) / 30 * z2 + (6 - 4 * root) / 15 * z3);
       const T r2 =

@@ -1,5 +1,5 @@
-// Powell's dogleg: Newton's step where the linear model can be trusted, bent towards steepest descent
-// elsewhere.
+// Finds a root by Powell's dogleg method: Newton's step where the linear model can be trusted, bent towards
+// steepest descent elsewhere.
 #pragma once
 
 #include "kernels/solvers/local_lu.hpp"
@@ -22,7 +22,7 @@ struct Dogleg {
   Local<T, decltype(SolverCall::f.outputs)> here{call.f.outputs}, there{call.f.outputs};
   LocalLu<T, Size> lu{n};
 
-  // It goes on until steps are lost in rounding, not just to the tolerance, so the root is a smooth function.
+  // Steps continue past the tolerance until they are lost in rounding, so the root is a smooth function.
   WF_TARGET void solve() {
     for (int i = 0; i < n; ++i) x[i] = call.own(root::guess + i);
     call.evaluate(x, 1, here);
@@ -88,7 +88,7 @@ struct Dogleg {
       descent[i] *= scale;
       step[i] = newton[i] - descent[i];
     }
-    // How far along the second leg the edge of the region lies.
+    // Find how far along the second leg the edge of the trust region lies.
     const T along = dot(descent, step), room = radius * radius - dot(descent, descent);
     const T fraction = room / (along + math::sqrt(along * along + dot(step, step) * room));
     const auto whole = dot(newton, newton) <= radius * radius;

@@ -9,7 +9,7 @@
 
 namespace warpfrog::solvers {
 
-// The arguments, or the derivatives by them. The points are centred, and get no derivative.
+// A view of the arguments, or of the derivatives by them. The points are centred and get no derivative.
 template <class Span>
 struct SmoothTerms {
   Span all;
@@ -71,7 +71,7 @@ class WoodburyNormal {
  private:
   static constexpr int tile = tile_size<T, Team>;
 
-  // U' diag(weights) U, packed.
+  // Computes U' diag(weights) U as a packed triangle.
   WF_TARGET void weighted_square(Span weights, Span product) {
     const auto u = factor_.columns();
     team_.sync();
@@ -97,7 +97,7 @@ class WoodburyNormal {
     return share;
   }
 
-  // U' W diag(points) U goes below U, to be solved with it.
+  // Appends the rows of U' W diag(points) U below U, so that one solve handles both.
   WF_INLINE void append_moments() {
     for_each(team_, x_.size, [&](int i) { rows_[i] = weights_[i] * x_.points()[i]; });
     weighted_square(rows_, moments_);
@@ -120,7 +120,7 @@ class WoodburyNormal {
     for_each(team_, rank_, [&](int i) { by_rate_ += series * squared_row(x_.size + i); });
   }
 
-  // Z' times `rows_`.
+  // Sets `projected_` to Z' times `rows_`.
   WF_TARGET void project() {
     team_.sync();
     multiply_vector<T>(team_, rank_, x_.size, transposed(factor_.columns()), rows_, projected_);
@@ -159,12 +159,12 @@ class WoodburyNormal {
   LowRankFactor<T, Span> factor_;
   int rank_;
   Span weights_, rows_, fit_, projected_, inverse_diagonal_, root_, moments_;
-  // This thread's shares.
+  // This thread's shares of the team's sums.
   T total_{}, by_log_variance_{}, by_rate_{};
 };
 
-// Factors the whole matrix, with the outcomes as further rows, which that whitens. Returns the factor, which
-// follows the inverse of its diagonal in `memory`.
+// Factors the whole matrix, with the outcomes appended as rows so that factoring whitens them. Returns the
+// factor, which follows the inverse of its diagonal in `memory`.
 template <class T, class Team, class Span>
 WF_TARGET Span factor_whole(const Team& team, SmoothTerms<Span> x, Span memory) {
   constexpr double beyond_any_distance = 1e300;
@@ -185,7 +185,7 @@ WF_TARGET Span factor_whole(const Team& team, SmoothTerms<Span> x, Span memory) 
   return triangle;
 }
 
-// After `factor_whole`. Only the lanes of `is_wanted` get slopes.
+// Call this after `factor_whole`. Only the lanes of `is_wanted` get slopes.
 template <class T, class Team, class Span>
 WF_TARGET void differentiate_whole(const Team& team, SmoothTerms<Span> x, Span memory,
                                    SmoothTerms<Span> slopes, MaskOf<T> is_wanted) {
@@ -222,11 +222,10 @@ WF_TARGET void differentiate_whole(const Team& team, SmoothTerms<Span> x, Span m
   set(slopes.rate(), by_rate);
 }
 
-// Whether the low-rank form keeps its digits. Such a covariance is positive definite too.
+// Returns the lanes in which the low-rank form is accurate. Their covariances are positive definite too.
 template <class T, class Team, class Span>
 WF_TARGET MaskOf<T> suits_low_rank(const Team& team, SmoothTerms<Span> x) {
-  // What the factor leaves out counts up to this many times, in the log density and in its slope by the log
-  // rate.
+  // This limits how much the factor's error is magnified in the log density and its slope by the log rate.
   constexpr double most_magnification = 0x1p28;
   T share{};
   for_each(team, x.size, [&](int i) {
@@ -267,7 +266,7 @@ struct SmoothDefiniteness {
 // without its constant. The scratch begins with its derivatives.
 template <bool HasGradient>
 struct SmoothNormal {
-  // Beyond it, the whole matrix is cheaper.
+  // Beyond this rank, factoring the whole matrix is cheaper.
   WF_INLINE static int most_rank(int size) { return size / 2; }
 
   static int scratch(int size, int series) {

@@ -7,7 +7,7 @@
 
 namespace warpfrog::solvers {
 
-// One thread keeps a square of sums in registers, of which AVX2 has only 16. A team needs many small jobs.
+// A lone thread keeps a square tile of sums in registers, of which AVX2 has 16. A team needs small jobs.
 template <class T, class Team>
 constexpr int tile_size = 1;
 template <class T>

@@ -27,7 +27,7 @@ template <class Task>
 struct TaskArguments {
   Task task;
   i64 items;
-  int blocks;  // of the grid. Each is one warp, and takes every `blocks`-th item
+  int blocks;  // blocks in the grid; each is one warp, and takes every `blocks`-th item
 };
 
 }  // namespace warpfrog

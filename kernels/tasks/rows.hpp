@@ -6,13 +6,13 @@
 
 namespace warpfrog {
 
-// Some rows of each draw in an array [draw][row][stride].
+// A view of some rows of each draw, in an array indexed [draw][row][stride].
 template <class T>
 struct RowsOf {
   T* array;
   i64 stride;
   i64 rows_per_draw;
-  const int* chosen;  // their numbers, or null for the first rows
+  const int* chosen;  // the indexes of the rows, or null for the first rows
 
   WF_INLINE T* at(i64 draw, i64 k) const {
     return array + (draw * rows_per_draw + (chosen != nullptr ? chosen[k] : k)) * stride;
@@ -35,12 +35,12 @@ struct CopyRows {
   }
 };
 
-// The random numbers of a draw's generated quantities follow from the seed and this number. It is below 2^53
-// for the most chains and draws that a run may have.
+// Returns the random stream of a draw's generated quantities. It is below 2^53 for the most chains and draws
+// that a run may have.
 WF_INLINE u64 stream_of(u64 chain, u64 draw) { return ((draw + 1) << 21) + chain; }
 
-// Makes the inputs of a graph of outputs: a point, the seed and the stream. An item is a draw, and they count
-// along each chain from `first`.
+// Fills in the inputs of a graph of outputs: a point, the seed and the stream. An item is one draw. Items
+// count through each chain in turn, starting at `first`.
 struct FillOutputInputs {
   const double* positions;  // [draw][chain][dimension]
   const int* integers;
@@ -66,7 +66,7 @@ struct FillOutputInputs {
   }
 };
 
-// An item is a draw of all chains.
+// Counts the chains that diverged at each draw. An item is one draw of all chains.
 struct CountDivergences {
   const DrawStats* stats;
   int chains;

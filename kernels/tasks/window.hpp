@@ -10,7 +10,7 @@ namespace warpfrog {
 
 struct WindowView {
   const double* positions;  // [draw][chain][dimension]
-  const double* gradients;  // the same, or null
+  const double* gradients;  // [draw][chain][dimension], or null
   const DrawStats* stats;   // [draw][chain]
   i64 chains;
   int dimension;
@@ -22,7 +22,7 @@ struct WindowView {
     return column < dimension ? positions[row * dimension + column] : stats[row].log_density;
   }
 
-  // A quarter of the farthest that a chain has been from where it is now, along one coordinate.
+  // Returns a quarter of the farthest that a chain has been from its last draw, along one coordinate.
   WF_INLINE double probe_length(i64 chain, int i) const {
     const double now = at(draws - 1, chain, i);
     double farthest = 1e-8 * (1 + math::abs(now));
@@ -32,9 +32,9 @@ struct WindowView {
   }
 };
 
-// An item is a chain. It gets its mean log density, and the log volume of the region that it explores. In a
-// normal mode, the mean square of a gradient is the inverse of the variance. Without gradients the volume is
-// left at zero.
+// Finds a chain's mean log density, and the log volume of the region that it explores. An item is a chain.
+// The volume uses that, in a normal mode, a gradient's mean square is the inverse of the variance. Without
+// gradients the log volume is zero.
 struct MeasureChain {
   WindowView window;
   double* results;  // [chain][2]
@@ -60,12 +60,12 @@ struct MeasureChain {
   }
 };
 
-// An item is a chain. It gets its last draw, moved to one `side` along a coordinate.
+// Copies a chain's last draw, shifted to one `side` along a coordinate. An item is a chain.
 struct PlaceProbe {
   WindowView window;
   int coordinate;
   double side;
-  double* points;  // [chain][width], whose integers stay as they are
+  double* points;  // [chain][width]; the integers in each row are left unchanged
   int width;
 
   template <class Team>
@@ -77,7 +77,7 @@ struct PlaceProbe {
   }
 };
 
-// An item is a chain. Its log volume grows by the length that the probes along one coordinate imply.
+// Adds to a chain's log volume the log length that probes along one coordinate imply. An item is a chain.
 struct AddProbes {
   WindowView window;
   int coordinate;
@@ -90,28 +90,28 @@ struct AddProbes {
     const double middle = log_densities[chain], left = log_densities[window.chains + chain],
                  right = log_densities[2 * window.chains + chain];
     const double slope = (right - left) / 2, stiffness = slope * slope + math::abs(left + right - 2 * middle);
-    // Beside a wall, or where the density is flat, the chain's own range must serve.
+    // Beside a hard boundary, or where the density is flat, the chain's own range is used instead.
     const bool is_curved = stiffness > 1e-300 && stiffness < math::infinity();
     const double lengths = is_curved ? 1 / math::sqrt(stiffness) : 4;
     results[2 * chain + 1] += math::log(lengths * window.probe_length(chain, coordinate));
   }
 };
 
-// Sums over chains for one column. Values are measured from the window's first, which keeps their digits.
+// Sums over chains for one column. The window's first value is subtracted from all, to keep their digits.
 struct ColumnSums {
   static constexpr int count = 6;
 
-  // Over the two halves of each chain.
+  // These are summed over the two halves of each chain.
   double half_means;
   double squared_half_means;
   double half_mean_squares;
-  // Over all draws but the first.
+  // These are summed over all draws but the first.
   double values;
   double squares;
   double squared_jumps;  // from the draw before
 };
 
-// An item is a tile of columns in a block of chains.
+// Computes the ColumnSums of each block of chains. An item is a tile of columns in one block.
 struct SumColumns {
   static constexpr int block = 64;
   static constexpr int tile = 32;

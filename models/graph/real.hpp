@@ -80,8 +80,7 @@ Real times_or_zero(Real a, Real b);
 // The value of x, with no gradient.
 Real detach(Real x);
 
-// Offers two ways to compute one number. A kernel takes all its quick ways if that is less work, or else
-// none.
+// Offers two ways to one number. A kernel takes all its quick ways if that is less work, or else none.
 Real shortcut(Real plain, Real quick);
 
 Real abs(Real x);

@@ -6,8 +6,7 @@
 
 namespace warpfrog::plan {
 
-// Turns each predictor in a loop of terms into a product, if together they have over `most_held`
-// coefficients.
+// Makes products of a term loop's predictors, if together they have more than `most_held` coefficients.
 void separate_narrow_products(Loop& loop, std::size_t most_held);
 
 }  // namespace warpfrog::plan

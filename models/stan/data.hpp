@@ -11,7 +11,7 @@
 namespace warpfrog {
 
 struct DataVariable {
-  // Empty for a scalar. It stops at the first zero, where the file cannot say more.
+  // Empty for a scalar. It ends at the first zero: a file cannot give later sizes.
   std::vector<int> dims;
   // The last index runs fastest.
   std::vector<double> values;
@@ -21,7 +21,7 @@ struct DataVariable {
   std::string fault;
 };
 
-// To the bit, so that NaN equals itself.
+// Compares bit patterns, so that NaN equals itself.
 inline bool have_same_numbers(const DataVariable& a, const DataVariable& b) {
   const auto bits = [](double x) { return std::bit_cast<std::uint64_t>(x); };
   return std::ranges::equal(a.values, b.values, {}, bits, bits);

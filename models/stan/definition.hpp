@@ -14,32 +14,32 @@ namespace warpfrog {
 // order of the declarations, integers included.
 class Model::Definition {
  public:
-  // Gives the elements of a parameter, from its constraint and a value of its shape.
+  // A callback that returns a parameter's elements, given its constraint and a value of the right shape.
   using MakeParameter =
       std::function<std::vector<Real>(const Constraint&, const Value&, const std::string& name)>;
   using Emit = std::function<void(const Value&)>;
 
   virtual ~Definition() = default;
 
-  // Null for a function.
+  // Returns null for a C++ model.
   virtual const Program* program() const = 0;
 
   // Gives the log density if nothing is being traced.
   virtual double run_log_density(std::span<const Real> point, stan::DensityListener* listener) const = 0;
-  // Sets the parameters with no Jacobian, and then goes on to the log density or stops.
+  // Sets the parameters from `make`, with no Jacobian. With `with_density`, it then runs the log density.
   virtual void run_declared(const MakeParameter& make, bool with_density) const = 0;
   // Emits the output variables in turn.
   virtual void run_outputs(std::span<const Real> point, RandomSource random, const Emit& emit) const = 0;
   // For outputs that cannot be traced: throws the error of size or range that every draw would meet.
   virtual void dry_run_outputs(std::span<const Real> point, RandomSource random) const = 0;
-  // Takes the parameters that `values` names from there, and writes them to `point`.
+  // Unconstrains the parameters that `values` names, and writes them to `point`.
   virtual void read_parameters(const Data& values, std::span<double> point) const = 0;
 
-  // The inputs of the current graph, in which the integers come last.
+  // Returns the point as inputs of the current graph, in which the integer parameters come last.
   std::vector<Real> traced_point() const;
-  // The same for known numbers.
+  // Returns the point as known numbers, in the same order as `traced_point`.
   std::vector<Real> known_point(std::span<const double> point) const;
-  // The elements of the outputs there, with the origins that they have. They end where an output fails.
+  // Returns the outputs' elements at `point`, with their origins, up to the first output that fails.
   std::vector<Real> known_outputs(std::span<const double> point) const;
 
   std::vector<Variable> data_variables, output_variables;

@@ -39,7 +39,7 @@ class Program {
   static Program from_text(std::string text, std::string name = "model.stan",
                            const std::vector<std::filesystem::path>& include_paths = {});
 
-  // With every #include expanded.
+  // Returns the source with every #include expanded.
   const std::string& text() const;
 
   // Data, parameters, transformed parameters and generated quantities. Member 2 of a tuple `x` is "x.2".
@@ -73,7 +73,7 @@ class Model {
   explicit Model(std::shared_ptr<const Definition> definition);
   const Definition& definition() const { return *definition_; }
 
-  // A C++ function has none, and then `program` throws UserError.
+  // A C++ model has no program, and `program` then throws UserError.
   bool has_program() const;
   const Program& program() const;
 
@@ -81,7 +81,7 @@ class Model {
   int dimension() const;
   int integers() const;
 
-  // Of the parameters, in the order of their declarations.
+  // Returns the parameters' supports, in the order of their declarations.
   std::vector<Support> supports() const;
 
   // Parameters, transformed parameters and generated quantities. Outputs are the elements of these in
@@ -95,10 +95,10 @@ class Model {
   // every constant. Vectorised statements of `min_array_rows` or more become array nodes.
   Graph trace_log_density(int min_array_rows = 10000) const;
 
-  // The same, into the current graph, for a listener that gives the terms their roles.
+  // Traces the log density into the current graph, for a listener that gives the terms their roles.
   void trace_log_density(stan::DensityListener& listener) const;
 
-  // A model with the same variables, whose traced log density is this one.
+  // Returns a model with the same variables whose traced log density is `log_density`.
   Model with_log_density(Graph log_density) const;
 
   // The inputs are the elements of the parameters as declared, and there is no Jacobian and no gradient.
@@ -113,7 +113,7 @@ class Model {
   void interpret_outputs(std::span<const double> point, std::uint32_t seed, std::uint64_t stream,
                          std::span<double> outputs) const;
 
-  // The same, with NaN for generated quantities, which it does not run.
+  // Like `interpret_outputs`, but does not run generated quantities, which are left NaN.
   void interpret_parameters(std::span<const double> point, std::span<double> outputs) const;
 
   // The log density by the interpreter. Throws DomainError, with the place and the cause, where it is

@@ -9,7 +9,7 @@ namespace warpfrog {
 // An element of a data variable, or several that one multivariate distribution gives jointly.
 struct Observation {
   std::string variable;
-  // Of the first element, counted from 0 with the last index running fastest.
+  // The index of the first element, counted from 0 with the last index running fastest.
   int index = 0;
   // "y[3]", or "y[3,1]..y[3,4]" for a joint observation.
   std::string name;

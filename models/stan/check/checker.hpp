@@ -106,7 +106,7 @@ class Checker {
 
 std::vector<Type> types_of(std::span<const Expression> expressions);
 
-// "(int, vector)"
+// Formats types as "(int, vector)".
 std::string to_string(std::span<const Type> types);
 using warpfrog::to_string;
 

@@ -9,7 +9,7 @@ namespace warpfrog::stan {
 
 // Why a value has no meaning for new rows. It is an error only if the value reaches a result.
 struct Hindrance {
-  // Where several meet, the last of these kinds is kept.
+  // When a value has several hindrances, the kind that comes last in this list is kept.
   enum class Kind {
     none,
     // A loop carries it from one row to the next.
@@ -36,34 +36,34 @@ inline constexpr int no_axis = -1;
 constexpr unsigned bit(int position) { return position >= 0 && position < 32 ? 1U << position : 0; }
 
 struct Dependence {
-  // The value has an entry for each row of this axis, along the dimensions `dims`.
+  // The value has an entry for each row of `axis`. The bits of `dims` are the dimensions that run over rows.
   int axis = no_axis;
   unsigned dims = 0;
-  // The axes whose current row, in a loop over rows, went into it.
+  // A bit for each axis whose current row, in a loop over rows, the value depends on.
   unsigned current_rows = 0;
-  // It is an integer that counts or numbers the rows of this axis.
+  // The axis whose rows the value counts or numbers, if it is such an integer.
   int counts = no_axis;
-  // The depths of the loops whose counters went into it.
+  // A bit for the depth of each loop whose counter the value depends on.
   unsigned counters = 0;
 
-  // It is computed across rows, or from their number, so the fitted rows give it another value.
+  // The value is computed across rows, or from their number, so it differs between fitted and new rows.
   bool is_statistic = false;
   // It is a statistic of rows that depend on parameters or random numbers.
   bool is_total = false;
-  // It has a distribution of whole rows in it.
+  // The value includes a distribution of whole rows.
   bool is_likelihood = false;
-  // A statistic went into it at its fitted value.
+  // The value uses a statistic that is held at its fitted value.
   bool is_kept = false;
-  // New data that is not in rows went into it.
+  // The value uses new data that has no rows.
   bool is_setting = false;
   bool is_random = false;
   bool has_outcome = false;
-  // It numbers the fitted rows, as the counter of a loop inside one over the new rows does.
+  // The value numbers the fitted rows, as the counter of a loop nested in a loop over the new rows does.
   bool is_fitted_row = false;
-  // It has rows, but their values for the fitted rows are not at hand.
+  // The value has rows, but what they were in the fit is not available.
   bool lacks_fitted = false;
 
-  // A variable that went into it and that the new data lacks.
+  // The name of a variable that the value needs and the new data lacks.
   std::string missing = {};
   Hindrance hindrance = {};
 
@@ -78,7 +78,7 @@ struct Dependence {
     if (other.kind > hindrance.kind) hindrance = other;
   }
 
-  // Takes on all but the shape of `other`, and what it counts.
+  // Adds the dependences of `other`, except for its shape and the axis that it counts.
   void absorb(const Dependence& other) {
     current_rows |= other.current_rows;
     counters |= other.counters;
@@ -95,7 +95,7 @@ struct Dependence {
     hinder(other.hindrance);
   }
 
-  // For a value that is either this or `other`. Of two axes the first wins, since the outcomes' come first.
+  // Merges two alternatives. The lower axis wins, because the outcomes' axes are numbered first.
   void join(const Dependence& other) {
     absorb(other);
     if (!is_position()) counts = other.counts;
@@ -105,7 +105,7 @@ struct Dependence {
     }
   }
 
-  // Makes it a statistic of its rows.
+  // Marks the value as a statistic that is computed across its rows.
   void reduce() {
     axis = counts = no_axis;
     dims = 0;

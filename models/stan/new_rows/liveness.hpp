@@ -42,7 +42,7 @@ class Liveness {
 // Whether it calls a function that adds to the log density.
 bool adds_terms(const Statement& statement);
 
-// What the log density needs of the frame that all blocks share.
+// Finds what the log density needs in the frame that all the program's blocks share.
 Liveness density_liveness(const Tree& tree);
 
 }  // namespace warpfrog::stan

@@ -13,7 +13,7 @@ enum class Wanted { draws, log_likelihood, generated_quantities };
 
 struct NewRows {
   const Data& fitted;
-  // All the data of the new rows, with what they take from the fit.
+  // The new data, completed with what it takes from the fit.
   const Data& data;
   std::vector<RowAxis> axes;
   // Variables of data or transformed data.
@@ -24,13 +24,13 @@ struct NewRows {
 };
 
 struct RowProgram {
-  // It has the same parameters, outputs and lines, but computes only what is wanted.
+  // The rewritten program has the same parameters, outputs and lines, but computes only what is wanted.
   Program program;
-  // It reads these too, which are the fit's data under other names.
+  // Extra data that the program reads: the fit's data under other names.
   Data fitted_data;
-  // The missing variables that it reads.
+  // The missing variables that the program reads.
   std::vector<std::string> needed;
-  // The variables of transformed data and generated quantities that depend on a missing one, and its name.
+  // Maps each variable of transformed data or generated quantities that needs a missing variable to its name.
   std::map<std::string, std::string> unknown;
 };
 

@@ -9,9 +9,9 @@ namespace warpfrog::stan {
 
 // How the rows reach one operand.
 struct RowOperand {
-  // The dimensions that run over them.
+  // A bit for each dimension that runs over the rows.
   unsigned dims = 0;
-  // It is their number.
+  // The operand is the number of rows.
   bool is_size = false;
 
   bool operator==(const RowOperand&) const = default;
@@ -41,7 +41,7 @@ struct RowEffect {
   unsigned dims = 0;
 };
 
-// A distribution or a random number generator is only asked whether it takes operands of such sizes.
+// Probes `call`. For a distribution or an RNG, it tests only whether operands of these sizes are accepted.
 RowEffect probe(const Expression& call, std::span<const RowOperand> operands);
 
 // A function of new rows X, fitted rows F and a matrix F * B, which gives X * B. It throws UserError if there

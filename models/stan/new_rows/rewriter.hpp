@@ -15,7 +15,7 @@ namespace warpfrog::stan {
 
 class Liveness;
 
-// No name in a program can begin so.
+// A Stan name cannot contain a space, so this prefix never clashes with the program's names.
 inline constexpr std::string_view fitted_prefix = "fitted ";
 
 class Rewriter {
@@ -40,24 +40,24 @@ class Rewriter {
 
   struct Variable {
     Dependence on = {};
-    // Whether its declaration gave it rows.
+    // The variable's declaration has a size that counts rows.
     bool has_declared_rows = false;
-    // Its two values are always the same, so it has one slot.
+    // Its new and fitted values are always equal, so it has one slot.
     bool is_shared = false;
     // It is read from its fitted slot.
     bool is_held = false;
     bool is_outcome = false;
-    // What hinders a reading of it: one of its rows was treated apart, or it is left over from the row
-    // before.
+    // Why the variable cannot be read: one row was treated apart, or its value is left from the row before.
     Hindrance start = {};
-    // The assignment to it that came last, or the loop over rows around that.
+    // The last assignment to the variable, or the loop over rows that contains that assignment.
     const Statement* writer = nullptr;
 
     bool operator==(const Variable&) const = default;
   };
 
   struct Frame {
-    // Of a function. They keep the first slots, and their fitted values take the next.
+    // The number of a function's parameters. They keep the first slots, and their fitted values take the
+    // next.
     int parameters = 0;
     std::vector<Variable> variables = {};
     Dependence returned = {};
@@ -67,15 +67,14 @@ class Rewriter {
 
   struct Loop {
     const Statement* statement;
-    // The axis whose new rows it runs over. Any other loop runs once, for the new and the fitted rows
-    // together.
+    // The axis whose new rows the loop runs over. Any other loop runs once, for new and fitted rows together.
     int axis = no_axis;
     // The axis of the rows that its body was found to pick one by one.
     int picked_axis = no_axis;
     bool is_over_fitted_rows = false;
-    // What decides whether a round is left early.
+    // The dependences of the conditions under which an iteration is left early.
     Dependence jumps = {};
-    // The slots that it reads as an earlier round left them.
+    // The slots that the loop reads as an earlier iteration left them.
     std::set<int> accumulators = {};
     // The slots whose rows it assigns to, with the index of the row.
     std::vector<std::pair<int, const Expression*>> written_rows = {};
@@ -183,7 +182,7 @@ class Rewriter {
   Frame frame_;
   std::vector<Loop> loops_;
   std::vector<const Function*> calls_;
-  // What decides whether the current statement runs.
+  // The dependences of the conditions under which the current statement runs.
   Dependence control_;
   // The statement is about one row with a fixed number, as `y[1] ~ normal(x[1], 1)` is.
   bool is_about_fixed_row_ = false;

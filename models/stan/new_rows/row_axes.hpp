@@ -9,20 +9,20 @@
 namespace warpfrog::stan {
 
 struct RowAxis {
-  // As the declarations spell it: "N".
+  // The size as the declarations spell it, such as "N".
   std::string size;
-  // The integers of the data that it is computed from.
+  // The integers in the data that the size is computed from.
   std::vector<std::string> counts = {};
-  // The variables of the data that run along it.
+  // The data variables that have an entry for each row.
   std::vector<std::string> columns = {};
-  // The outcomes run along it. Otherwise it is the size of a table, such as one of predictors for groups.
+  // Whether the outcomes run along this axis. If not, it sizes a table, such as one of group predictors.
   bool has_outcomes = false;
   // Its entries are groups, which have parameters and so are the same in the fit and the new data.
   bool has_groups = false;
 
   int fitted_rows = 0;
   int new_rows = 0;
-  // The new data has the fitted rows first, as far as it gives columns.
+  // The new data begins with the fitted rows, in all the columns that it gives.
   bool begins_with_fitted = false;
 
   bool is_fitted() const { return begins_with_fitted && new_rows == fitted_rows; }

@@ -13,17 +13,17 @@ class Attribution {
   // line, for a term that it cannot place. The model must outlive this.
   Attribution(const TaggedModel& tagged, const std::vector<std::string>& observed);
 
-  // The same observations, with their numbers followed through arithmetic, indexes and branches.
+  // Returns a copy that also follows the observed numbers through arithmetic, indexes and branches.
   Attribution followed() const;
 
   const LabelledTrace& trace() const { return *trace_; }
   const Model& model() const { return tagged_->model; }
 
-  // In data order. Censored observations that the program only counts come last.
+  // The observations are in data order. Censored ones that the program only counts come last.
   const std::vector<Observation>& observations() const { return observations_; }
   const std::vector<SourceLine>& lines() const { return lines_; }
   std::vector<std::string> observed_variables() const;
-  // Throws UserError if there are none.
+  // Throws UserError if the model has no observations.
   void require_observations() const;
 
   const Group& group(std::size_t observation) const { return sharing_.groups[observation]; }
@@ -33,8 +33,8 @@ class Attribution {
   // Whether the program compares an observed number that is not followed, so that it may branch on it.
   bool compares_observations() const;
 
-  // The inputs of these three are the unconstrained vector. This one has an output for each observation,
-  // with the Jacobian of its transform. `guarded` is as for LabelledTrace::copier.
+  // The next three graphs take the unconstrained vector as input. This one has an output for each
+  // observation, including the Jacobian of its transform. `guarded` is as for LabelledTrace::copier.
   Graph log_likelihoods(std::size_t first, std::size_t count, bool guarded) const;
   // The log density of the model without its observations, Jacobian included.
   Graph prior_density() const;

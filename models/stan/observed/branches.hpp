@@ -12,21 +12,21 @@ class Branches {
     Real condition;
   };
 
-  // `origin` is that of the observation, or negative for a joint one.
+  // `origin` identifies the observation, and is negative for a joint observation.
   Branches(const LabelledTrace& trace, int origin, bool forwards)
       : trace_(trace), origin_(origin), forwards_(forwards) {}
 
-  // The summands that count where the observation is `own`. Adds to `thresholds` the numbers that it is
-  // compared with.
+  // Returns the summands that apply when the observation equals `own`. Adds to `thresholds` the numbers that
+  // the observation is compared with.
   std::vector<Share> taken(std::span<const Share> terms, double own, std::set<double>& thresholds) const;
 
-  // `x`, or the side of it that counts at `own`.
+  // Returns `x`, or the side of its branch that is taken when the observation equals `own`.
   Real resolved(Real x, double own) const;
 
   Branches assuming(Real condition, bool holds) const;
 
   bool reads_own(Real x) const;
-  // As in `bernoulli_lpmf(y[n] == 0 | theta)`, which is the weight of a branch.
+  // Whether `x` scores a test of the observation, as `bernoulli_lpmf(y[n] == 0 | theta)` does.
   bool is_indicator(Real x) const;
 
  private:

@@ -8,14 +8,14 @@ namespace warpfrog::stan {
 
 class Composer {
  public:
-  // `copy` gives parameters and other observations as the draw is to see them, and `given` as the data has
-  // them.
+  // `copy` copies parameters and other observations as the draw should see them. `given` copies them with the
+  // observations at their values in the data.
   Composer(const LabelledTrace& trace, const Group& group, Copier& copy, Copier& given, Drawer& drawer)
       : trace_(trace), group_(group), copy_(copy), given_(given), drawer_(drawer) {}
 
   // With `within_tail`, a censored observation is drawn from the range that it is known to lie in.
   std::vector<Real> draw(const Recipe& recipe, bool within_tail = false);
-  // Empty where there is no formula.
+  // Returns nothing if no formula gives the mean.
   std::vector<Real> mean(const Recipe& recipe);
   // The range of a censored observation, without its lower end.
   Bounds range(const Recipe& censored);
@@ -32,7 +32,7 @@ class Composer {
   // The sum of the terms, with the observation at `value`.
   Real total_at(std::span<const Share> terms, int origin, Real value, bool guarded = true);
 
-  // inverse.cpp. The observations that a row's left side was computed from.
+  // inverse.cpp. These recover the observations from a value of the transformed left side of a row.
   Values untransformed(const Recipe& row, Values outcome);
   Values untransformed_mean(const Recipe& row, const Law& law, Values mean);
   // An operation that is not linear, and the value that it is to give.

@@ -9,8 +9,8 @@
 
 namespace warpfrog::stan {
 
-// The increments that run once and read no data, directly or through variables. Without a distribution to
-// say what they are about, only these are surely part of the prior.
+// Returns the increments that run once and read no data, directly or through variables. Among increments
+// without a distribution, only these are certain to belong to the prior.
 std::set<const Statement*> plain_increments(const Tree& tree);
 
 // The increments that depend on these variables of the data, or on their lengths.

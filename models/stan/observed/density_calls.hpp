@@ -18,7 +18,7 @@ struct DensityCall {
   enum class Rows { none, elements, outcomes, ordinal, vectors };
 
   Form form;
-  // Of a row: "normal" for `normal_id_glm_lpdf` too.
+  // The family of one row, so "normal" for `normal_id_glm_lpdf` too.
   std::string family;
   Callee callee;
   Rows rows;
@@ -29,10 +29,10 @@ struct DensityCall {
   bool is_users() const { return callee.builtin == nullptr; }
 };
 
-// Nothing for any other call. `text` is the program's.
+// Returns nothing if `call` is not a density or a tail. `text` is the program's source.
 std::optional<DensityCall> as_density_call(const Expression& call, std::string_view text);
 
-// The same by the function's name alone, which leaves `call` null.
+// Recognises a density by the function's name alone, and leaves `call` null.
 std::optional<DensityCall> as_density_call(std::string_view name, Callee callee);
 
 // The arguments of each row, for `density.callee`. A user's function is one row, whatever its outcome.

@@ -13,7 +13,7 @@
 
 namespace warpfrog::stan {
 
-// One row of a distribution, or a way of combining those. In a trace of whole statements, it is all the rows.
+// One row of a distribution, or a combination of rows. With Detail::statements, it is all of a statement's.
 struct Factor {
   enum class Form { density, tail, interval, mixture };
 
@@ -23,9 +23,9 @@ struct Factor {
   // The outcome comes first. A mixture has one argument: its components, with their log weights added.
   std::vector<Value> arguments = {};
   Bounds bounds = {};
-  // Equal for factors with the same family and parameters.
+  // A hash that is equal for factors with the same family and parameters.
   std::uint64_t law = 0;
-  // The factor just before it with the same law, which a tail may normalise.
+  // The preceding factor with the same law, which a tail may normalise.
   Real partner = 0;
   Site site = 0;
 
@@ -47,7 +47,7 @@ struct Stated {
   using AddTerms =
       std::function<void(const Implementation&, std::span<const Value>, const std::function<void(Real)>&)>;
 
-  // The data variable that the outcome is the next part of. Empty for a prior.
+  // The data variable whose next part the outcome is. It is empty for a prior.
   std::string_view observed = {};
   // The outcome comes first. Empty for a bare term.
   std::span<const Value> arguments = {};
@@ -63,12 +63,12 @@ struct Stated {
 class LabelledTrace final : private DensityListener {
  public:
   enum class Detail {
-    // The very graph that sampling compiles, array nodes included. All its data counts as one observation.
+    // The trace is the graph that sampling compiles, with array nodes. All data counts as one observation.
     statements,
     // Each row of each distribution is a node of its own.
     rows,
-    // So is each observed number, which can then be followed through arithmetic, indexes and branches. That
-    // is slower, and rules out its use in sizes.
+    // Each row and each observed number is a node, so numbers can be followed through arithmetic, indexes and
+    // branches. This is slower, and observed numbers can then not be used as sizes.
     numbers,
   };
 
@@ -91,10 +91,10 @@ class LabelledTrace final : private DensityListener {
   };
 
   const Model& model() const { return model_; }
-  // Not for a trace of statements.
+  // A trace with Detail::statements has no provenance.
   const Provenance& provenance() const { return *provenance_; }
   const Graph& graph() const { return graph_; }
-  // For readers that add nodes of their own.
+  // Callers may add nodes of their own.
   Graph& graph() { return graph_; }
   bool follows_numbers() const { return detail_ == Detail::numbers; }
   const std::vector<ParameterPart>& parameters() const { return parameters_; }
@@ -108,15 +108,15 @@ class LabelledTrace final : private DensityListener {
   Reach reach(Real x) const { return reaches_.of(x); }
   // Null for a known number.
   const Primitive* primitive(Real x) const { return x.is_known() ? nullptr : graph_.node(x.id()).primitive; }
-  // A copy, since new nodes move the graph's own.
+  // Returns a copy, because adding a node may move the graph's own list.
   std::vector<Real> operands(Real x) const;
-  // Null unless `x` is the node of one. A trace of statements keeps only priors and tails.
+  // Returns null unless `x` is a factor's node. Detail::statements keeps factors only for priors and tails.
   const Factor* factor(Real x) const;
-  // What the program computed for a row.
+  // Returns the value that the program computed for a factor's row.
   Real inside(Real factor) const { return graph_.operands(factor.id())[0]; }
   // The origin of `x`, if it is an observed number as it stands, and otherwise negative.
   int origin_of(Real x) const;
-  // For each element that has one: its origin, or the last that it was computed from.
+  // Returns each element's origin, or the last origin that it was computed from. Others are left out.
   std::vector<int> origins_read(const Value& outcome) const;
 
   // Adds a factor for the chance that a row's outcome lies within `range`. Nothing if the library has none.

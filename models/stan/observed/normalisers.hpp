@@ -1,4 +1,4 @@
-// What the two kinds of normaliser have in common.
+// What the code for truncations and the code for other normalisers share.
 #pragma once
 
 #include <cmath>

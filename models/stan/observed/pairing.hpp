@@ -7,14 +7,14 @@ namespace warpfrog::stan {
 
 struct PairedElement {
   Observation key;
-  // Its place among the model's outputs.
+  // The element's index among the model's outputs.
   std::size_t output;
-  // The log Jacobian that it lacks.
+  // The log Jacobian that the element lacks.
   double correction = 0;
 };
 
-// In data order, and without the elements that score imputed values. Elements that are not single
-// observations keep their names, and their values are the first and the last outcome that they read.
+// Returns the elements in data order, without those that score imputed values. An element that is not a
+// single observation keeps its name, and its values are the first and the last outcome that it reads.
 // `attribution` is null if the program has none. `points` are two draws of the fit, and `names` are those of
 // the elements, which start at `first_output`.
 std::vector<PairedElement> pair_log_lik(const TaggedModel& tagged, const Attribution* attribution,

@@ -1,4 +1,4 @@
-// New data from the statements that give the likelihood.
+// Draws new data from the statements that give the likelihood.
 #pragma once
 
 #include "models/stan/observed/attribution.hpp"
@@ -14,19 +14,19 @@ class Predictive {
   // observation that cannot be drawn.
   explicit Predictive(const Attribution& attribution, bool forwards = false);
 
-  // In data order, with one for each number, so several for a joint observation.
+  // There is an element for each number, in data order, so a joint observation has several.
   const std::vector<Observation>& elements() const { return elements_; }
   // Whether `means` has a formula for every element.
   bool has_means() const { return has_means_; }
   // Whether the value of an element is only a bound on the outcome.
   bool is_censored(std::size_t element) const { return kinds_[positions_[element].observation].is_censored; }
   bool has_censored() const;
-  // The variable whose sample an element is part of: its own, unless a program keeps its censored outcomes
-  // apart from the others.
+  // Names the variable whose sample the element belongs to. That is its own variable, unless the program
+  // keeps its censored outcomes apart from the others.
   const std::string& sample_of(std::size_t element) const;
 
-  // All have an output for each element. Their inputs are the unconstrained vector, then a seed, then the
-  // number of the draw, which is below 2^26.
+  // These graphs have an output for each element. Their inputs are the unconstrained vector, then a seed,
+  // then the number of the draw, which is below 2^26.
   Graph draws(std::size_t first, std::size_t count) const;
   Graph means(std::size_t first, std::size_t count) const;
   // The draws, for comparing with the data. That of a censored element is its value if it falls in the
@@ -47,7 +47,7 @@ class Predictive {
 
   struct ObservationKind {
     bool is_censored = false;
-    // For a count that is drawn by adding up the masses of its values: the first of those.
+    // The least value of a count that is drawn by adding up its masses.
     std::optional<int> least_count = {};
     std::string_view family = {};
   };

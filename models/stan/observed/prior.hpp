@@ -16,7 +16,7 @@ struct ParameterPrior {
   bool is_centred = false;
 };
 
-// For each parameter, or nothing if the model cannot be traced.
+// Describes each parameter's prior, or returns nothing if the model cannot be traced.
 std::vector<ParameterPrior> describe_priors(const Model& model);
 
 // Draws each parameter from its own distribution, after those that it depends on. The inputs are a seed and
@@ -25,8 +25,8 @@ std::vector<ParameterPrior> describe_priors(const Model& model);
 // whose parameters vary.
 std::optional<Graph> trace_ancestral_draw(const Attribution& attribution);
 
-// The same for starting points, which need only lie where the prior has its mass. The outputs are the
-// unconstrained vector alone, with NaN for a parameter that cannot be drawn and for those that depend on it.
+// Like `trace_ancestral_draw`, for starting points, which need only lie in the prior's bulk. The outputs are
+// the unconstrained vector, with NaN for a parameter that cannot be drawn and those that depend on it.
 std::optional<Graph> trace_prior_starts(const Model& model);
 
 }  // namespace warpfrog::stan

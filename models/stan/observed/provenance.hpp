@@ -1,4 +1,4 @@
-// Gives every number of a model's data an origin, by which it is known again wherever it is copied.
+// Gives every number of a model's data an origin: an index that identifies it wherever it is copied.
 #pragma once
 
 #include <string>
@@ -37,7 +37,7 @@ class Provenance final : public DataListener {
   const std::vector<Source>& sources() const { return sources_; }
   int source_index(int origin) const;
   const Source& source_of(int origin) const { return sources_[source_index(origin)]; }
-  // Of these numbers together. The values of a missing variable are NaN.
+  // Returns the joint observation of these numbers. The values of a missing variable are NaN.
   Observation observation(std::span<const int> origins) const;
 
   // The arithmetic of transformed data.
@@ -45,7 +45,7 @@ class Provenance final : public DataListener {
   // What a number of transformed data was before it got an origin of its own: an entry of the tape, or a
   // copy of other data.
   std::optional<Real> derivation(int origin) const;
-  // Whether it fills a gap among copied numbers with a summary of many, as imputing the mean does.
+  // Whether the number fills a gap among copied numbers with a summary of many, as an imputed mean does.
   bool is_filler(int origin) const { return fillers_.contains(origin); }
 
   std::optional<Value> stand_in(const std::string& name, Kind kind, const std::vector<int>& dims) override;

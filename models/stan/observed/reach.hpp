@@ -18,15 +18,14 @@ inline constexpr Owner several = -2;
 
 inline Owner join(Owner a, Owner b) { return a == nobody || a == b ? b : b == nobody ? a : several; }
 
-// These mark a row of a distribution, and an observed number. Both pass their first operand on, and no copy
-// of the graph keeps them. Their last operand is data, so no two are shared.
+// These nodes mark a row of a distribution and an observed number. Both return their first operand, and
+// copies of the graph drop them. Their last operand is data, so the graph never merges two of them.
 extern const Primitive factor_node, datum_node;
 
 struct Reach {
-  // Equal for nodes that compute the same from the same numbers, which the graph does not share if they read
-  // data.
+  // The hash is equal for nodes that compute the same thing, even if they read data and so are not shared.
   std::uint64_t hash = 0;
-  // Of a node that does not vary, at the data as given.
+  // The node's value for the given data, if it depends on no parameter.
   double value = 0;
   // The index of the factor that the node itself is, if any.
   int factor = -1;
@@ -37,7 +36,7 @@ struct Reach {
   // The range of origins of the observed numbers that are traced as nodes, and their count with repeats.
   int first_read = std::numeric_limits<int>::max(), last_read = -1, reads = 0;
 
-  // It depends on a parameter.
+  // The node depends on a parameter.
   bool varies : 1 = false;
   bool reads_data : 1 = false;
   // It reads a stand-in for a number that the data lacks.
@@ -48,14 +47,14 @@ struct Reach {
   bool reads_summary : 1 = false;
   bool has_factor : 1 = false;
   bool has_prior : 1 = false;
-  // A distribution of a literal, or of a computed number.
+  // The node includes a distribution of a literal or a computed number.
   bool has_loose : 1 = false;
-  // A distribution of something made of both parameters and data.
+  // The node includes a distribution whose outcome mixes parameters and data.
   bool has_residual : 1 = false;
 
   Owner owner() const { return join(density, tail); }
   bool may_read(int origin) const { return first_read <= origin && origin <= last_read; }
-  // Nothing for a condition that varies, or whose data is lacking.
+  // Returns nothing if the condition depends on a parameter or on missing data.
   std::optional<bool> truth() const {
     return varies || lacks_data ? std::nullopt : std::optional(value != 0);
   }
@@ -68,15 +67,15 @@ class Reaches {
   // `provenance` may be null if the graph has no datum nodes.
   Reaches(const Graph& graph, const Provenance* provenance) : graph_(graph), provenance_(provenance) {}
 
-  // Nodes are looked at when first asked for, so the graph may go on growing.
+  // Reaches are computed on first use, so the graph may go on growing.
   Reach of(Real x) const;
-  // Of all its elements. An array node is left as it is.
+  // Combines the reaches of all elements, without expanding an array node.
   Reach of(const Value& value) const;
 
-  // Later nodes that read `x` see this instead.
+  // Overrides the reach of `x`, as later nodes that read it will see it.
   void set(Real x, const Reach& reach);
 
-  // Whether the node falls as that operand rises, by its sign alone.
+  // Whether the operand enters the node with a negative sign.
   bool is_subtracted(NodeId id, std::size_t operand) const;
 
  private:

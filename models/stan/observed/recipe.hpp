@@ -1,4 +1,4 @@
-// Reads from the terms of an observation how a new one is drawn.
+// A recipe says how to draw a new value of an observation. It is read from the observation's terms.
 #pragma once
 
 #include "models/stan/observed/attribution.hpp"
@@ -22,7 +22,7 @@ struct Recipe {
     choice,
     // The parts after the first are atoms. The first has the mass that they leave, and none at them.
     inflated,
-    // `value`, whose log mass is the sum of `terms` with the observation at that value.
+    // The single point `value`, whose log mass is the sum of `terms` with the observation set to it.
     atom,
     // A count whose log mass is the sum of `terms`, at each value from `value` up.
     counted,
@@ -31,7 +31,7 @@ struct Recipe {
   Kind kind = Kind::none;
   // The node of a row or of a mixture.
   Real factor = 0;
-  // From the tails that are subtracted. An integer's lower bound is the last value left out.
+  // The bounds that subtracted tails imply. An integer's lower bound is the last value left out.
   Bounds truncation = {};
   // The left side of a row, if it is computed from the observation.
   std::optional<Value> transform = {};
@@ -40,11 +40,11 @@ struct Recipe {
   Real value = 0;
   std::vector<Recipe> parts = {};
 
-  // Null if it has none.
+  // Returns null if the recipe has no row.
   const Recipe* first_row() const;
 };
 
-// The outcomes whose chance a tail or an interval gives, without the lower end.
+// Returns the range of outcomes whose probability a tail or an interval gives. The lower end is excluded.
 Bounds range_of(const Factor& tail);
 
 struct Reading {
@@ -53,11 +53,11 @@ struct Reading {
   std::optional<Recipe> censored;
 };
 
-// A condition on other observations is decided by their data, unless they are drawn `forwards`. Throws
-// Obstacle.
+// Throws Obstacle if there is no recipe. A condition on other observations is decided by their data, unless
+// they are drawn `forwards`.
 Reading read_observation(const Attribution& attribution, std::size_t observation, bool forwards);
 
-// For a count that `read_observation` cannot read. Nothing for any other observation.
+// A fallback for a count that `read_observation` cannot read. Returns nothing for other observations.
 std::optional<Reading> read_as_count(const Attribution& attribution, std::size_t observation, int least = 0);
 
 }  // namespace warpfrog::stan

@@ -21,15 +21,14 @@ class Roles {
     const Factor* distribution;
   };
 
-  // The graph is that of `model.trace_log_density(min_array_rows)`, node for node. The model must outlive
-  // this.
+  // The graph equals `model.trace_log_density(min_array_rows)` node for node. The model must outlive this.
   explicit Roles(const Model& model, int min_array_rows = 10000);
 
   const LabelledTrace& trace() const { return trace_; }
-  // They add up to the log density.
+  // The terms add up to the log density.
   const std::vector<Term>& terms() const { return terms_; }
 
-  // The rows of the priors that always count in full. That expands their arguments' array nodes.
+  // Returns the rows of the unconditional, unweighted priors. This expands their arguments' array nodes.
   std::vector<Factor> prior_rows();
 
  private:

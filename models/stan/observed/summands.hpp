@@ -29,13 +29,13 @@ struct Share {
 std::vector<Summand> summands(const LabelledTrace& trace, Summand whole,
                               const std::function<bool(Real)>& goes_into);
 
-// Down to the factors, and whatever stands beside them.
+// Splits `whole` down to its factors and the summands beside them.
 std::vector<Summand> summands(const LabelledTrace& trace, Summand whole);
 
-// The same, and through running sums whose steps branch on an observation. That adds nodes.
+// Also splits running sums whose steps branch on an observation, which adds nodes to the graph.
 std::vector<Summand> summands_of_term(LabelledTrace& trace, Summand whole);
 
-// These go to the current graph.
+// These copy shares into the current graph.
 Real copy_share(Copier& copy, const Share& share);
 Real copy_total(Copier& copy, std::span<const Share> shares);
 

@@ -13,7 +13,7 @@ Value bind(const Data& data, const std::string& name, Kind kind, std::vector<int
 void read_free(const Constraint& constraint, const Value& given, const std::string& origin,
                const std::string& name, std::span<double> free);
 
-// "file: " for the file that gave the variable or the first member of its tuple.
+// Returns the prefix "file: " for the file that gave the variable, or the first member of its tuple.
 std::string origin(const Data& data, const std::string& name);
 
 }  // namespace warpfrog::stan

@@ -28,7 +28,7 @@ Real& element_at(Value& value, int index);
 
 // Rows that differ in a literal cannot share a loop, so more than `tolerated` distinct ones become data.
 void demote_literals(Value& value, std::size_t tolerated);
-// Enough for zeros, ones and one more constant.
+// Three literals allow for zeros, ones and one more constant.
 constexpr std::size_t tolerated_literals = 3;
 
 // Calls `visit(name, leaf)` for the value itself, or for each member of a tuple as "name.2".
@@ -42,7 +42,7 @@ inline std::size_t stored_position(std::size_t position, std::size_t rows, std::
   return position - within + within / cols + within % cols * rows;
 }
 
-// As `print` shows it.
+// Formats the value as `print` shows it.
 std::string printed(const Value& value);
 
 }  // namespace warpfrog::stan

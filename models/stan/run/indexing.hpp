@@ -29,7 +29,7 @@ Value read_indexed(const Value& container, std::span<Index> indexes, int max_cho
 // Up to this many choices, a chain of selects is as fast as a load from a table.
 constexpr int fewest_table_entries = 33;
 
-// The same in constant time, where the container is known and its single unknown indexes have many choices.
+// Like `read_indexed`, but by table look-up, for a known container and unknown indexes with many choices.
 std::optional<Value> look_up_indexed(const Value& container, std::span<const Index> indexes);
 
 // Calls `store(offset, element)` for each element that assigning `value` would change. No tuples.

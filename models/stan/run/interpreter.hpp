@@ -29,20 +29,20 @@ class Interpreter {
     RandomSource random = {};
   };
 
-  // What a leaf of a declaration is called and how large it is: the variable, or a member of its tuple.
+  // A callback for each leaf of a declaration (the variable, or a member of its tuple), with sizes and name.
   using MakeLeaf = std::function<Value(const DeclaredType&, std::vector<int> dims, const std::string& name)>;
 
   // `variables` are the first slots. It traces into the graph that is current now, if there is one.
   Interpreter(const Setting& setting, std::span<const Value> variables);
 
-  // Gives the elements of a parameter, or of one member of it, from its constraint and a value of its shape.
+  // A callback that returns the elements of a parameter or tuple member, given its constraint and shape.
   using MakeParameter =
       std::function<std::vector<Real>(const Constraint&, const Value&, const std::string& name)>;
 
-  // Errors that leave these have their place. declarations.cpp
+  // declarations.cpp. Errors thrown by these functions carry their place in the source.
   void read_data(const Data& data);
   void read_parameters(std::span<const Real> point);
-  // Takes the parameters that `values` names from there, and writes them to `point`.
+  // Unconstrains the parameters that `values` names, and writes them to `point`.
   void read_parameters(const Data& values, std::span<double> point);
   void set_parameters(const MakeParameter& make);
   void run(Section section);
@@ -54,7 +54,7 @@ class Interpreter {
   // Shows the section's variables to the listener of data.
   void settle(Section section);
 
-  // A call that the listener of the density does not hear of, though it hears of those inside it.
+  // Makes a call without reporting it to the density's listener. Calls nested in it are still reported.
   Value apply(Callee callee, std::span<const Value> arguments, const Expression& call);
   // Gives `add` the terms of a truncated `~` statement.
   void add_truncated(const Statement& statement, std::span<const Value> arguments, Bounds bounds,
@@ -138,7 +138,7 @@ class Interpreter {
   Real arithmetic(const Expression& expression);
   Real truth(const Expression& expression);
   Value value(const Expression& expression);
-  // Refers to a variable where it can, and otherwise to `temporary`.
+  // Returns a reference to the variable if possible, and otherwise evaluates into `temporary`.
   const Value& borrow(const Expression& expression, std::optional<Value>& temporary);
   void evaluate_operands(const Expression& expression, std::vector<Value>& values);
   Value compose(const Expression& expression);
@@ -154,7 +154,7 @@ class Interpreter {
 
   // shapes.cpp
   Real shape(const Expression& integer, const Expression* container);
-  // Gives null, or else what `work` threw, with the trace put back as it was.
+  // Returns the UnknownShape that `work` threw, if any, after putting the trace back as it was.
   template <class Work>
   std::optional<UnknownShape> try_shapes(Work work);
   Value scalar_call(const Expression& call);
@@ -262,10 +262,10 @@ class Interpreter {
   bool is_tracing_ = graph_ != nullptr;
   Section section_ = Section::functions;
   std::vector<Pin> pins_;
-  // The last few that were traced, since a variable may hold one until `log_diff_exp` reads it.
+  // The last few tail calls, kept because a variable may hold one until `log_diff_exp` reads it.
   std::deque<TailCall> tail_calls_;
 
-  // An exception leaves these as they were when it was thrown.
+  // An exception does not unwind these, so they still say where it was thrown.
   Place place_ = 0;
   const Expression* operation_ = nullptr;
   std::vector<Call> calls_;

@@ -36,7 +36,7 @@ class Journal {
 
   using Changes = std::map<Location, Real>;
 
-  // An empty journal for the same variables.
+  // Returns an empty journal for the same variables.
   Journal fresh() const {
     Journal journal;
     journal.births_ = births_;
@@ -53,13 +53,13 @@ class Journal {
   Mark mark() const { return {writes_.size(), births_}; }
   void forget(Mark mark) { writes_.resize(mark.writes); }
 
-  // Gives variables the values that they had at the mark, and returns those that they had just now.
+  // Restores the variables to their values at the mark, and returns the values that this overwrote.
   Changes undo(Mark mark);
   static void apply(const Changes& changes);
   using Select = Real (*)(Real choice, Real yes, Real no);
   static void merge(Real choice, const Changes& yes, const Changes& no, Select select);
 
-  // Makes variables right for every path since the mark, where `condition` held.
+  // Merges all paths since the mark into the variables. `condition` is the one that held at the mark.
   void join(Mark mark, Real condition);
 
  private:

@@ -18,23 +18,23 @@ struct Bounds {
   std::optional<Real> lower, upper;
 };
 
-// Hears of the data, while a model is made.
+// Is told of each data variable while a model is constructed.
 class DataListener {
  public:
   virtual ~DataListener() = default;
 
-  // For a variable that the data lacks. Nothing, to refuse it as usual.
+  // Supplies a variable that the data lacks, or returns nothing to have it refused as usual.
   virtual std::optional<Value> stand_in(const std::string& name, Kind kind, const std::vector<int>& dims) = 0;
-  // A variable of data or transformed data is complete.
+  // Called when a variable of data or transformed data is complete.
   virtual void settle(const std::string& name, Value& value) = 0;
 };
 
-// Hears of the log density, while it is traced.
+// Is told of each part of the log density while it is traced.
 class DensityListener {
  public:
   virtual ~DensityListener() = default;
 
-  // Once for each variable of data or transformed data, before anything else.
+  // Called first, once for each variable of data or transformed data.
   virtual void constant(Value& value) = 0;
   virtual void parameter(const std::string& name, const Constraint& constraint, const Value& value,
                          std::span<const Real> free) = 0;
@@ -43,7 +43,7 @@ class DensityListener {
                      const Expression& call) = 0;
   virtual void truncated(Interpreter& run, const Statement& statement, std::span<const Value> arguments,
                          const Bounds& bounds, const std::function<void(Real)>& add) = 0;
-  // The graph has a new term. It has no statement if it comes from a constraint.
+  // Called when the graph has a new term. `statement` is null if the term comes from a constraint.
   virtual void term(const Statement* statement) = 0;
   // A C++ function has no statements. It hands over its distributions and terms, for the listener to add.
   virtual void state(const Stated&) {}

@@ -18,7 +18,7 @@ struct Affine {
   double slope = 1, offset = 0;
 };
 
-// Through sums and products with known numbers. The slope of a known number is 0.
+// Looks through sums and products with known numbers. The slope of a known number is 0.
 Affine affine_form(Real x);
 
 // An integer that the path being traced holds at one value.

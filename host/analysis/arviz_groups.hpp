@@ -15,11 +15,11 @@ class ArvizGroups {
  public:
   explicit ArvizGroups(const std::filesystem::path& file);
 
-  // Block by block. A variable has its shape in `observed_data` if each of its elements is an observation,
-  // and otherwise one dimension, whose labels name the observations.
+  // Writes `source` block by block. A variable takes its shape from `observed_data` if each of its elements
+  // is an observation. Otherwise it has one dimension, whose labels name the observations.
   void add(const std::string& name, Pointwise& source);
 
-  // Besides `labels`, variables take those of their namesakes in `posterior` or `observed_data`.
+  // Variables take `labels`, and the labels of variables of the same name in `posterior` or `observed_data`.
   void add(const std::string& name, const Draws& draws, LabelsByName labels = {});
 
   void close() { file_.close(); }

@@ -1,5 +1,4 @@
-// The `check` command as a function: how well a fit reproduces its data, or predicts data that it has not
-// seen.
+// The `check` command as a function: how well a fit reproduces its data, or predicts held-out data.
 #pragma once
 
 #include "host/analysis/intervals.hpp"
@@ -16,26 +15,26 @@ struct CheckJob {
   double mass = 0.9;
 };
 
-// A p-value is the chance that a replicate is below what was observed, with half of that of a tie.
+// A p-value is the probability that a replicate is below the observed value. Ties count as one half.
 struct StatisticCheck {
   std::string name;
   double observed = undefined;
   Interval replicated;
   double p_value = undefined;
-  std::vector<double> replicates;  // its value in each
+  std::vector<double> replicates;  // the statistic's value in each replicate
 };
 
 struct VariableCheck {
   std::string name;
   std::vector<Observation> elements;
   std::vector<StatisticCheck> statistics;
-  // These two are for each element.
+  // These two have an entry for each element.
   std::vector<double> predictions;
   std::vector<double> p_values;
-  // Of the predictions, which are posterior predictive means.
+  // The mean squared error of the predictions, which are posterior predictive means.
   double mse = undefined;
-  // Of Gelman, Goodrich, Gabry and Vehtari (2019), from the residuals. Undefined without a formula for the
-  // mean.
+  // Bayesian R² from the residuals (Gelman, Goodrich, Gabry and Vehtari 2019). It is undefined if the mean
+  // has no formula.
   Interval r_squared;
 };
 
@@ -57,7 +56,7 @@ struct CheckResult {
 
 CheckResult check_fit(const CheckJob& job, const Notify& notify);
 
-// Of one variable, whose replicates are held as [element][draw]. So are its means, unless they are empty.
+// Checks one variable. `replicates` and `means` are [element][draw], and `means` may be empty.
 VariableCheck check_replicates(const std::vector<Observation>& elements, std::span<const double> replicates,
                                std::span<const double> means, double mass);
 

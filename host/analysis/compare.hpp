@@ -16,27 +16,27 @@ struct CompareJob {
   std::string criterion = "loo";     // or waic
   std::string weights = "stacking";  // or pseudo-bma, or pseudo-bma+ with the bootstrap
   std::string device = "auto";
-  bool ignore_names = false;  // of the observed variables
+  bool ignore_names = false;  // lets the observed variables' names differ
 };
 
 struct ComparedModel {
   std::size_t input = 0;  // its place in `CompareJob::fits`
   std::string name;
   LooTotals totals;
-  Estimate difference;  // from the best, by the criterion
+  Estimate difference;  // from the best model, by the criterion
   double weight = 0;
 };
 
 struct Comparison {
   std::size_t observations = 0;
-  std::vector<ComparedModel> models;  // the best first
+  std::vector<ComparedModel> models;  // the best model first
   std::vector<std::string> warnings;
 };
 
 // Throws UserError for fits to different observations.
 Comparison compare_fits(const CompareJob& job);
 
-// The same, for fits that need not be files. `job.fits` only names them in messages.
+// Compares fits that need not be files. `job.fits` only names them in messages.
 Comparison compare_results(const CompareJob& job, const std::vector<std::string>& names,
                            const std::function<LooResult(std::size_t)>& result_of);
 

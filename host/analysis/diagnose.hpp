@@ -20,13 +20,13 @@ struct DiagnoseJob {
   std::size_t lags = 50;
   std::size_t bins = 20;
   std::size_t points = 128;
-  // Keeps only so many elements, those with the least ESS.
+  // Keeps at most this many elements, choosing those with the lowest ESS.
   std::optional<std::size_t> most_elements;
 };
 
 inline constexpr std::array ess_probabilities = {0.01, 0.05, 0.1, 0.25, 0.5, 0.75, 0.9, 0.95, 0.99};
 
-// What was not asked for is empty.
+// A statistic that was not asked for is left empty.
 struct ElementProfile {
   std::string name;
   std::string label;
@@ -41,7 +41,7 @@ struct Diagnosis {
   std::size_t chains = 0;
   std::size_t draws = 0;
   std::vector<ElementProfile> elements;
-  std::size_t omitted = 0;              // beyond `most_elements`
+  std::size_t omitted = 0;  // the number of elements beyond `most_elements`
   std::vector<std::string> not_finite;  // elements that have no profile
   std::vector<double> e_bfmi;           // of each chain
 };

@@ -1,4 +1,4 @@
-// A model with draws of its parameters, from a fit or from its prior, and all that follows from the two.
+// A model with draws of its parameters, from a fit or its prior, and the quantities computed from them.
 #pragma once
 
 #include <memory>
@@ -12,7 +12,7 @@
 
 namespace warpfrog {
 
-// The sources that it returns keep it alive, so it must be owned by a shared_ptr.
+// The Pointwise objects that it returns keep it alive, so it must be owned by a shared_ptr.
 class DrawnModel : public std::enable_shared_from_this<DrawnModel> {
  public:
   DrawnModel(std::unique_ptr<const stan::TaggedModel> tagged, std::vector<std::string> observed)
@@ -23,35 +23,36 @@ class DrawnModel : public std::enable_shared_from_this<DrawnModel> {
   LabelsByName labels;
   std::string device = "auto";
   std::uint32_t seed = 0;
-  // Other than what the draws were fitted to, so it may be impossible at some of them.
+  // The data is not what the draws were fitted to, so it may have zero probability at some of them.
   bool has_new_data = false;
-  // Each draw of an observation builds on the draws of earlier ones, and not on their data. Set it first.
+  // Each observation is drawn given the draws of earlier ones, not their data. Set this before any use.
   bool draws_forwards = false;
 
   const stan::TaggedModel& tagged() const { return *tagged_; }
   const Model& model() const { return tagged_->model; }
 
-  // Both are made on first use, and throw UserError as their constructors do.
+  // Both objects are made on first use, which throws UserError if their constructors do.
   const stan::Attribution& attribution();
   const stan::Predictive& predictive();
 
-  // As pointwise_log_likelihood and pointwise_predictive describe them.
+  // See `pointwise_log_likelihood` and `pointwise_predictive` for what these two return.
   std::unique_ptr<Pointwise> log_likelihood();
   std::unique_ptr<Pointwise> predictive_draws();
-  // As Predictive::recorded_draws describes them, for LOO-PIT.
+  // Returns the draws for LOO-PIT; see Predictive::recorded_draws.
   std::unique_ptr<Pointwise> recorded_draws();
   // The mean of each element, given the parameters. Null where no formula gives it.
   std::unique_ptr<Pointwise> predictive_means();
 
-  // The predictive elements as one sample of data: each censored one has a value from its range, drawn at
-  // the last point, and the variable of its sample.
+  // Returns the predictive elements as one uncensored sample. Each censored element gets a value from its
+  // range, drawn at the last point, and the variable name of its sample.
   std::vector<Observation> completed_elements();
 
-  // For the graphs of `predictive()`.
+  // Makes an evaluator for the graphs of `predictive()`.
   Evaluator predictive_evaluator() const;
 
-  // These variables at every draw, with their summaries. If they outgrow memory, they go beside `output`.
-  Draws outputs(const std::vector<Variable>& variables, const std::filesystem::path& output = {}) const;
+  // Computes and summarises these variables at every draw. Draws that outgrow memory go beside `output`.
+  Draws outputs(const std::vector<Variable>& variables,
+                       const std::filesystem::path& output = {}) const;
 
  private:
   std::unique_ptr<Pointwise> declared_log_likelihood(const Variable& log_lik, std::size_t first_output);

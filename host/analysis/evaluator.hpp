@@ -18,9 +18,9 @@ std::shared_ptr<Device> output_device(const std::string& device);
 
 class Evaluator {
  public:
-  // The inputs of a graph are a point.
+  // For graphs whose input is a point.
   Evaluator(DrawTable points, const std::string& device);
-  // They are a point, the seed and `stream(row)`.
+  // For graphs whose inputs are a point, the seed and `stream(row)`.
   Evaluator(DrawTable points, const std::string& device, std::uint32_t seed,
             std::function<double(std::size_t)> stream);
 
@@ -30,11 +30,11 @@ class Evaluator {
   // `block` is [output][row].
   void run(const Graph& graph, std::span<double> block);
 
-  // The same block as [output][chain][draw] in a GPU's memory, valid until the next call. The points go to
-  // the card once. Empty unless the device is a GPU that can summarise, and has room for them.
+  // Like `run`, but leaves the block in a GPU's memory as [output][chain][draw], valid until the next call.
+  // The points are uploaded once. Returns nothing unless the GPU can summarise, and has room for them.
   std::optional<DrawsView> run_on_card(const Graph& graph);
 
-  // For more outputs than could be held at every draw. `block` is [output][row], for `rows` from `first`.
+  // Use this if the outputs are too many to hold at every draw. `block` is [output][row], from row `first`.
   using Visit = std::function<void(std::size_t first, std::size_t rows, std::span<const double> block)>;
   void run_by_rows(const Graph& graph, const Visit& visit);
 

@@ -16,17 +16,17 @@ struct ExportJob {
   std::string format;                        // csv, cmdstan or arviz; if empty, by the extension
   std::filesystem::path output;              // CmdStan's files get "_1", "_2", ... before the extension
 
-  // For CSV.
+  // These options apply to CSV output.
   DrawSelection selection;
   std::vector<std::string> only;
   bool use_labels = false;
 
-  // For ArviZ.
+  // These options apply to ArviZ output.
   std::vector<std::string> groups;  // if empty, log_likelihood
   PointwiseOptions options;
 };
 
-// Gives the files that it wrote.
+// Returns the files that it wrote.
 std::vector<std::filesystem::path> export_fit(const ExportJob& job, const Notify& notify);
 
 }  // namespace warpfrog

@@ -5,7 +5,7 @@
 
 namespace warpfrog {
 
-// A fit is named by its label, and after its file where it has none. `labels` may be short.
+// Names each fit by its label, or after its file if it has none. There may be fewer labels than fits.
 inline std::vector<std::string> fit_names(const std::vector<std::filesystem::path>& fits,
                                           std::vector<std::string> labels) {
   labels.resize(fits.size());

@@ -4,7 +4,7 @@
 
 namespace warpfrog {
 
-// A CSV file's levels are numbered by what that file holds, so new data is numbered again as the fit was.
+// Renumbers the levels in new data to match the fit's, because each CSV file numbers only those it holds.
 // Throws UserError for a level that the fit lacks, and for columns that differ from the fit's.
 void use_fitted_levels(LabelledData& data, const LabelledData& fitted, const Program& program,
                        const Notify& notify);

@@ -37,7 +37,7 @@ struct PosteriorGrid {
 
   std::vector<double> point(std::size_t index) const;
   std::vector<double> mode() const;
-  // The probability over the volume of a cell.
+  // Returns the point's probability divided by the volume of a cell.
   double density(std::size_t index) const;
 };
 

@@ -8,7 +8,7 @@
 
 namespace warpfrog {
 
-// Of the draws that are not NaN. The interval is central.
+// A summary of the draws that are not NaN, with a central interval.
 struct Interval {
   double mean = undefined;
   double sd = undefined;
@@ -18,13 +18,13 @@ struct Interval {
   std::size_t failed = 0;
 };
 
-// Throws UserError unless it lies between 0 and 1.
+// Throws UserError unless `mass` lies between 0 and 1.
 void check_interval_mass(double mass);
 
 // Reorders the draws.
 Interval interval_of(std::span<double> draws, double mass);
 
-// One for each observation.
+// Returns an interval for each observation.
 std::vector<Interval> intervals_of(Pointwise& source, double mass);
 
 // Quantiles as R computes them, for rising probabilities. Reorders the values.

@@ -32,7 +32,7 @@ struct LooResult {
 // Holds two blocks of observations at a time. Throws UserError for a log-likelihood that is not finite.
 LooResult cross_validate(const LooJob& job);
 
-// The same, for draws that need not be in a file.
+// The inputs of `cross_validate_draws`, which takes draws that need not be in a file.
 struct LooSources {
   std::unique_ptr<Pointwise> log_likelihood;
   std::unique_ptr<Pointwise> predictive;  // for LOO-PIT
@@ -42,7 +42,7 @@ struct LooSources {
 
 LooResult cross_validate_draws(const LooSources& sources, const std::string& device);
 
-// A folder gives way to its CSV files.
+// Replaces each folder by the CSV files in it.
 std::vector<std::filesystem::path> with_folders_opened(const std::vector<std::filesystem::path>& paths);
 
 }  // namespace warpfrog

@@ -7,7 +7,7 @@
 
 namespace warpfrog {
 
-// Outcomes and generated quantities that depend on a variable which the new data lacks, with its name.
+// Maps each outcome or generated quantity that depends on a variable missing from the new data to its name.
 using UnknownVariables = std::map<std::string, std::string>;
 
 struct ChangedModel {
@@ -15,9 +15,9 @@ struct ChangedModel {
   UnknownVariables unknown = {};
 };
 
-// Data that `changes` does not give is the fit's own, except that new rows take no outcome or other column
-// from the fitted rows. The result has no draws yet, and `stored` gets its labels. Throws UserError unless
-// the draws of the fit give what is wanted.
+// Data that `changes` does not give comes from the fit, except that new rows take no outcome or other column
+// from the fitted rows. The result has no draws yet, and `stored` receives its labels. Throws UserError if
+// what is `wanted` cannot be computed from the fit's draws.
 ChangedModel change_model(DrawnModel& fitted, StoredModel& stored, const std::vector<std::string>& observed,
                           const ModelFiles& changes, stan::Wanted wanted, const Notify& notify);
 

@@ -1,4 +1,4 @@
-// From a fit to its model and draws, with the same data or new data.
+// Opens a fit's model and draws, with the same data or new data.
 #pragma once
 
 #include "host/analysis/new_data.hpp"
@@ -11,7 +11,7 @@ namespace warpfrog {
 ChangedModel open_fit_for(stan::Wanted wanted, const std::filesystem::path& fit,
                           const PointwiseOptions& options, const ModelFiles& changes, const Notify& notify);
 
-// For the log-likelihood of any new data, and its draws.
+// Calls `open_fit_for`, for the log-likelihood and the draws of any new data.
 std::shared_ptr<DrawnModel> open_fit(const std::filesystem::path& fit, const PointwiseOptions& options,
                                      const ModelFiles& changes = {}, const Notify& notify = {});
 

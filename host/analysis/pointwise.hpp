@@ -20,16 +20,15 @@ class Pointwise {
  public:
   virtual ~Pointwise() = default;
 
-  // `block` is [observation][chain][draw], for `count` observations from `first`. The cost is in proportion
-  // to `count`, and the numbers depend on how blocks are cut by rounding alone. Blocks of about 2^22 numbers
-  // run best.
+  // `block` is [observation][chain][draw], for `count` observations from `first`. The cost is proportional to
+  // `count`. Cutting blocks differently changes only the rounding. Blocks of about 2^22 numbers run best.
   virtual void compute(std::size_t first, std::size_t count, std::span<double> block) = 0;
   // The same block in a GPU's memory, valid until the next call, if it can be computed and summarised there.
   virtual std::optional<DrawsView> compute_on_card(std::size_t /*first*/, std::size_t /*count*/) {
     return {};
   }
 
-  // In data order.
+  // The observations are in data order.
   std::vector<Observation> observations;
   // Empty where the program declares `log_lik`.
   std::vector<SourceLine> lines;
@@ -41,16 +40,16 @@ struct PointwiseOptions {
   // The data variables that are observed. If empty, those on the left of a distribution.
   std::vector<std::string> observed;
   std::string device = "auto";
-  // For predictive draws: the fit's own if empty.
+  // The seed of predictive draws. If it is empty, the fit's seed is used.
   std::optional<std::uint32_t> seed;
 };
 
-// False for a file that another tool wrote. The next two need it to be true.
+// Returns false for a file that another tool wrote. The next two functions need a fit that holds its model.
 bool holds_model(const std::filesystem::path& fit);
 
-// A `log_lik` that the program declares wins, whether or not the fit kept it. Its elements are paired with
-// observations as stan::pair_log_lik describes. Throws UserError, naming the line, where it is unsure what
-// the observations are.
+// Uses the program's `log_lik` if it declares one, whether or not the fit kept it, and pairs its elements
+// with observations by stan::pair_log_lik. Throws UserError, naming the line, if the observations are
+// unclear.
 std::unique_ptr<Pointwise> pointwise_log_likelihood(const std::filesystem::path& fit,
                                                     const PointwiseOptions& options);
 

@@ -12,7 +12,7 @@ struct Predictions {
   std::vector<SourceLine> lines;
   double mass = 0;
   std::vector<Interval> outcomes;
-  // Of each outcome's mean given the parameters. Empty where no formula gives that.
+  // An interval for each outcome's mean given the parameters. It is empty if no formula gives the means.
   std::vector<Interval> means;
 };
 
@@ -21,11 +21,11 @@ Predictions summarize_predictions(Pointwise& draws, Pointwise* means, double mas
 
 struct PredictJob {
   std::vector<std::filesystem::path> fits;
-  // One for each fit. If empty, their stacking weights.
+  // A weight for each fit. If this is empty, the fits' stacking weights are used.
   std::vector<double> weights;
   // New data, and a new program for generated quantities. Both may be empty.
   ModelFiles changes;
-  // The generated quantities, in place of the observations. A new program implies it.
+  // Computes generated quantities instead of drawing observations. A new program implies this.
   bool generate = false;
   PointwiseOptions options;
   double mass = 0.9;
@@ -34,7 +34,7 @@ struct PredictJob {
 
 struct PredictResult {
   std::size_t draws = 0;
-  // In the order of the fits, and adding up to 1.
+  // The weights are in the order of the fits, and add up to 1.
   std::vector<double> weights;
   Predictions predictions;
   std::optional<Fit> generated;

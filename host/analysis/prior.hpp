@@ -9,7 +9,7 @@ struct PriorJob {
   // The program may be a fit, which brings its own data.
   ModelFiles model;
   PointwiseOptions options;
-  // Where NUTS is needed, the effective sample size to reach.
+  // The number of draws or, if NUTS is needed, the effective sample size to reach.
   int draws = 4000;
   double mass = 0.9;
   std::filesystem::path output;
@@ -19,7 +19,7 @@ class DrawnModel;
 
 struct PriorDraws {
   std::shared_ptr<const DrawnModel> model;
-  // It has a verdict only if it comes from NUTS. Otherwise its draws are independent.
+  // The fit has a verdict only if it comes from NUTS. Otherwise its draws are independent.
   Fit fit;
   // Null, with a note of the reason, where the observations cannot be drawn.
   std::unique_ptr<Pointwise> predictive;
@@ -28,9 +28,9 @@ struct PriorDraws {
 // Throws UserError, with a parameter's name, for an improper prior.
 PriorDraws draw_prior(const PriorJob& job, const Notify& notify);
 
-// Replaces the model's points by draws of its prior, and gives these variables at them. Those that memory
-// cannot hold go beside `output`, which may be empty. `nuts` says how long to run where `draws` independent
-// ones are not to be had.
+// Replaces the model's points by draws from its prior, and returns these variables at them. Draws that memory
+// cannot hold go beside `output`, which may be empty. If `draws` independent draws cannot be made, NUTS runs
+// with the options `nuts`.
 Fit draw_prior_variables(DrawnModel& drawn, const std::vector<Variable>& variables, int draws,
                          const SampleOptions& nuts, const std::filesystem::path& output,
                          const Notify& notify);

@@ -24,8 +24,8 @@ struct Regime {
   std::function<bool(const Graph&)> suits = [](const Graph&) { return true; };
 };
 
-// `auto` is every usable device, and `left_out` hears why the others are not. Asking for cuda where it cannot
-// run is a std::runtime_error.
+// `auto` means every usable device, and `left_out` is told why each other one is not. Asking for cuda where
+// it cannot run throws runtime_error.
 std::vector<Regime> find_regimes(const std::string& device,
                                  const std::function<void(const std::string&)>& left_out);
 

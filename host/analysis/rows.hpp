@@ -1,4 +1,4 @@
-// The rows of a summary, for whatever shows one.
+// The rows of a summary, shared by all code that shows one.
 #pragma once
 
 #include <string>
@@ -18,8 +18,7 @@ struct Row {
 // Throws UserError if `only` has a name that the fit lacks.
 std::vector<Row> select_rows(const Fit& fit, const std::vector<std::string>& only);
 
-// Replaces the indexes of each element in the text by its labels. Apply it only once, as labels may be
-// numbers.
+// Replaces each element's indexes in the text by its labels. Apply it only once, as labels may be numbers.
 std::string with_labels(const std::string& text, const LabelsByName& labels);
 void label_warnings(Fit& fit);
 

@@ -6,9 +6,9 @@
 namespace warpfrog {
 
 struct StoredNames {
-  // Of ArviZ's group `log_likelihood`. May be empty where it has only one.
+  // Variables of ArviZ's group `log_likelihood`. This may be empty if the group has only one.
   std::vector<std::string> observed;
-  // A variable among the draws, in place of that group. If empty, `log_lik` where there is no such group.
+  // A variable of the draws to use instead of that group. It defaults to `log_lik` if there is no group.
   std::string log_lik;
 };
 

@@ -23,7 +23,7 @@ struct SummaryJob {
 // and its driver.
 bool wants_device(const std::string& device);
 
-// With a summary and a verdict: the one that `sample` stored, or else a new one.
+// Returns the fit with a summary and a verdict, which is the one that `sample` stored if there is one.
 Fit summarize_files(const SummaryJob& job);
 
 }  // namespace warpfrog

@@ -13,8 +13,8 @@ namespace warpfrog {
 inline constexpr int most_bench_chains = 65536;
 inline constexpr int bench_chains_factor = 4;
 
-// Chains where warm-up begins, since a solver's cost at a random point says little. Each call does a little
-// work for every chain, and returns the gradients it took.
+// Holds chains at the points where warm-up begins, since a solver's cost at a random point says little. Each
+// call does a little work for every chain, and returns the number of gradients that it took.
 class Workload {
  public:
   // Throws UserError unless the model's parameters are continuous.
@@ -25,7 +25,7 @@ class Workload {
   // On a GPU this includes a launch and its copies.
   double gradients();
 
-  // NUTS, with a step so small that every tree has 15 steps.
+  // Runs NUTS with a step size so small that every tree has 15 steps.
   double leapfrog_steps();
 
  private:
@@ -37,10 +37,10 @@ struct BenchJob {
   ModelFiles model;
   std::string device = "auto";
   int most_chains = most_bench_chains;
-  double seconds = 0.1;  // for each figure
+  double seconds = 0.1;  // the time spent on each measurement
 };
 
-// Per second.
+// The rates are per second.
 struct Throughput {
   int chains = 0;
   double gradients = 0;

@@ -1,4 +1,4 @@
-// Between the public types and the engine's, which have many of the same names.
+// Converts between the public types and the engine's, which have many of the same names.
 #pragma once
 
 #include <cstdint>
@@ -23,7 +23,7 @@ class Call {
   Call& operator=(const Call&) = delete;
   virtual ~Call();
 
-  // Null outside any.
+  // Returns null outside a model's function.
   static Call* current();
 
   virtual void add_term(engine::Real term) = 0;
@@ -37,8 +37,8 @@ class Call {
 };
 
 struct Bridge {
-  // C++ numbers come in as data: as literals, rows with a 0 or a 1 would each get code of their own. Both
-  // throw UserError for what another call has traced.
+  // C++ numbers enter as data, because as literals, rows with a 0 or a 1 would each get code of their own.
+  // Both overloads throw UserError for a value that another call has traced.
   static engine::Real in(Real x);
   static engine::Value in(const Value& x);
   static Real out(engine::Real x);
@@ -59,14 +59,14 @@ struct Bridge {
 
 // The numbers of a known value, with the last index running fastest.
 std::vector<double> numbers_of(const engine::Value& value);
-// `source` stands for them in messages.
+// `source` names the values in messages.
 Data as_data(const Values& values, const std::string& source);
 
-// Makes the nodes that follow those of this operation at this place.
+// Attributes the nodes that are made from now on to this operation and its place in the source.
 void set_site(Name operation);
 
-// Throws the UserError that is being handled, with the operation and its place. Inside a model's function it
-// keeps its type, which the engine acts on, and outside it becomes an Error.
+// Rethrows the current UserError with the operation and its place. Inside a model's function the error keeps
+// its type, which the engine acts on. Outside it becomes an Error.
 [[noreturn]] void throw_at(Name operation);
 
 template <class Work>
@@ -79,12 +79,11 @@ auto at(Name operation, Work work) {
   }
 }
 
-// How messages name an option here: `target_accept`, or `metric = dense`.
+// Spells an option as this API's messages name it: `target_accept`, or `metric = dense`.
 std::string field_spelling(const std::string& id, const std::string& value);
 std::vector<std::string> spelt_as_fields(std::vector<std::string> messages);
 
-// Turns a UserError into an Error, for the public functions that do not know their place in the user's
-// source.
+// Turns a UserError into an Error, for public functions that do not know where the user called them.
 template <class Work>
 auto translated(Work work) {
   try {

@@ -19,12 +19,12 @@ class Statement {
  public:
   Statement(const Distribution& distribution, const Value& outcome);
 
-  // As the distribution takes it.
+  // Returns the outcome, converted to the type that the distribution takes.
   const engine::Value& outcome() const { return arguments_[0]; }
 
   void add_terms(const std::function<void(engine::Real)>& add) const;
 
-  // For a listener. `observed` names the outcome, unless this is a prior. The result refers to this.
+  // Describes the statement to a listener. `observed` is empty for a prior. The result refers to this object.
   stan::Stated stated(std::string_view observed) const;
 
  private:

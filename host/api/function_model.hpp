@@ -19,7 +19,7 @@ class FunctionModel final : public engine::Model::Definition {
   double run_log_density(std::span<const engine::Real> point, stan::DensityListener* listener) const override;
   void run_declared(const MakeParameter& make, bool with_density) const override;
   void run_outputs(std::span<const engine::Real> point, RandomSource random, const Emit& emit) const override;
-  // The first call has traced them.
+  // There is nothing to check, because the function's first call has already traced the outputs.
   void dry_run_outputs(std::span<const engine::Real>, RandomSource) const override {}
   void read_parameters(const Data& values, std::span<double> point) const override;
 

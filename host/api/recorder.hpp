@@ -9,10 +9,10 @@
 
 namespace warpfrog::api {
 
-// Where a call traces arithmetic that it has no use for, statements of this many rows cost no more than one.
+// Statements of this many rows are traced as one row, which keeps cheap a trace that the call does not need.
 inline constexpr int long_statement_rows = 10000;
 
-// As it stands it heeds nothing but the parameters. Each purpose of a call overrides what it needs.
+// The base class ignores everything but parameters. Each kind of call overrides the hooks that it needs.
 class Recorder : public Context, public Call, private Generator {
  public:
   struct Parameter {
@@ -26,7 +26,7 @@ class Recorder : public Context, public Call, private Generator {
 
   using Role = engine::Variable::Role;
 
-  // Null for the first call. Later ones must declare the same.
+  // `expected` is null for the first call. Later calls must declare the same variables.
   explicit Recorder(const std::vector<engine::Variable>* expected) : expected_(expected) {}
 
   void record(const std::function<void(Context&)>& function);
@@ -35,19 +35,19 @@ class Recorder : public Context, public Call, private Generator {
 
  protected:
   virtual engine::Value make(const Parameter& parameter) = 0;
-  // Hears of each parameter and each output.
+  // Called for each parameter and each output.
   virtual void declared(const engine::Variable&, const engine::Value&) {}
   virtual void added(engine::Real term) { add_term(term); }
   virtual void stated(const Statement&) {}
   virtual void observed(std::string_view, const Statement& statement) { stated(statement); }
   virtual void observed(std::string_view, const engine::Value&, engine::Real term) { add_term(term); }
   virtual void stored(std::string_view, const engine::Value&) {}
-  // `run` runs a block of generated quantities.
+  // Called for each block of generated quantities, with a function that runs the block.
   virtual void generated(const std::function<void(RandomSource&)>&) {}
 
   engine::Value constrained(const Parameter& parameter, std::span<const engine::Real> free);
 
-  // Throws UserError unless the first call declared so many variables in this role.
+  // Throws UserError unless this call has declared as many variables in this role as the first call.
   void require_all(Role role) const;
 
  private:
@@ -57,7 +57,7 @@ class Recorder : public Context, public Call, private Generator {
   void observe(Name name, const Value& outcome, Real log_likelihood) final;
   void add(const Argument& log_density) final;
   void require(Scalar holds, std::string_view otherwise) final;
-  // Of both bases.
+  // This overrides both Context::output and Generator::output.
   void output(Name name, const Value& value) final;
   void generate(const std::function<void(Generator&)>& block) final;
   Value data(Name name, const Value& value) final;

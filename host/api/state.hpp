@@ -1,4 +1,3 @@
-// What a Model and a Fit hold.
 #pragma once
 
 #include "host/analysis/loo.hpp"
@@ -9,7 +8,7 @@
 namespace warpfrog::api {
 
 struct Model::Source {
-  engine::Model model;  // with the seed 0
+  engine::Model model;  // bound with seed 0
   // Null for a Stan program.
   std::shared_ptr<const FunctionModel> function = {};
   LabelledData loaded = {};
@@ -23,19 +22,19 @@ struct Model::Source {
 
 struct Fit::Run {
   engine::Fit fit;
-  std::vector<std::string> warnings = {};  // those of `fit`, spelt
+  std::vector<std::string> warnings = {};  // those of `fit`, with options spelt as fields
   std::vector<std::string> notes = {};
 
-  // Only a fit that was loaded has these.
+  // The next three are set only for a fit that was loaded.
   std::filesystem::path file = {};
   std::filesystem::file_time_type file_time = {};
-  std::shared_ptr<MemoryFit> memory = {};  // holds `file` if that is on no disk
+  std::shared_ptr<MemoryFit> memory = {};  // holds `file` if it is in memory, not on disk
 
-  // Only a fit that was sampled has these.
+  // The members from here on are set only for a fit that was sampled.
   std::shared_ptr<const Bridge::Source> source = {};
   std::optional<engine::Model> model = {};
   SampleOptions options = {};
-  // What a function gave just after the run, to tell whether it has changed since.
+  // A C++ model's log density at the first draw, kept to detect that the function has changed since the run.
   std::optional<double> first_density = {};
 
   static Fit load(const std::filesystem::path& path, std::shared_ptr<MemoryFit> memory);

@@ -9,8 +9,8 @@
 
 namespace warpfrog::cli {
 
-// `words` follow the program's name. Gives their request, or the text that --help or --version asks for.
-// Throws UserError for a command line that makes no sense.
+// Parses the arguments after the program's name into a request, or the text for --help or --version. Throws
+// UserError for an invalid command line.
 std::variant<std::shared_ptr<Request>, std::string> parse_command_line(const std::vector<std::string>& words);
 
 }  // namespace warpfrog::cli

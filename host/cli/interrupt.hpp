@@ -1,4 +1,4 @@
-// Signals, and the terminal's line of progress, which they must wipe.
+// Handles signals, and the terminal's progress line, which a signal must erase.
 #pragma once
 
 #include <optional>
@@ -14,14 +14,14 @@ void show_progress(const std::string& line);
 // process with the status 128 plus the signal's number, so not every loop has to poll for the stop.
 std::stop_token stop_on_signals();
 
-// How long that thread waits for the command: not at all, for a second, or until Ctrl-C comes again.
+// How long the signal thread waits for the command: not at all, for a second, or until Ctrl-C comes again.
 enum class Patience { none, brief, full };
 void set_patience(Patience patience);
 
-// Empty unless such a signal has come.
+// Returns the exit status for Ctrl-C or SIGTERM, or nothing if neither has come.
 std::optional<int> status_of_signal();
 
-// Ends the process without running destructors, which after a signal would race with that thread.
+// Ends the process without running destructors, which after a signal would race with the signal thread.
 [[noreturn]] void exit_at_once(int status);
 
 }  // namespace warpfrog::cli

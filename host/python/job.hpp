@@ -1,5 +1,5 @@
-// Work on a thread of its own, which never calls Python. Python waits for it in short spells, and so stays
-// free to show progress and to take Ctrl-C.
+// Runs work on its own thread, which never calls Python. Python waits for it in short spells, and so stays
+// free to show progress and to handle Ctrl-C.
 #pragma once
 
 #include <functional>
@@ -19,7 +19,7 @@ class Job {
   using Work = std::function<Outcome(const Listener&)>;
   explicit Job(Work work);
 
-  // Whether the work has ended.
+  // Waits for up to `seconds`, and returns whether the work has ended.
   bool wait(double seconds) const;
   void stop();
 
@@ -27,7 +27,7 @@ class Job {
   std::vector<std::string> take_notes();
   // The line of progress, or nothing if the work has reported none.
   std::string progress() const;
-  // Whether chains have begun, which a stop would save.
+  // Whether the chains have begun, so that a stop would have draws to save.
   bool has_chains() const;
 
   // To be called once the work has ended. Throws whatever the work threw.
@@ -39,7 +39,7 @@ class Job {
   std::shared_future<Outcome> outcome_;
 };
 
-// To be held around any use of HDF5. It locks nothing where HDF5 was built to be thread-safe, as Debian's is.
+// Hold this lock around any use of HDF5. It locks nothing if HDF5 is built thread-safe, as Debian's is.
 std::unique_lock<std::mutex> turn_at_hdf5();
 
 }  // namespace warpfrog::python

@@ -7,8 +7,8 @@
 
 namespace warpfrog::python {
 
-// `target_accept=`, `metric='dense'`, `restart=True` or `columns={'x': 'COLUMN'}`. It adds no double quote,
-// so JSON stays valid.
+// Spells an option as `target_accept=`, `metric='dense'`, `restart=True` or `columns={'x': 'COLUMN'}`. It
+// adds no double quote, so JSON stays valid.
 std::string keyword_spelling(const std::string& id, const std::string& value);
 
 // The name, the type annotation and the help of each option of a command.

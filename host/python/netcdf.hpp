@@ -10,8 +10,7 @@
 namespace warpfrog::python {
 
 // Reads a file that warpfrog wrote. Large arrays are mapped, copy-on-write, if the fit is in memory. A file
-// that others can reach is mapped only if it is too large to read, since cutting it short would then end the
-// process.
+// on disk is mapped only if it is too large to read, because truncating a mapped file would end the process.
 nanobind::tuple read_file(const std::filesystem::path& path);
 
 // In a group, coordinates come before the variables that use them. They are texts, or consecutive int32.

@@ -12,12 +12,12 @@ struct Range {
   double low = HUGE_VAL;
   double high = -HUGE_VAL;
 
-  // Passes over what is not finite.
+  // Ignores a value that is not finite.
   void include(double value);
   void include(const Range& other);
   bool is_empty() const { return low > high; }
   double width() const { return high - low; }
-  // By a share of its width at each end. A single value gets some room too.
+  // Adds `share` of the width at each end. A range of one value gets some room too.
   Range widened(double share = 0.04) const;
 };
 
@@ -26,7 +26,7 @@ struct Curve {
   std::vector<double> y;
 };
 
-// Which of x, y, x2 and y2 each one reads is in page/spec.js.
+// page/spec.js says which of x, y, x2 and y2 each mark reads.
 enum class Mark { line, band, box, point, segment, vertical, horizontal, tick, text };
 
 // A row with a number that is not finite is not drawn, and breaks a line.
@@ -43,7 +43,7 @@ struct Layer {
   Layer& between(double row_x, double low, double high);
   Layer& from_to(double from_x, double from_y, double to_x, double to_y);
   Layer& saying(std::string text);
-  // A band lies between the curve and zero.
+  // Adds the curve's points. For a band, the area lies between the curve and zero.
   Layer& along(const Curve& curve);
   Layer& gap() { return at(NAN, NAN); }
 };
@@ -53,17 +53,17 @@ struct Axis {
 
   std::string title;
   Ticks ticks = Ticks::numbers;
-  // If empty, that of the layers with a margin.
+  // If the range is empty, the axis spans the layers with a margin.
   Range range;
   bool starts_at_zero = false;
-  // Of categories, which stand at 0, 1, 2 and so on.
+  // The labels of categories, which stand at 0, 1, 2 and so on.
   std::vector<std::string> labels;
 };
 
-// For a height whose scale says nothing, as that of a density.
+// Makes an axis for heights whose scale says nothing, such as those of a density.
 Axis hidden_height();
 
-// One without layers is a gap in the grid.
+// A panel without layers is a gap in the grid.
 struct Panel {
   std::string title;
   std::string subtitle;
@@ -79,7 +79,7 @@ struct Panel {
 struct Chart {
   std::string id;  // lower-case letters and hyphens
   std::string title;
-  std::string reading;  // how to read it
+  std::string reading;  // tells the reader how to read the chart
   int columns = 1;
   int width = 0;  // of a panel, in pixels
   int height = 0;
@@ -95,7 +95,7 @@ struct Chart {
   void tile(int most_columns);
 };
 
-// Safe inside a script element. Numbers are rounded to a ten-thousandth of their axis.
+// The JSON is safe inside a script element. Numbers are rounded to a ten-thousandth of their axis.
 std::string chart_json(const Chart& chart);
 
 }  // namespace warpfrog::report

@@ -1,5 +1,5 @@
-// What follows from a fit's program and data, or is stored beside another tool's draws. A large fit gives
-// only some of its draws, so that time and memory stay bounded.
+// The predictions, prior draws and LOO results that a report shows. They are computed from the fit's program,
+// or read from another tool's file. Only some draws of a large fit are used, to bound time and memory.
 #pragma once
 
 #include <map>
@@ -19,7 +19,7 @@ struct Outcome {
   std::size_t draws = 0;
   std::vector<double> observed;
   std::vector<double> replicates;  // [element][draw]
-  std::vector<double> means;       // the same, given the parameters; empty without a formula
+  std::vector<double> means;  // [element][draw], given the parameters; empty without a formula
   VariableCheck check;
 
   std::span<const double> replicates_of(std::size_t element) const {
@@ -38,12 +38,12 @@ struct PriorSample {
   std::string remark;
 };
 
-// Each of the three throws UserError with the reason if there is none.
+// Each method throws UserError with the reason if its result is not available.
 class Evidence {
  public:
   virtual ~Evidence() = default;
 
-  // With LOO-PIT where that is possible.
+  // The result includes LOO-PIT where that is possible.
   virtual LooResult cross_validation() = 0;
   virtual Outcomes outcomes() = 0;
   virtual PriorSample prior(const Elements& elements) = 0;
@@ -51,7 +51,7 @@ class Evidence {
   LabelledData data;
 };
 
-// Both must outlive it. Throws UserError if the fit's program no longer runs.
+// Both arguments must outlive the result. Throws UserError if the fit's program no longer runs.
 std::unique_ptr<Evidence> open_evidence(const Posterior& posterior, const ReportJob& job);
 
 inline constexpr double predictive_mass = 0.9;

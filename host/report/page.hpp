@@ -19,13 +19,13 @@ struct Cell {
 using Table = std::vector<std::vector<Cell>>;
 
 struct Section {
-  std::string id;    // as a chart's
+  std::string id;  // lower-case letters and hyphens
   std::string name;  // its link in the page's menu, if any
   std::string title;
-  std::string prefix;  // of its charts' ids, which tells one fit's from another's
+  std::string prefix;  // starts its charts' ids, to tell one fit's from another's
   std::string owner;   // the fit that it is about, where there are several
   std::string html;
-  std::vector<std::string> plots;      // their ids
+  std::vector<std::string> plots;  // the ids of its plots
   std::vector<std::string> omissions;  // "what: why"
 
   void paragraph(std::string_view text);
@@ -33,23 +33,23 @@ struct Section {
   void table(const Table& rows);
   void plot(const Chart& chart);
   void omit(std::string_view what, std::string_view why);
-  // If `add` fails, says why `what` is missing and goes on.
+  // Runs `add`. If that fails, records why `what` is missing and goes on.
   void attempt(std::string_view what, const std::function<void()>& add);
 };
 
-// What the page opens with.
+// The verdict on a fit, with which the page opens.
 struct Judgement {
   bool is_good = false;
   std::string headline;
   std::string facts;
   std::vector<std::string> warnings;
-  std::vector<std::string> findings;  // about the model, where the rest is about the sampler
+  std::vector<std::string> findings;  // about the model; the other members are about the sampler
 };
 
 std::string page_html(std::string_view title, const std::vector<Judgement>& verdicts,
                       const std::vector<Section>& sections);
 
-// Cut in the middle if it is too long for a table or a plot.
+// Cuts the middle out of a name that is too long for a table or a plot.
 std::string shortened(const std::string& name);
 
 }  // namespace warpfrog::report

@@ -29,17 +29,17 @@ struct Posterior {
   Fit fit;
   double hdi_mass = 0;
   std::vector<Element> elements;  // in the order of their declarations
-  bool is_chosen = false;         // whether the user named them
+  bool is_chosen = false;  // whether the user named the elements
 
-  // As [chain][draw].
+  // Returns the element's draws as [chain][draw].
   std::vector<double> draws(const Element& element) const { return fit.run.values.column(element.column); }
 
-  // Those that the user named, or else the parameters, or else all. None is constant.
+  // Returns the elements that the user named, or else the parameters, or else all. Constants are left out.
   Elements main_elements() const;
-  // Up to `most` of those, with finite draws.
+  // Returns up to `most` of the main elements, all with finite draws.
   Elements featured(std::size_t most) const;
-  // All in their order, if there is room and nothing is wrong. Else the worst-mixed first, where half of the
-  // room is shared among the variables, so that a long one does not crowd out the scalars.
+  // Returns all candidates in order if they fit and all mixed well. Otherwise the worst-mixed come first, and
+  // half of the room is shared among the variables, so that a long one does not crowd out the scalars.
   Elements pick(Elements candidates, std::size_t most) const;
   // Says how `shown` relates to `main_elements()`. Empty if it is all of them.
   std::string selection_remark(const Elements& shown) const;
@@ -47,8 +47,8 @@ struct Posterior {
 
 void sort_worst_first(Elements& elements);
 
-// Those that `only` names, by their variables or themselves, or all if it is empty. Adds the names that it
-// found to `found`.
+// Returns the elements that `only` names, directly or by their variable, or all if it is empty. Adds the
+// names that it found to `found`.
 std::vector<Element> chosen_elements(const Fit& fit, const std::vector<std::string>& only,
                                      std::vector<std::string>& found);
 
@@ -62,9 +62,9 @@ struct ScaledDraws {
 
 ScaledDraws scaled_draws(const Posterior& posterior, const Element& element);
 
-// "94%".
+// Formats a share as "94%".
 std::string percent(double share);
-// "12,345".
+// Formats a count as "12,345".
 std::string with_commas(double count);
 
 }  // namespace warpfrog::report

@@ -20,10 +20,10 @@ struct Predictor {
 std::optional<Predictor> named_predictor(const LabelledData& data, const Outcome& outcome,
                                          const std::string& name);
 
-// The one that says most about the predictions, or else the elements' own order.
+// Returns the predictor that says most about the predictions, or else the elements' own order.
 Predictor best_predictor(const LabelledData& data, const Outcomes& outcomes, const Outcome& outcome);
 
-// Throws UserError, with some names that would do.
+// Throws UserError for an unknown predictor, and suggests some of `others`.
 [[noreturn]] void refuse_predictor(const std::string& name, const std::vector<std::string>& others);
 std::vector<std::string> predictor_names(const LabelledData& data, const Outcome& outcome);
 

@@ -17,7 +17,7 @@ class TrueValues {
   // file.
   TrueValues(const std::vector<std::string>& sources, Data values);
 
-  // Passes over a variable of another shape, which another fit may have.
+  // Sets the elements' true values. It skips a variable of another shape, which may be meant for another fit.
   void mark(Posterior& posterior);
 
   // Throws UserError for a value that suited no fit. A file may hold other things too, such as the data.
@@ -25,7 +25,7 @@ class TrueValues {
 
  private:
   Data values_;
-  std::set<std::string> typed_;  // on the command line
+  std::set<std::string> typed_;  // the names given on the command line
   std::set<std::string> used_;
   std::map<std::string, std::string> faults_;
 };

@@ -20,7 +20,7 @@ class CompiledModel : public std::enable_shared_from_this<CompiledModel> {
  public:
   CompiledModel();
 
-  // Its options say what the model is. It has no work of its own.
+  // The request's options say what the model is. It is never run.
   Request request;
 
   // The steps are "density", which binds the data and must come first, "parts" and "outputs".
@@ -47,7 +47,7 @@ class CompiledModel : public std::enable_shared_from_this<CompiledModel> {
  private:
   void bind(const Notify& notify);
   std::unique_ptr<OutputKernel> compile(const Graph& outputs);
-  // A GPU's kernels serve one caller at a time.
+  // Takes a lock on a GPU, whose kernels serve one caller at a time.
   std::unique_lock<std::mutex> turn_at_device() const;
 
   ModelFiles files_;
@@ -60,7 +60,7 @@ class CompiledModel : public std::enable_shared_from_this<CompiledModel> {
   std::optional<CompiledDensity> density_;
   std::shared_ptr<Device> output_device_;
   std::unique_ptr<OutputKernel> parts_;
-  std::unique_ptr<OutputKernel> outputs_;  // null where they cannot be traced
+  std::unique_ptr<OutputKernel> outputs_;  // null if the outputs cannot be traced
   std::mutex preparing_;
   mutable std::mutex device_;
 };

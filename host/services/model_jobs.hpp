@@ -29,19 +29,19 @@ Fit sample_to_file(const SampleJob& job, const Notify& notify, const ProgressCal
 
 struct ResumeJob {
   std::filesystem::path fit;     // it need not exist if its checkpoint does
-  std::filesystem::path output;  // the fit, if empty
+  std::filesystem::path output;  // defaults to `fit`
   std::optional<int> draws;      // a new total for each chain
   std::optional<double> ess;
   std::optional<int> threads;
   std::optional<double> memory;
-  std::string device = "auto";  // that of the run
+  std::string device = "auto";  // `auto` keeps the run's device
   std::optional<double> checkpoint_every;
   bool restart = false;  // discards a checkpoint at another output
   std::stop_token stop;
 };
 
-// Continues an unfinished run or extends a finished one, and otherwise is as `sample_to_file`. `Fit::file` is
-// empty if there was nothing to do.
+// Continues an unfinished run or extends a finished one. In other respects it behaves as `sample_to_file`.
+// `Fit::file` is empty if there was nothing to do.
 Fit resume_to_file(const ResumeJob& job, const Notify& notify, const ProgressCallback& progress = {});
 
 // Tells the user of a stopped run where its draws and its checkpoint are, and how to go on.

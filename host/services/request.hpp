@@ -26,11 +26,11 @@ struct ProgramText {
 struct Argument {
   std::variant<bool, double, std::string, ProgramText, Data, Table, std::shared_ptr<MemoryFit>> value;
 
-  // Throws UserError, naming the option `id`, for what lies in memory and has no name.
+  // Throws UserError, naming the option `id`, for a value in memory, which has no text form.
   std::string text(const std::string& id) const;
 };
 
-// Both are called on the caller's thread, and may be empty.
+// Both callbacks are called on the caller's thread, and may be empty.
 struct Listener {
   Notify note;
   ProgressCallback progress;
@@ -54,14 +54,14 @@ struct Outcome {
   bool has_failed = false;                   // the result says that the machine cannot do what was asked
   std::string stop_advice;                   // empty unless a run was stopped
   std::vector<std::filesystem::path> files;  // the fit or the draws that were written
-  std::string page;                          // of `report`
+  std::string page;  // the HTML that `report` made
 };
 
-// The options refer to the command's typed job, which the request holds.
+// One call of a command. Its options write into the command's typed job, which the request holds.
 class Request : public std::enable_shared_from_this<Request> {
  public:
   Request() = default;
-  // Throws UserError unless it is one of `command_names`.
+  // Throws UserError unless `command` is one of `command_names`.
   explicit Request(const std::string& command);
   Request(const Request&) = delete;
   Request& operator=(const Request&) = delete;
@@ -70,8 +70,8 @@ class Request : public std::enable_shared_from_this<Request> {
   void set(const std::string& id, Argument argument);
   bool has(const std::string& id) const { return given_.contains(id); }
 
-  // All texts come spelt as the view says. Under a StopScope, `sample` and `resume` save their work and
-  // return when it is stopped, and other commands throw Stopped.
+  // Options in all texts are spelt as the view says. When a StopScope is stopped, `sample` and `resume` save
+  // their work and return, and other commands throw Stopped.
   Outcome run(const Listener& listener);
 
   View view;
@@ -81,7 +81,7 @@ class Request : public std::enable_shared_from_this<Request> {
   std::string examples;
   std::vector<Option> options;
   std::function<Outcome(const Listener&)> work;
-  // Only for a command that runs chains, and so saves its work when it is stopped.
+  // This is set only by a command that runs chains, and so saves its work when it is stopped.
   std::function<std::filesystem::path()> fit_to_write;
 
   template <class Job>
@@ -104,13 +104,13 @@ class Request : public std::enable_shared_from_this<Request> {
   std::optional<int> threads_;
 };
 
-// In the order of the help.
+// Lists the commands in the order in which the help shows them.
 std::vector<std::string> command_names();
 
 // What to tell the user of any failure.
 std::string cause_of(const std::exception& error, const Spelling& spelling = command_spelling);
 
-// "sampling [####....] 50/100 in each of 16 chains".
+// Formats progress as "sampling [####....] 50/100 in each of 16 chains".
 std::string progress_line(const Progress& progress);
 
 }  // namespace warpfrog

@@ -1,5 +1,4 @@
-// What `sample` and `resume` share: running the chains, and writing their fit whether they finish or are
-// stopped.
+// What `sample` and `resume` share: running the chains, and writing the fit, complete or not.
 #pragma once
 
 #include <filesystem>
@@ -28,10 +27,10 @@ class RunToFile {
   RunToFile(std::filesystem::path output, std::vector<std::filesystem::path> sources,
             std::optional<double> checkpoint_every);
 
-  // Gives the options the output's folder, and the stop of the present StopScope unless they have their own.
+  // Sets the options' folder to the output's, and their stop to the current StopScope's unless they have one.
   void adapt(SampleOptions& options) const;
 
-  // The caller claims and begins it. It is null for an output in memory, which would not outlast a kill.
+  // The caller claims and begins the checkpoint. An output in memory has none, as it cannot outlast a kill.
   Checkpoint* checkpoint() { return checkpoint_.get(); }
 
   // `saved` may be null. With `is_written`, the run is finished and the output holds it already.

@@ -20,11 +20,11 @@ using Cells = std::vector<std::string>;
 
 // The first row is the header and the first column has names. A row of one cell is a remark.
 std::string lay_out(std::vector<Cells> table);
-// Later lines are indented as far as the first.
+// Wraps the text, and indents later lines as far as the first.
 std::string wrapped(std::string_view text, std::string_view first_indent = "");
 std::string bullets(const std::vector<std::string>& messages, const View& view);
 
-// "4 chains of 100 draws".
+// Formats the shape as "4 chains of 100 draws".
 std::string shape_of(std::size_t chains, std::size_t draws);
 // The lines of the program that were taken as observations, or nothing if there are none.
 std::string lines_text(const std::vector<SourceLine>& lines, const std::string& ending = "");

@@ -41,7 +41,7 @@ struct Loo {
   double mcse;
   double k_threshold;
   std::size_t k_above;
-  // For each observation.
+  // These three have an entry for each observation.
   std::vector<std::string> names;
   std::vector<double> pointwise_elpd_loo, pareto_k;
   std::vector<std::string> warnings;
@@ -54,18 +54,18 @@ struct SaveOptions {
   std::optional<bool> log_likelihood = {};
 };
 
-// It never changes, and is cheap to copy.
+// The draws of a run, with their diagnostics. A Fit never changes, and is cheap to copy.
 class WARPFROG_EXPORT Fit {
  public:
-  // A fit, an ArviZ file or a CSV file of draws. The file must stay in place.
+  // Loads a fit, an ArviZ file or a CSV file of draws. The file must stay in place.
   static Fit load(const std::filesystem::path& file);
-  // NetCDF-4, in ArviZ's layout. An existing file is replaced only by a complete one.
+  // Writes NetCDF-4 in ArviZ's layout. An existing file is replaced only by a complete one.
   void save(const std::filesystem::path& file, const SaveOptions& options = {}) const;
 
   // Whether the numbers can be trusted. The warnings say why not.
   bool converged() const;
   const std::vector<std::string>& warnings() const;
-  // One for each option that had no effect.
+  // Returns a note for each option that had no effect.
   const std::vector<std::string>& notes() const;
 
   std::size_t chains() const;
@@ -80,12 +80,12 @@ class WARPFROG_EXPORT Fit {
   Summary summary(std::string_view element) const;
   Diagnosis diagnose(std::string_view element) const;
 
-  // Of an element, as [chain][draw], or of a whole variable, as [element][chain][draw].
+  // Returns an element's draws as [chain][draw], or a whole variable's as [element][chain][draw].
   std::vector<double> draws(std::string_view name) const;
-  // [chain][draw] of lp, diverging, energy, tree_depth, n_steps, step_size or acceptance_rate.
+  // Returns lp, diverging, energy, tree_depth, n_steps, step_size or acceptance_rate, as [chain][draw].
   std::vector<double> sample_stat(std::string_view name) const;
 
-  // PSIS-LOO and WAIC.
+  // Computes PSIS-LOO and WAIC.
   Loo loo(const std::string& device = "auto") const;
 
   // The summary and the verdict, as the command prints them.
@@ -127,16 +127,16 @@ struct Options {
   std::vector<std::string> keep = {};
   std::string precision = "double";
   std::optional<std::size_t> memory = {};  // in bytes
-  std::filesystem::path scratch = {};      // a folder for the draws that exceed it
+  std::filesystem::path scratch = {};  // a folder for the draws that exceed `memory`
   // Called on the caller's thread. An exception from it ends the run.
   std::function<void(const Progress&)> progress = {};
-  // Once any thread requests it, `sample` returns the draws so far, which have not converged.
+  // Once any thread requests a stop, `sample` returns the draws so far, as a fit that has not converged.
   std::stop_token stop = {};
   // Any option of the command by its name, such as one that has no field here.
   Arguments others = {};
 };
 
-// A run that does not converge is no error: ask the fit.
+// A run that does not converge does not throw, so check `Fit::converged`.
 WARPFROG_EXPORT Fit sample(const Model& model, const Options& options = {});
 
 // Extends a fit, or continues one that was stopped: resume(fit, {{"draws", 5000}}). The fit stays as it is.
@@ -161,14 +161,14 @@ struct CompareOptions {
   std::string criterion = "loo";     // or waic
   std::string weights = "stacking";  // or pseudo-bma, pseudo-bma+
   std::string device = "auto";
-  bool ignore_names = false;  // of the observed variables
+  bool ignore_names = false;  // lets the observed variables' names differ
 };
 
 struct Comparison {
   struct Row {
     std::string name;
     Estimate elpd;
-    Estimate difference;  // from the best
+    Estimate difference;  // from the best model
     double weight;
   };
 

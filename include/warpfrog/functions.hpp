@@ -12,7 +12,7 @@ namespace warpfrog::api {
 
 inline constexpr double infinity = std::numeric_limits<double>::infinity();
 
-// A family with its parameters, such as `normal(mu, 1)`. A container gives each row its own.
+// A family with its parameters, such as `normal(mu, 1)`. A container gives each row its own value.
 class WARPFROG_EXPORT Distribution {
  public:
   Distribution(std::string family, std::vector<Value> parameters)
@@ -21,7 +21,7 @@ class WARPFROG_EXPORT Distribution {
   // Stan's `T[lower, upper]`. Either may be infinite.
   [[nodiscard]] Distribution truncated(Real lower, Real upper = infinity) const;
 
-  // Each is a sum over the rows. A truncated distribution has only the first.
+  // Each returns a sum over the rows. A truncated distribution has only `log_density`.
   Real log_density(const Argument& outcome) const;
   Real log_cdf(const Argument& outcome) const;
   Real log_ccdf(const Argument& outcome) const;
@@ -63,7 +63,7 @@ WARPFROG_FAMILY(poisson_log_glm) WARPFROG_FAMILY(neg_binomial_2_log_glm)
 WARPFROG_FAMILY(categorical_logit_glm) WARPFROG_FAMILY(ordered_logistic_glm)
 #undef WARPFROG_FAMILY
 
-// Of a scalar, or of each element.
+// These functions apply to a scalar, or to each element of a container.
 #define WARPFROG_UNARY(name)                                                    \
   inline Real name(Scalar x) { return call({#name, x.place}, x.real).scalar(); } \
   inline Value name(const Container& x) { return call({#name, x.place}, x.value); }
@@ -79,7 +79,7 @@ WARPFROG_UNARY(atanh) WARPFROG_UNARY(erf) WARPFROG_UNARY(erfc) WARPFROG_UNARY(Ph
 WARPFROG_UNARY(lgamma) WARPFROG_UNARY(tgamma) WARPFROG_UNARY(digamma)
 #undef WARPFROG_UNARY
 
-// Of two scalars, or element by element.
+// These functions apply to two scalars, or element by element.
 #define WARPFROG_BINARY(name)                                                                             \
   inline Real name(Scalar a, Scalar b) { return call({#name, a.place}, a.real, b.real).scalar(); }         \
   inline Value name(const Container& a, const Argument& b) { return call({#name, a.place}, a.value, b.value); } \
@@ -89,7 +89,7 @@ WARPFROG_BINARY(atan2) WARPFROG_BINARY(lbeta) WARPFROG_BINARY(lchoose) WARPFROG_
 WARPFROG_BINARY(log_diff_exp) WARPFROG_BINARY(elt_multiply) WARPFROG_BINARY(elt_divide)
 #undef WARPFROG_BINARY
 
-// From containers to a scalar.
+// These functions reduce containers to a scalar.
 #define WARPFROG_REDUCTION(name)                                  \
   template <std::convertible_to<Value>... Others>                 \
   Real name(const Container& x, const Others&... others) { return call({#name, x.place}, x.value, others...).scalar(); }
@@ -99,7 +99,7 @@ WARPFROG_REDUCTION(dot_product) WARPFROG_REDUCTION(squared_distance) WARPFROG_RE
 WARPFROG_REDUCTION(log_determinant)
 #undef WARPFROG_REDUCTION
 
-// From containers to a container.
+// These functions take containers and return a container.
 #define WARPFROG_FUNCTION(name)                                   \
   template <std::convertible_to<Value>... Others>                 \
   Value name(const Container& x, const Others&... others) { return call({#name, x.place}, x.value, others...); }

@@ -14,7 +14,7 @@ class Type {
  public:
   Type(std::string name, std::vector<int> sizes) : name_(std::move(name)), sizes_(std::move(sizes)) {}
 
-  // An array of `size` of these.
+  // Returns the type of an array with `size` entries of this type.
   [[nodiscard]] Type array(int size) const {
     Type result = *this;
     result.sizes_.insert(result.sizes_.begin(), size);
@@ -49,7 +49,7 @@ inline Type cholesky_factor_cov(int rows, int columns) { return {"cholesky_facto
 inline Type corr_matrix(int size) { return {"corr_matrix", {size, size}}; }
 inline Type cov_matrix(int size) { return {"cov_matrix", {size, size}}; }
 
-// Each is a scalar, or has a number for each element, and may depend on earlier parameters.
+// Each bound is a scalar, or has a number for each element, and may depend on earlier parameters.
 struct Bounds {
   std::optional<Value> lower = {}, upper = {}, offset = {}, multiplier = {};
 };
@@ -57,7 +57,7 @@ struct Bounds {
 // Stan's generated quantities.
 class Generator {
  public:
-  // A container if the distribution has rows.
+  // Returns a container if the distribution has rows.
   virtual Value draw(const Distribution& distribution, const char* file = __builtin_FILE(),
                      int line = __builtin_LINE()) = 0;
   virtual void output(Name name, const Value& value) = 0;
@@ -66,10 +66,10 @@ class Generator {
   ~Generator() = default;
 };
 
-// What a model's function declares its variables and terms to.
+// A model's function declares its variables and terms through its Context.
 class Context {
  public:
-  // Their Jacobians are added.
+  // These declare a parameter, and add the Jacobian of its constraint to the log density.
   virtual Value parameter(Name name, const Type& type, const Bounds& bounds = {}) = 0;
   Real parameter(Name name, const Bounds& bounds = {}) {
     return parameter(name, Type("real", {}), bounds).scalar();
@@ -80,20 +80,20 @@ class Context {
 
   // Stan's `x ~ distribution`.
   virtual void prior(const Argument& x, const Distribution& distribution) = 0;
-  // The same for data, each row of which is an observation to LOO. Calls with one name append to a variable.
+  // Stan's `~` for data. Each row is an observation to LOO. Calls with one name append to one variable.
   virtual void observe(Name name, const Value& outcome, const Distribution& distribution) = 0;
-  // One observation, with a likelihood of your own.
+  // Adds one observation, with a log-likelihood that you compute.
   virtual void observe(Name name, const Value& outcome, Real log_likelihood) = 0;
   // Stan's `target +=`.
   virtual void add(const Argument& log_density) = 0;
-  // Rejects the points where it does not hold.
+  // Rejects the points where `holds` is false, with the message `otherwise`.
   virtual void require(Scalar holds, std::string_view otherwise) = 0;
 
   // Stores a transformed parameter with the draws.
   virtual void output(Name name, const Value& value) = 0;
   // Runs the block for the draws that are kept, and not for gradients.
   virtual void generate(const std::function<void(Generator&)>& block) = 0;
-  // Gives `value`, and stores it with the fit. Data that is only computed with needs no such call.
+  // Stores `value` with the fit and returns it. Data that is only used in computations needs no such call.
   virtual Value data(Name name, const Value& value) = 0;
 
  protected:
@@ -102,9 +102,9 @@ class Context {
 
 using Values = std::map<std::string, Value>;
 
-// For a Stan program.
+// The data and include paths of a Stan program.
 struct Inputs {
-  Values values = {};                             // they override the files
+  Values values = {};  // these override the files
   std::vector<std::filesystem::path> files = {};  // JSON, R dump or CSV
   std::vector<std::string> columns = {};          // "X=age,weight", as for `--columns`
   std::vector<std::filesystem::path> include_paths = {};
@@ -117,7 +117,7 @@ struct Variable {
   bool is_integer = false;
 };
 
-// It never changes, and is cheap to copy.
+// A Stan program with its data, or a C++ function. A Model never changes, and is cheap to copy.
 class WARPFROG_EXPORT Model {
  public:
   // The function is called now and a few times for each run, and must do the same each time. Whatever it
@@ -127,7 +127,7 @@ class WARPFROG_EXPORT Model {
   static Model from_file(const std::filesystem::path& program, const Inputs& inputs = {});
   static Model from_text(std::string program, const Inputs& inputs = {});
 
-  // What was inferred, coded or left out on reading the data.
+  // Returns notes on what was inferred, coded or left out when the data was read.
   const std::vector<std::string>& notes() const;
 
   // Parameters, transformed parameters and generated quantities.
@@ -135,7 +135,7 @@ class WARPFROG_EXPORT Model {
 
   // The length of a point: the unconstrained numbers in Stan's order, and then the integer parameters.
   int dimension() const;
-  // The point of these values, which must give every parameter.
+  // Returns the point that has these values, which must include every parameter.
   std::vector<double> unconstrain(const Values& parameters) const;
   // The parameters and transformed parameters at a point.
   Values constrain(std::span<const double> point) const;
@@ -151,16 +151,16 @@ class WARPFROG_EXPORT Model {
 
 struct Evaluation {
   double log_density = 0;        // with the Jacobian and every constant; -infinity at a rejected point
-  std::vector<double> gradient;  // by the unconstrained numbers
+  std::vector<double> gradient;  // with respect to the unconstrained numbers
 };
 
-// A model's kernel, compiled once. Copies share it, and calls on it take turns.
+// A model's kernel, compiled once. Copies share the kernel, and calls on it run one at a time.
 class WARPFROG_EXPORT Density {
  public:
   explicit Density(const Model& model, const std::string& device = "auto");
 
   Evaluation operator()(std::span<const double> point) const;
-  // Far faster for each point, above all on a GPU.
+  // Evaluates many points at once, which is far faster for each point, above all on a GPU.
   std::vector<Evaluation> operator()(const std::vector<std::vector<double>>& points) const;
 
  private:

@@ -26,15 +26,15 @@ class WARPFROG_EXPORT Error : public std::runtime_error {
 template <class T>
 concept Number = std::is_arithmetic_v<T>;
 
-// A known number, or one that depends on a parameter. The latter is good only during the call of the model's
-// function that made it, and on its thread.
+// A known number, or one that depends on a parameter. The latter is valid only during the call of the model's
+// function that made it, and on that thread.
 class Real {
  public:
   Real() = default;
   Real(Number auto number) : number_(static_cast<double>(number)) {}  // NOLINT(google-explicit-constructor)
 
   bool is_known() const { return node_ < 0; }
-  // Throws Error unless it is known.
+  // Throws Error unless the number is known.
   WARPFROG_EXPORT double value() const;
 
  private:
@@ -51,7 +51,7 @@ struct Place {
   int line;
 };
 
-// As the type of an argument: a number or a Real.
+// An argument type that takes a number or a Real, and records where the call was written.
 struct Scalar {
   // NOLINTBEGIN(google-explicit-constructor)
   Scalar(Real x, const char* file = __builtin_FILE(), int line = __builtin_LINE())
@@ -68,7 +68,7 @@ WARPFROG_EXPORT Real operator-(Scalar x);
 WARPFROG_EXPORT Real operator+(Scalar a, Scalar b);
 WARPFROG_EXPORT Real operator-(Scalar a, Scalar b);
 WARPFROG_EXPORT Real operator*(Scalar a, Scalar b);
-// Never a division of integers.
+// This is real division, even for two integers.
 WARPFROG_EXPORT Real operator/(Scalar a, Scalar b);
 inline Real& operator+=(Real& a, Scalar b) { return a = a + b; }
 inline Real& operator-=(Real& a, Scalar b) { return a = a - b; }

@@ -40,10 +40,10 @@ class WARPFROG_EXPORT Value {
   template <ScalarLike T>
   Value(T scalar) : scalar_(scalar), is_integer_(std::is_integral_v<T>) {}
 
-  // A vector.
+  // Makes a vector.
   Value(std::initializer_list<Real> elements) : Value(Kind::vector, 0, 0, std::vector(elements)) {}
 
-  // An array if it holds integers or containers, and otherwise a vector.
+  // Makes an array if the list holds integers or containers, and otherwise a vector.
   template <ListLike T>
   Value(const T& list) : Value(from_list(list)) {}
 
@@ -51,14 +51,13 @@ class WARPFROG_EXPORT Value {
   Value(const T& matrix) : Value(from_matrix(matrix.eval())) {}
   // NOLINTEND(google-explicit-constructor)
 
-  // One for each dimension, and none for a scalar.
+  // Returns a size for each dimension, and none for a scalar.
   std::vector<int> sizes() const;
-  // The number of elements.
   int size() const;
 
   // Throws Error for a container.
   Real scalar() const;
-  // With the last index running fastest.
+  // Returns the elements with the last index running fastest.
   std::vector<Real> elements() const;
 
   // An index may depend on an integer parameter.
@@ -66,7 +65,7 @@ class WARPFROG_EXPORT Value {
   Real operator()(Scalar row, Scalar column) const;
   // The elements, rows or entries at these indexes.
   Value operator[](const Container& indexes) const;
-  // Of a matrix, or an entry of an array.
+  // Returns a row of a matrix, or an entry of an array.
   Value row(Scalar index) const;
   Value column(Scalar index) const;
 
@@ -75,7 +74,7 @@ class WARPFROG_EXPORT Value {
   struct Storage;
   enum class Kind { integers, vector, row_vector, matrix };
 
-  // The sizes count for a matrix alone, whose elements go down its columns.
+  // `rows` and `columns` matter only for a matrix, whose elements are given column by column.
   Value(Kind kind, std::size_t rows, std::size_t columns, std::vector<double> elements);
   Value(Kind kind, std::size_t rows, std::size_t columns, const std::vector<Real>& elements);
   static Value from_entries(const std::vector<Value>& entries);
@@ -137,7 +136,7 @@ struct Argument {
   Place place;
 };
 
-// As the type of an argument: a string.
+// An argument type that takes a string, and records where the call was written.
 struct Name {
   Name(const std::convertible_to<std::string_view> auto& name, const char* file = __builtin_FILE(),
        int line = __builtin_LINE())
@@ -149,7 +148,7 @@ struct Name {
 };
 // NOLINTEND(google-explicit-constructor)
 
-// Any function of Stan's library, by its name there. Its own indexes and labels count from 1, as in Stan.
+// Calls any function of Stan's library by name. Its own indexes and labels count from 1, as in Stan.
 WARPFROG_EXPORT Value call_with(Name function, std::span<const Value> arguments);
 
 template <std::convertible_to<Value>... Arguments>

@@ -13,12 +13,12 @@ namespace warpfrog {
 // How far a sum, a norm or a mirrored element may be from its exact value, as in Stan.
 constexpr double constraint_tolerance = 1e-8;
 
-// The number, or "unknown".
+// Formats the number, or gives "unknown" if it is not known.
 std::string to_string(Real x);
-// As "[3, 2]".
+// Formats sizes as "[3, 2]".
 std::string to_string(std::span<const int> dims);
 
-// As "x[2, 3]", for the element at `position` of a value of this kind and these sizes.
+// Names the element at `position` of a value of this kind and these sizes, as "x[2, 3]".
 std::string element_name(std::string_view name, Kind kind, std::span<const int> dims, int position);
 
 // The message is "`what` is `x`, but must be `expectation`".
@@ -28,7 +28,7 @@ void require_value(Real holds, std::string_view what, Real x, std::string_view e
 void require_element(Real holds, const Value& x, std::string_view name, int position,
                      std::string_view expectation);
 
-// Within the tolerance of constraints. The message is "`quantity` of `name` is x, but must be `target`".
+// Allows `constraint_tolerance`. The message is "`quantity` of `name` is x, but must be `target`".
 void require_near(Real x, double target, std::string_view quantity, std::string_view name);
 
 void require_same_size(std::string_view what, int size, std::string_view other, int other_size);
@@ -38,10 +38,10 @@ void require_square(const Value& matrix, std::string_view what);
 void require_lower_triangular(const Value& matrix, std::string_view what);
 void require_symmetric(const Value& matrix, std::string_view what);
 
-// A known size, which must not be negative.
+// Returns the size, which must be known and not negative.
 int size_argument(const Value& size);
 
-// Of the `count` elements that start at `first`, counting from 1, all must lie within `size`.
+// Requires the `count` elements that start at `first`, counting from 1, to lie within `size`.
 void require_range(int first, int count, int size);
 
 }  // namespace warpfrog

@@ -39,10 +39,10 @@ int unconstrained_size(Constraint::Form form, Kind kind, std::span<const int> di
 Value constrain(const Constraint& constraint, Kind kind, std::vector<int> dims, std::span<const Real> free,
                 std::vector<Real>& log_jacobian);
 
-// The inverse, for known numbers that pass `require_constraint`.
+// Inverts `constrain`, for known numbers that pass `require_constraint`.
 std::vector<double> unconstrain(const Constraint& constraint, const Value& value);
 
-// The same, for numbers that need not be known.
+// Inverts `constrain`, for numbers that need not be known.
 std::vector<Real> free_numbers(const Constraint& constraint, const Value& value);
 
 // The message names the element, its value and what it should be.

@@ -41,7 +41,7 @@ struct Eigendecomposition {
 };
 Eigendecomposition eigendecompose_symmetric(const Value& matrix);
 
-// The thin form. Singular values descend.
+// A thin singular value decomposition, with the values in descending order.
 struct Svd {
   Value u, values, v;
 };

@@ -19,7 +19,7 @@ void add_unary(Library& library, std::string name, UnaryFunction function);
 void add_binary(Library& library, std::string name, BinaryFunction function,
                 IntegerOperand integer = IntegerOperand::neither);
 
-// The type of such a function's result, if it takes these arguments.
+// These return the result type of a unary or binary function, or nothing if it refuses the arguments.
 std::optional<Type> unary_type(std::span<const Type> arguments);
 std::optional<Type> binary_type(std::span<const Type> arguments, IntegerOperand integer);
 

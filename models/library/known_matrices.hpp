@@ -8,7 +8,7 @@
 namespace warpfrog {
 
 Value known_solve(const Value& a, const Value& b);
-// Of the LU factorisation, signed so that their product is the determinant.
+// Returns the pivots of the LU factorisation, signed so that their product is the determinant.
 std::vector<Real> known_pivots(const Value& matrix);
 Eigendecomposition known_eigendecomposition(const Value& symmetric);
 Svd known_svd(const Value& matrix);

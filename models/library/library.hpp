@@ -32,8 +32,8 @@ struct Arguments : std::span<const Value> {
   std::vector<Real>* log_jacobian = nullptr;
 };
 
-// Throws UserError for a size or an index that is wrong, and calls `require` for a value that is. The
-// message gives the cause alone: the caller adds the function's name and the place.
+// A built-in function. It throws UserError for a wrong size or index, and calls `require` for a wrong value.
+// Its message gives only the cause: the caller adds the function's name and the place.
 using Implementation = std::function<Value(Arguments)>;
 
 class Library {
@@ -58,7 +58,7 @@ class Library {
   using TypeRule = std::function<std::optional<Type>(std::span<const Type>)>;
   void add(std::string name, std::string description, TypeRule rule, Implementation implementation);
 
-  // The overload that needs the fewest promotions.
+  // Returns the overload that needs the fewest promotions.
   std::optional<Match> find(std::string_view name, std::span<const Type> arguments) const;
 
   bool contains(std::string_view name) const;

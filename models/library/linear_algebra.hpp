@@ -35,14 +35,14 @@ Value tabulate_symmetric(int size, Function element) {
   return make_matrix(Kind::matrix, size, size, std::move(elements));
 }
 
-// Views into `matrix`. For rows, transpose once.
+// These two return views into `matrix`. To view rows, transpose it once.
 dense::Matrix as_dense(const Value& matrix);
 std::span<const Real> column(const Value& matrix, int index);
 std::vector<Real> diagonal(const Value& matrix);
 
 Value identity_matrix(int size);
 Value transpose(const Value& matrix);
-// With zeros above the diagonal.
+// Returns the matrix with zeros above the diagonal.
 Value lower_triangle(const Value& matrix);
 
 // The result's kind follows Stan's `*`: a row vector times a vector is a real.
@@ -51,11 +51,10 @@ Value multiply(const Value& a, const Value& b);
 Value crossprod(const Value& a);
 Value tcrossprod(const Value& a);
 
-// The lower factor. Requires `matrix` to be symmetric and positive definite.
+// Returns the lower factor. Requires `matrix` to be symmetric and positive definite.
 Value cholesky(const Value& matrix, std::string_view what = "the matrix");
 
-// Each gives x, of the kind of `b`, which is a vector or a matrix. Only the lower triangle of `lower` is
-// read.
+// Each returns x, a vector or a matrix like `b`. Only the lower triangle of `lower` is read.
 Value solve_lower(const Value& lower, const Value& b);             // lower * x = b
 Value solve_lower_transposed(const Value& lower, const Value& b);  // lower' * x = b
 Value solve_cholesky(const Value& lower, const Value& b);          // lower * lower' * x = b
@@ -67,7 +66,7 @@ Value cholesky_inverse(const Value& lower);
 // The log determinant of a triangular matrix with a positive diagonal.
 Real sum_log_diagonal(const Value& matrix);
 Real determinant(const Value& matrix);
-// Of the absolute value.
+// Returns the log of the determinant's absolute value.
 Real log_determinant(const Value& matrix);
 Real log_determinant_spd(const Value& matrix);
 

@@ -10,8 +10,8 @@
 
 namespace warpfrog {
 
-// Each of these gives nothing where the caller must go element by element, as it must for short values.
-// Sizes and indexes that are wrong are left for it to report.
+// Each function returns nothing if the caller must go element by element, as it must for short values. Wrong
+// sizes and indexes are left for the caller to report.
 
 // `function` gets a scalar for each argument, and gives the result's element.
 using RowFunction = std::function<Real(std::span<const Value>)>;

@@ -22,7 +22,7 @@ Real round(Real x);
 Real trunc(Real x);
 Real fmod(Real a, Real b);
 
-// The fast forms for unknown numbers may be a few ulps off, where `exact_pow` gives 8 for 2^3.
+// `pow` uses fast forms for unknown numbers, which may be a few ulps off. `exact_pow` gives 8 for 2^3.
 Real pow(Real base, Real exponent);
 Real exact_pow(Real base, Real exponent);
 Real cbrt(Real x);
@@ -60,10 +60,10 @@ Real log_sum_exp(Real a, Real b);
 Real log_sum_exp(std::span<const Real> terms);
 Real log_mix(Real weight, Real first, Real second);
 
-// The largest term, or 0 if that is infinite, with no gradient: what to subtract before taking exponentials.
+// Returns the shift to subtract before exponentials: the largest term, or 0 if infinite. It has no gradient.
 Real exponent_shift(std::span<const Real> terms);
 
-// Balanced trees, so that the levels run as loops. With no terms: -inf, inf and 1.
+// These reduce by balanced trees, so that each level runs as a loop. With no terms they give -inf, inf, 1.
 Real maximum(std::span<const Real> terms);
 Real minimum(std::span<const Real> terms);
 Real product(std::span<const Real> terms);

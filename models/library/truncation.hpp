@@ -20,10 +20,10 @@ struct TruncatedFamily {
   bool elementwise = true;
 };
 
-// Nothing for a bound that is known to be `missing`, which is an infinity.
+// Returns nothing if the bound is known to equal `missing`, the infinity that stands for no bound.
 std::optional<Real> truncation_bound(Real bound, double missing);
 
-// Gives `add` the terms. Both bounds are included.
+// Passes the terms of the truncated log density to `add`. Both bounds are included.
 void add_truncated(const TruncatedFamily& family, std::span<const Value> arguments, std::optional<Real> lower,
                    std::optional<Real> upper, const std::function<void(Real)>& add);
 

@@ -22,7 +22,7 @@ struct Type {
   bool is_scalar() const { return array_rank == 0 && (kind == Kind::integer || kind == Kind::real); }
 };
 
-// As Stan writes it: "array[,] vector".
+// Formats a type as Stan writes it: "array[,] vector".
 std::string to_string(const Type& type);
 
 // Whether the types are the same once integers in `from` become reals.

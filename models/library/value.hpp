@@ -24,11 +24,11 @@ class Value {
   // `dims` has the array's sizes, then one size for a vector or two for a matrix.
   Value(Kind kind, std::vector<int> dims, std::vector<Real> elements);
 
-  // Data, not a literal: sizes and counts vary with the data.
+  // The result is data rather than a literal, because sizes and counts vary with the data.
   static Value integer(int value);
   static Value vector(std::vector<Real> elements, Kind kind = Kind::vector);
   static Value filled(Kind kind, std::vector<int> dims, Real element);
-  // If long, these two make their elements only when asked for all of them. `row` is an array node.
+  // These two defer making a long value's elements until all of them are asked for. `row` is an array node.
   static Value from_numbers(Kind kind, std::vector<int> dims, Series<double> numbers);
   static Value from_row(Kind kind, int size, Real row);
   static Value tuple(std::vector<Value> members, std::vector<int> array_dims = {});
@@ -38,7 +38,7 @@ class Value {
   bool is_scalar() const { return !storage_; }
   int array_rank() const;
   std::span<const int> dims() const;
-  // Of the vector, row vector or matrix, or of each one in an array.
+  // The size of the vector, row vector or matrix, or of each one in an array.
   int rows() const;
   int cols() const;
 
@@ -71,7 +71,7 @@ class Value {
   std::span<const Value> members() const;
   std::span<Value> mutable_members();
 
-  // With integers turned into reals wherever `type` has reals.
+  // Returns the value with its integers turned into reals wherever `type` has reals.
   Value promoted(const Type& type) const;
 
  private:

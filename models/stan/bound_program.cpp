@@ -1,4 +1,3 @@
-// A Stan program with its data, run by the interpreter.
 #include <algorithm>
 
 #include "models/stan/checked.hpp"

@@ -22,14 +22,14 @@ struct Inventory {
   int lanes = 0;
   std::string cache;
 
-  // Each of these is empty where there is none.
+  // Each member below is empty if the machine lacks it.
   std::string host_compiler;
   std::string driver;
   std::vector<InventoryCard> cards;
   std::vector<std::string> nvrtcs;
   bool summarizes_on_device = false;
 
-  std::map<std::string, std::string> variables;  // those of the environment that bear on all this
+  std::map<std::string, std::string> variables;  // the environment variables that affect warpfrog
   std::vector<std::string> advice;               // what is missing, and how to get it
 };
 

@@ -15,12 +15,12 @@ struct Trial {
   std::string subject;  // a sampler, perhaps with its precision, or "summaries"
   Result result = Result::passed;
   std::string detail;
-  double seconds = 0;  // with compilation
+  double seconds = 0;  // includes compilation
 };
 
-// `device` is as `sample` takes it, but `auto` is the CPU and the first GPU, as far as they can be used. A
-// fault of the machine fails a trial, and the others still run. `on_device` hears the name of each before its
-// trials.
+// `device` is as for `sample`, except that `auto` means the CPU and the first GPU, where they are usable. A
+// fault of the machine fails one trial, and the others still run. `on_device` is called with each device's
+// name before its trials.
 std::vector<Trial> run_trials(const std::string& device,
                               const std::function<void(const std::string&)>& on_device);
 

@@ -24,7 +24,7 @@ void add_joint(Section& section, const Posterior& posterior);
 
 void add_prior(Section& section, const Posterior& posterior, Evidence& evidence);
 
-// Replicates against the data, and p-values. `loo` may be null. Gives the statistics that the model misses.
+// Plots replicates against the data, with p-values. `loo` may be null. Returns the statistics that fail.
 std::vector<std::string> add_checks(Section& section, const Outcome& outcome, const LooResult* loo);
 
 // Predicted against observed, and the band along a predictor.
@@ -42,7 +42,7 @@ struct PredictiveSample {
   std::vector<double> replicated;
 };
 
-// `samples` has those of each fit, in the order that the fits were given.
+// `samples` has each fit's samples, in the order in which the fits were given.
 void add_comparison(Section& section, const Comparison& comparison,
                     const std::vector<std::vector<PredictiveSample>>& samples);
 

@@ -1,6 +1,5 @@
-// A command is a function that gives a request its help, its options and its work, and an entry in
-// request.cpp. Each file here defines one or two, with their JSON and their tables. This header has what they
-// share.
+// A command is a function that gives a request its help, options and work, plus an entry in request.cpp. Each
+// file in this folder defines one or two, with their JSON and tables. This header has what they share.
 #pragma once
 
 #include <fmt/core.h>
@@ -48,14 +47,14 @@ Option::Input text_or_arrays(const std::string& id, Field& field, Data& arrays) 
 }
 
 std::vector<Option> data_options(DataSources& data);
-// The program, under this id, and where its #include looks.
+// Makes the options for the program, under this id, and for the folders that #include searches.
 std::vector<Option> program_options(const std::string& id, ModelFiles& model, const std::string& help);
 // The program as the positional argument, with its data.
 std::vector<Option> model_options(ModelFiles& model, const std::string& help = "The Stan program");
 
 Option fits_option(std::vector<std::filesystem::path>& fits,
                    const std::string& help = "A fit, an ArviZ file, CmdStan CSV files, or a CSV of draws");
-// One name for each fit, where a front end has its own. A fit with an empty one is named after its file.
+// Lets a front end name each fit. A fit with an empty label is named after its file.
 Option labels_option(std::vector<std::string>& labels);
 Option observed_option(std::vector<std::string>& observed);
 Option log_lik_option(std::string& name);
@@ -65,7 +64,7 @@ Option all_option(View& view, const std::string& help = "Print every row of a lo
 Option discard_option(DrawSelection& selection);
 Option thin_option(DrawSelection& selection);
 
-// The members "summary" and "lines", and a path that is null where no file was written.
+// These write the JSON members "summary" and "lines", and a path, which is null if no file was written.
 void write_summary(JsonWriter& json, const Fit& fit, const std::vector<std::string>& only = {});
 void write_lines(JsonWriter& json, const std::vector<SourceLine>& lines);
 void write_path(JsonWriter& json, std::string_view key, const std::filesystem::path& path);

@@ -43,8 +43,8 @@ struct Parameter {
   Domain domain;
 };
 
-// In a density an unknown infinity or NaN spoils the result and so rejects the point without a check in
-// every row. A variate could hide it.
+// `bounds` skips the checks for infinity and NaN, which spoil a density and so reject the point anyway. A
+// random variate could hide them, so it needs `full`.
 enum class Strictness { bounds, full };
 
 void require_domain(const Parameter& parameter, Real x, Strictness strictness = Strictness::bounds);
@@ -53,13 +53,13 @@ void require_domain(const Parameter& parameter, const Value& x, Strictness stric
 // Stan's integers have 32 bits.
 void require_int_range(std::string_view what, Real x);
 
-// Comparisons that are a literal 0 where the way that x was computed shows them to be false.
+// These comparisons return a literal 0 where the way that x was computed shows them to be false.
 Real is_below(Real x, Real lower);
 Real is_above(Real x, Real upper);
 Real is_at_most(Real x, Real lower);
 Real is_at_least(Real x, Real upper);
 
-// u, where x is the node `function(u)`.
+// Returns u if x is the node `function(u)`.
 std::optional<Real> argument_of(std::string_view function, Real x);
 
 }  // namespace warpfrog

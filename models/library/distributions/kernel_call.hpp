@@ -14,7 +14,7 @@ double call_on_array(double (*function)(Doubles...), const double* x) {
   (std::index_sequence_for<Doubles...>{});
 }
 
-// The partial of a primitive that is itself a derivative.
+// Stands in for the partial derivative of a primitive that is itself a derivative.
 inline Real no_derivative(int /*i*/, const Real* /*x*/, Real /*result*/) {
   throw UserError("the second derivatives of this special function are not supported");
 }
@@ -33,7 +33,6 @@ inline Real no_derivative(int /*i*/, const Real* /*x*/, Real /*result*/) {
     return apply(primitive, {__VA_ARGS__});                                   \
   }()
 
-// Each takes the name in `warpfrog::math`, the header, the cost and the partial of a Primitive, then
-// operands.
+// These macros take a Primitive's name in `warpfrog::math`, header, cost and partial, then the operands.
 #define WF_CALL_SCALAR(name, ...) WF_CALL(scalar_function, #name, math::name, __VA_ARGS__)
 #define WF_CALL_LANES(name, ...) WF_CALL(lane_function, #name, math::name<double>, __VA_ARGS__)

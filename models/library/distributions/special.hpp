@@ -1,4 +1,4 @@
-// Special functions of Reals, with derivatives by every argument that need not be whole.
+// Special functions of Reals, differentiable in every argument that is not an integer.
 #pragma once
 
 #include <span>
@@ -36,7 +36,7 @@ Real erf(Real x);
 Real erfc(Real x);
 Real owens_t(Real h, Real a);
 
-// Of the standard forms.
+// These are for the standard forms of the distributions, with location 0 and scale 1.
 Real log_normal_density(Real z);
 Real log_normal_cdf(Real z);
 Real normal_cdf(Real z);
@@ -49,7 +49,7 @@ Real log_student_cdf(Real nu, Real z);
 Real log_von_mises_density(Real kappa, Real angle);
 Real log_von_mises_cdf(Real kappa, Real angle);
 
-// The order is whole, but for the last: log I(order, x) - x.
+// The order must be an integer, except in `log_scaled_bessel_i`, which is log I(order, x) - x.
 Real bessel_j(Real order, Real x);
 Real bessel_y(Real order, Real x);
 Real bessel_i(Real order, Real x);

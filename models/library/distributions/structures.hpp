@@ -30,17 +30,17 @@ class Vectors {
   std::string_view name_;
 };
 
-// The number of rows, once the counts and the lengths are seen to agree.
+// Checks that the counts and lengths agree, and returns the number of rows.
 int common_rows(const Vectors& a, const Vectors& b);
 
 void require_form(Constraint::Form form, const Value& value, std::string_view name);
-// Square, lower triangular and with a positive diagonal.
+// Requires the matrix to be square and lower triangular, with a positive diagonal.
 void require_cholesky_factor(const Value& matrix, std::string_view name);
 
 Value to_vector(std::span<const Real> elements);
 Value integer_array(std::vector<Real> elements);
 
-// A size, which varies with the data.
+// Returns a size as data rather than a literal, because sizes vary with the data.
 inline Real size_as_real(std::size_t size) { return Real::data(static_cast<double>(size)); }
 
 // `option(index - 1)`, for an index from 1 to `count` that may be unknown.

@@ -48,7 +48,7 @@ class Formula {
   std::function<Result(Leading..., const Real*)> call_;
 };
 
-// Its ends included.
+// A range of outcomes that includes both its ends.
 struct OutcomeRange {
   Real lower;
   Real upper = positive_infinity;
@@ -56,18 +56,18 @@ struct OutcomeRange {
 
 struct Univariate {
   std::string_view name;
-  // An outcome outside this is an error to the density.
+  // The density treats an outcome outside this domain as an error.
   Domain outcome;
   std::vector<Parameter> parameters;
   // Requirements that join several parameters.
   Formula<void> check;
-  // Where it is narrower than `outcome`. Outside it the log density is minus infinity.
+  // Set this if the support is narrower than `outcome`. Outside it the log density is minus infinity.
   Formula<OutcomeRange> support;
   Formula<Real, Real> log_density;
   // A costly addition to the log density that many rows have in common. As a term of its own it is computed
   // once for each distinct row.
   Formula<Real, Real> common_term;
-  // Is asked only within the support. This and `draw` may be left out.
+  // The log tail probability is only evaluated within the support. It and `draw` may be left out.
   Formula<Real, Tail, Real> log_tail;
   Formula<Real, Variates&> draw;
 };
@@ -79,24 +79,24 @@ Univariates positive_distributions();
 Univariates bounded_distributions();
 Univariates count_distributions();
 
-// All of the above.
+// Returns the distributions of all four groups above.
 const Univariates& univariates();
 const Univariate& univariate(std::string_view name);
 
 // The sum over the elements of `arguments`, which are the outcome and then the parameters.
 Real log_density(const Univariate& distribution, std::span<const Value> arguments);
-// An array if any parameter is a container.
+// Returns an array of draws if any parameter is a container.
 Value draw(const Univariate& distribution, std::span<const Value> parameters, Variates& random);
 
 // Element `row`, or the scalar that serves every row.
 inline Real broadcast(const Value& x, int row) { return x.is_scalar() ? x.scalar() : x[row]; }
 
-// A tail from the log probability of the `given` one.
+// Converts the log probability of the `given` tail into that of the `wanted` one.
 inline Real from_tail(Tail wanted, Tail given, Real log_probability) {
   return wanted == given ? log_probability : log1m_exp(log_probability);
 }
 
-// The same where that is -exp(`log_hazard`), which would underflow before its complement does.
+// Like `from_tail`, for a log probability of -exp(`log_hazard`), which would underflow too early.
 Real from_log_hazard(Tail wanted, Tail given, Real log_hazard);
 
 // (y - location) / scale, dividing once for the rows that share a scale.

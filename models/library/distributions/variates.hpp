@@ -16,7 +16,7 @@ class Variates {
   Real normal();
   Real exponential();
   Real logistic();
-  // With unit scale. The logarithm stays finite where a tiny shape makes the variate underflow.
+  // These have unit scale. `log_gamma` stays finite where a tiny shape makes the variate underflow.
   Real log_gamma(Real shape);
   Real gamma(Real shape);
   Real chi_square(Real degrees);
@@ -27,7 +27,7 @@ class Variates {
   Real poisson(Real rate);
   Real binomial(Real trials, Real chance);
   Real hypergeometric(Real draws, Real good, Real bad);
-  // Counting from 1. The weights need not sum to 1.
+  // Draws a category, counted from 1. The weights need not sum to 1.
   Real category(std::span<const Real> weights);
 
  private:

@@ -5,10 +5,10 @@
 
 namespace warpfrog {
 
-// The result of integer arithmetic. If it is known, it must fit.
+// Returns the result of integer arithmetic, after checking that it fits if it is known.
 Real checked_integer(Real x);
 
-// The elements, with the sizes of `shape`, as integers if that holds integers.
+// Makes a value of these elements with the sizes of `shape`. It holds integers if `shape` does.
 Value with_kind_of(const Value& shape, std::vector<Real> elements);
 
 // A scalar that is an integer if `source` holds integers.

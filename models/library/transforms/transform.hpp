@@ -9,7 +9,7 @@
 
 namespace warpfrog {
 
-// A vector has one column.
+// A transform treats a vector as a matrix of one column.
 struct Transform {
   using Numbers = std::vector<Real>;
 

@@ -128,7 +128,7 @@ std::optional<Checker::Resolved> Checker::find(const std::string& name, std::spa
                                                Place place) const {
   const Function* function = find_function(name, arguments, place);
   const std::optional<Library::Match> builtin = library_.find(name, arguments);
-  // An overload for reals leaves integers to the built-in function that keeps them integers.
+  // A user's overload for reals yields to a built-in function that keeps integer arguments integers.
   const bool yields = function != nullptr && builtin && builtin->result.kind == Kind::integer &&
                       !std::ranges::equal(arguments, parameter_types(*function));
   if (function != nullptr && !yields) return Resolved{{function}, function->result};
@@ -176,7 +176,7 @@ std::string Checker::density_name(const Expression& distribution) const {
   std::string existing;
   for (std::string_view suffix : density_suffixes) {
     std::string name = distribution.name + std::string(suffix);
-    // `multiply_log` is no density.
+    // A built-in function whose name ends in `_log`, such as `multiply_log`, is not a density.
     if (!is_function(name) || (suffix == "_log" && library_.contains(name))) continue;
     const bool fits = find(name, types_of(distribution.operands), distribution.place).has_value();
     // An integer outcome prefers a mass function, where both kinds are defined.

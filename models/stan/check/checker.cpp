@@ -14,7 +14,7 @@ bool same_signature(const Function& a, const Function& b) {
                                                 &Function::Parameter::type);
 }
 
-// A loop counts if its body does, as in older Stan. The interpreter catches a loop that does not run.
+// As in older Stan, a loop always leaves if its body does. The interpreter catches a loop that never runs.
 bool always_leaves(const Statement& statement) {
   switch (statement.form) {
     case Form::return_value:

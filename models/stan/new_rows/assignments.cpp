@@ -62,7 +62,7 @@ void Rewriter::assign(const Statement& statement, const Expression& target, cons
     variable.start = {};
   }
 
-  // A random number that both runs share is drawn once.
+  // A random number that the new and the fitted rows share is drawn only once.
   const bool is_drawn_once = !value.on.has_rows() && !value.on.is_statistic && !on.has_rows() &&
                              any_part(source, [](const Expression& x) { return x.name.ends_with("_rng"); });
   if (is_drawn_once) value.fitted = place.fresh;
@@ -88,7 +88,7 @@ void Rewriter::assign_members(const Statement& statement, const Expression& targ
   }
 }
 
-// Its dependence is that of the indexes, with the rows that the variable has after the assignment.
+// The result depends on what the indexes do, and has the rows that the variable has after the assignment.
 Rewriter::Term Rewriter::assigned_place(const Expression& target, const Expression& source,
                                         bool& is_fixed_row) {
   if (target.op != Op::index && target.op != Op::element)
@@ -110,7 +110,7 @@ Rewriter::Term Rewriter::assigned_place(const Expression& target, const Expressi
     const bool is_single = picks[d].form == Pick::Form::single;
     Loop* const walker = at.counters == 0 ? nullptr : &loops_[std::bit_width(at.counters) - 1];
     if ((whole.dims & bit(d)) == 0) {
-      // A loop that picks rows one by one fills this with rows, whatever its declared size.
+      // A loop that picks rows one by one gives the variable rows, whatever its declared size.
       if (!whole.has_rows() && !accumulates && walker != nullptr && walker->axis != no_axis)
         on.join({.axis = walker->axis, .dims = bit(d)});
       continue;

@@ -47,7 +47,7 @@ Rewriter::Term Rewriter::call(const Expression& call) {
   on.is_likelihood |= is_density && has_rows;
   if (call.name.ends_with("_lp") && on.has_outcome && on.hindrance) refuse(on.hindrance);
   if (!call.name.ends_with("_rng")) return result;
-  // The number of calls decides the random numbers of all later calls.
+  // Each call shifts the random numbers of all later calls, so their count must not depend on the rows.
   if (section_ == Section::transformed_data &&
       (on.is_per_row() || on.is_statistic || (active_axes() | control_.current_rows) != 0)) {
     refuse({Cause::mixing, call.place, "transformed data draws random numbers that depend on the rows"});
@@ -67,7 +67,7 @@ Rewriter::Term Rewriter::builtin(const Expression& call, std::vector<Term> parts
 
   const RowEffect effect = find_effect(call, axis, parts);
   const bool keeps_rows = effect.dims != 0;
-  // It works within the current row of another axis, as `x[n] * w` does.
+  // Whether the call works within the current row of another axis, as `x[n] * w` does.
   bool is_within_row = false;
   Dependence on;
   for (std::size_t k = 0; k < parts.size(); ++k) {
@@ -139,13 +139,13 @@ RowEffect Rewriter::find_effect(const Expression& call, int axis, std::vector<Te
     if (effect.kind == Effect::per_row || first.kind == Effect::refused) return effect;
   }
   if (first.kind != Effect::refused || call.type.is_scalar()) return first;
-  // Made-up operands cannot meet a size that the call states, as in `to_matrix(x, N, K)`.
+  // The probe's made-up operands cannot match a size that the call states, as in `to_matrix(x, N, K)`.
   const auto stated = std::ranges::find_if(with_sizes, &RowOperand::is_size);
   if (stated == with_sizes.end()) return {Effect::refused, bit(0)};
   return {Effect::per_row, bit(call.type.kind == Kind::matrix && stated - with_sizes.begin() == 2 ? 1 : 0)};
 }
 
-// For a function of a matrix of data, whose result for the fitted rows may be linear in them.
+// Extends a function of a data matrix to new rows, as a linear map of them; see `linear_extension`.
 std::optional<Rewriter::Term> Rewriter::extended_linearly(const Expression& call,
                                                           const Expression& fitted_result) {
   const Type matrix{Kind::matrix};
@@ -191,11 +191,11 @@ Rewriter::Term Rewriter::user_call(const Expression& call, std::vector<Term> par
   return is_reduction ? reduced(std::move(result)) : result;
 }
 
-// Gives what the result depends on. Sets `rewritten` if the body needs the fitted values of its arguments.
+// Returns what the result depends on. Sets `rewritten` if the body needs its arguments' fitted values.
 Dependence Rewriter::follow(const Function& function, std::span<const Term> arguments,
                             const Function*& rewritten) {
   if (std::ranges::count(calls_, &function) > 0) {
-    // The call around this one looks at the same body.
+    // This is a recursive call, and the outer call is already following the body.
     Dependence on;
     for (const Term& argument : arguments) {
       if (!argument.on.is_position()) on.join(argument.on);
@@ -212,7 +212,7 @@ Dependence Rewriter::follow(const Function& function, std::span<const Term> argu
   calls_.pop_back();
 
   Dependence on = frame_.returned;
-  // It returned from inside a loop over rows.
+  // The function returned from inside a loop over rows.
   if ((on.current_rows & ~active_axes()) != 0) {
     on.current_rows &= active_axes();
     if (!on.has_rows()) on.reduce();
@@ -246,7 +246,7 @@ Rewriter::Term Rewriter::special(const Expression& call) {
     if (!part.on.is_size()) on.join(part.on);
   }
   if (call.special->family == Family::reduce_sum) {
-    // The interpreter makes one call, for all of the array.
+    // The interpreter runs `reduce_sum` as one call on the whole array.
     const int axis = parts[0].on.axis;
     std::vector<Term> arguments = {parts[0], {}, {{}, {}, {.counts = axis, .is_statistic = axis != no_axis}}};
     arguments.insert(arguments.end(), parts.begin() + static_cast<std::ptrdiff_t>(first_shared), parts.end());

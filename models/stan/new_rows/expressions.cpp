@@ -7,7 +7,7 @@
 namespace warpfrog::stan {
 namespace {
 
-// Loops are followed several times, and functions at each call. This is some seconds of work.
+// Loops are followed several times, and functions at each call. This limit allows some seconds of work.
 constexpr long max_visits = 5'000'000;
 
 bool gives_truth(Op op) {
@@ -55,7 +55,7 @@ Rewriter::Term Rewriter::read(const Expression& variable) {
   return result;
 }
 
-// For any operation that does not move rows about.
+// Rewrites any operation that does not reorder rows.
 Rewriter::Term Rewriter::combine(const Expression& expression, std::vector<Term> parts) {
   const auto any = [&](auto test) { return std::ranges::any_of(parts, test, &Term::on); };
   const bool is_position = expression.type.kind == Kind::integer &&
@@ -104,7 +104,7 @@ Rewriter::Term Rewriter::assemble(const Expression& expression, std::vector<Term
   return result;
 }
 
-// For a term whose rows are reduced to something without rows.
+// Rewrites a term whose rows are reduced to a value without rows.
 Rewriter::Term Rewriter::reduced(Term whole) {
   const int axis = whole.on.axis;
   Dependence& on = whole.on;
@@ -131,7 +131,7 @@ void Rewriter::keep_fitted(Term& term) {
   ++fitted_reads_;
 }
 
-// The likelihood is a sum across rows too, but it is that of the new rows.
+// Holds a statistic at its fitted value, except for the likelihood, which must sum over the new rows.
 void Rewriter::keep_beside_rows(Term& term) {
   if (!term.on.is_likelihood || section_ == Section::generated_quantities) keep_fitted(term);
 }
@@ -143,7 +143,7 @@ void Rewriter::use_as_number(Term& term) const {
   on.counts = no_axis;
 }
 
-// Nothing hinders the fitted rows themselves, and rows that follow them go on in their order.
+// There is no hindrance if the new rows are the fitted ones, nor one of order if they continue them.
 Hindrance Rewriter::hindrance(Cause kind, int axis, Place place, std::string cause) const {
   if (axis != no_axis) {
     const RowAxis& rows = rows_.axes[axis];

@@ -16,7 +16,7 @@ bool is_whole_range(const Expression& index) {
   return index.op == Op::range && !index.operands[0] && !index.operands[1];
 }
 
-// An index from the data says whose effect a row has, so that effect is not borrowed.
+// An index from the data says which effect a new row has, so the row borrows no fitted row's parameter.
 void accept_latents(Dependence& on) {
   if (on.hindrance.kind == Hindrance::Kind::latent) on.hindrance = {};
 }
@@ -33,7 +33,7 @@ Rewriter::Term Rewriter::indexed(const Expression& expression) {
                     {.counts = counts_rows ? on.axis : no_axis, .is_statistic = counts_rows});
   }
   Term container = term(whole);
-  // Some columns of a square factor, as in `qr_Q(x)[, 1:K]`.
+  // This picks some columns of a square factor, as in `qr_Q(x)[, 1:K]`.
   if (container.on.dims == (bit(0) | bit(1)) && expression.type == Type{Kind::matrix} &&
       is_whole_range(expression.operands[1])) {
     if (auto result = extended_linearly(whole, renamed(expression, true))) return std::move(*result);
@@ -76,7 +76,7 @@ Rewriter::Term Rewriter::with_indexes(const Expression& expression, Term contain
   return assemble(expression, std::move(parts), std::move(on));
 }
 
-// The functions that are other spellings of an index. Nothing for any other call.
+// Rewrites a function that is another spelling of an index, such as `head`. Returns nothing for others.
 std::optional<Rewriter::Term> Rewriter::sliced(const Expression& call, std::vector<Term>& parts) {
   const auto single = [&](int index) { return Pick{Pick::Form::single, &parts[index]}; };
   const auto run = [&](int first, int count) {
@@ -101,7 +101,7 @@ Dependence Rewriter::pick(Term& container, std::vector<Pick> picks, Place place)
       std::ranges::any_of(picks, [&](const Pick& p) { return is_new(p.first) || is_new(p.last); })) {
     keep_beside_rows(container);
   }
-  // A table of counts or row numbers that the current row looks up is one of the fitted rows.
+  // A table of counts or row numbers that the current row looks up describes the fitted rows.
   if (container.on.is_size() && !picks.empty() && picks[0].first != nullptr &&
       ((picks[0].first->on.current_rows & bit(container.on.counts)) != 0 || picks[0].first->on.has_rows())) {
     keep_fitted(container);
@@ -134,7 +134,7 @@ Dependence Rewriter::pick(Term& container, std::vector<Pick> picks, Place place)
   return result;
 }
 
-// Along a dimension that has no rows.
+// Applies an index along a dimension that has no rows.
 void Rewriter::pick_entries(const Dependence& container, Term& index, bool is_single, Dependence& result) {
   // The rows of another axis are columns here, as the times are in `y[n, t]`.
   if (index.on.is_position() && container.is_per_row() && index.on.counts != container.axis) return;
@@ -175,7 +175,7 @@ void Rewriter::pick_row(Term& container, Term& index, Place place, Dependence& r
   result.absorb(at);
   result.counters = 0;
   if (at.current_rows != 0) return;
-  // One row with a fixed number, such as the first, is a statistic of them all.
+  // A row with a fixed number, such as the first, counts as a statistic of all the rows.
   has_read_fixed_row_ = true;
   if (is_about_fixed_row_ || at.is_setting || at.is_random || rows_.axes[axis].has_groups) {
     result.is_statistic = false;
@@ -185,7 +185,7 @@ void Rewriter::pick_row(Term& container, Term& index, Place place, Dependence& r
   }
 }
 
-// For a range or a list. Gives whether the result still has the rows of `axis`.
+// Applies a range or a list of indexes. Returns whether the result still has the rows of `axis`.
 bool Rewriter::pick_rows(int axis, const Pick& pick, Place place, Dependence& result) {
   Dependence ends;
   for (Term* index : {pick.first, pick.last}) {
@@ -204,7 +204,7 @@ bool Rewriter::pick_rows(int axis, const Pick& pick, Place place, Dependence& re
   result.counters = 0;
   if (ends.current_rows == 0 || ends.has_rows()) return true;
   if ((ends.current_rows & bit(axis)) == 0) {
-    // A row of another axis owns these. Those of a table are its own data, but observations are not.
+    // These rows belong to a row of another axis. Table rows become its own data, but observations do not.
     result.lacks_fitted = true;
     return rows_.axes[axis].has_outcomes;
   }
@@ -223,7 +223,7 @@ bool Rewriter::pick_rows(int axis, const Pick& pick, Place place, Dependence& re
   return false;
 }
 
-// Whether it reads another row than the loop around it is assigning to.
+// Whether the element is in a different row from the one that the enclosing loop is assigning to.
 bool Rewriter::is_recurrence(const Expression& element) const {
   const Expression& whole = element.operands[0];
   const std::optional<std::size_t> depth = whole.op == Op::variable ? carrier(whole.slot) : std::nullopt;

@@ -10,7 +10,7 @@ bool is_loop(const Statement& statement) {
          statement.form == Statement::Form::for_each;
 }
 
-// Whether it can leave a round of the loop around it.
+// Whether the statement can leave an iteration of the enclosing loop.
 bool jumps(const Statement& statement) {
   return statement.form == Statement::Form::break_loop || statement.form == Statement::Form::continue_loop ||
          (!is_loop(statement) && std::ranges::any_of(statement.body, jumps));
@@ -80,7 +80,7 @@ void Liveness::mark(const Statement& statement) {
   for (auto inner = statement.body.rbegin(); inner != statement.body.rend(); ++inner) mark(*inner);
 }
 
-// Gives false if the whole statement is dead.
+// Removes the dead parts of a statement. Returns false if all of it is dead.
 bool Liveness::sweep(Statement& statement) const {
   if (!matters(statement) && !jumps(statement)) return false;
   if (statement.form == Statement::Form::block) {

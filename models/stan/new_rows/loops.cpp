@@ -12,7 +12,7 @@
 namespace warpfrog::stan {
 namespace {
 
-// The expression by which a loop names one of its variables.
+// Returns an expression in the loop that names the variable in `slot`.
 Expression variable_in(const Statement& loop, int slot) {
   Expression found;
   any_part(loop, [&](const Expression& x) {
@@ -85,7 +85,7 @@ Statement Rewriter::run_loop(const Statement& statement) {
   }
 }
 
-// Declares the loop's variable and rewrites its bounds. Gives what decides whether a round runs.
+// Declares the loop's variable and rewrites its bounds. Returns what decides whether a round runs.
 Dependence Rewriter::loop_header(const Statement& statement, Statement& result) {
   const int depth = static_cast<int>(loops_.size()) - 1;
   for (const int slot : statement.carried) {
@@ -175,7 +175,7 @@ void Rewriter::carry_over() {
   }
 }
 
-// What a loop over rows leaves in a variable without rows is a statistic of them.
+// After a loop over rows, marks the variables without rows that it wrote as statistics of the rows.
 void Rewriter::finish_rows(const Loop& loop, Block& out) {
   const Statement& statement = *loop.statement;
   const unsigned outer_axes = active_axes();

@@ -1,4 +1,4 @@
-// The blocks of a program, and what holds at the end of each.
+// Rewrites a program block by block, and settles its variables at the end of each block.
 #include "models/stan/new_rows/new_rows.hpp"
 
 #include <fmt/core.h>
@@ -17,7 +17,7 @@ struct RewrittenProgram : Program::Checked {
   std::deque<Function> functions;
 };
 
-// The entries of a variable: itself, or the members of a tuple.
+// Visits a variable's entries in the data: the variable itself, or the members of a tuple.
 template <class Visit>
 void for_each_entry(const Data& data, const std::string& name, Visit visit) {
   for (const auto& [key, variable] : data) {
@@ -111,14 +111,14 @@ void Rewriter::finish_section(Section section, const Liveness& density, RowProgr
       finish_output(item, result);
     } else if (on.is_statistic && !on.is_position() && !on.is_likelihood &&
                !(on.is_total && on.has_outcome) && density.is_live(item.slot)) {
-      // It is part of the fitted model, so it keeps its value even in a summary of the new rows.
+      // The variable is part of the fitted model, so it keeps its value even in a summary of the new rows.
       variable.is_held = true;
       on = {.is_kept = true, .is_random = on.is_random};
     }
   }
 }
 
-// A summary of predictions is one of the new rows. Any other statistic is reported as it was fitted.
+// A summary of predictions is computed over the new rows. Any other statistic keeps its fitted value.
 void Rewriter::finish_output(const Statement& declaration, RowProgram& result) {
   Expression variable = make_expression(Op::variable, declaration.place);
   variable.slot = declaration.slot;

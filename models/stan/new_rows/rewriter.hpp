@@ -56,8 +56,7 @@ class Rewriter {
   };
 
   struct Frame {
-    // The number of a function's parameters. They keep the first slots, and their fitted values take the
-    // next.
+    // The number of function parameters. They keep the first slots, and their fitted values take the next.
     int parameters = 0;
     std::vector<Variable> variables = {};
     Dependence returned = {};

@@ -81,7 +81,7 @@ class Parser {
   int depth_ = 0;
 };
 
-// Names a type, so it cannot name a variable.
+// Whether the word names a type, and so cannot name a variable.
 bool is_type_name(std::string_view word);
 
 }  // namespace warpfrog::stan

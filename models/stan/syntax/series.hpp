@@ -13,7 +13,7 @@
 
 namespace warpfrog::stan {
 
-// Rewrites each such loop of a tree that is not yet checked.
+// Rewrites each such loop. The tree must not have been checked yet.
 void fold_series(Tree& tree);
 
 }  // namespace warpfrog::stan

@@ -20,9 +20,9 @@ class Source {
 
   const std::string& text() const { return text_; }
 
-  // "model.stan:3:14"
+  // Formats a place as "model.stan:3:14".
   std::string position(Place place) const;
-  // The position and the cause, then the line with a caret, then the files that included it.
+  // Formats the position and cause, then the line with a caret, then the files that included it.
   std::string describe(Place place, std::string_view cause) const;
   [[noreturn]] void fail(Place place, std::string_view cause) const;
 

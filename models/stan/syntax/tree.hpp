@@ -18,7 +18,7 @@ struct SpecialForm;
 
 struct Node {
   Place place = 0;
-  // Unique in a checked program.
+  // The id is unique within a checked program.
   std::uint32_t id = 0;
 };
 
@@ -37,12 +37,12 @@ enum class Op {
   number,
   string,
   variable,
-  // An operator too, which has the name of its library function and keeps its `symbol`.
+  // An operator is a call too. It has the name of its library function and keeps its `symbol`.
   call,
   logical_and,
   logical_or,
   conditional,
-  // The container, then its indexes.
+  // The operands are the container and then its indexes.
   index,
   // An index `first:last`, where either end may be absent.
   range,
@@ -51,7 +51,7 @@ enum class Op {
   row_vector,
   tuple,
 
-  // The checker makes the rest.
+  // The parser makes the forms above, and the checker those from here on.
   promote,
   // An `index` that picks one scalar, with at most `max_element_rank` indexes.
   element,
@@ -76,20 +76,20 @@ enum class Op {
 
 struct Expression : Node {
   Op op = Op::absent;
-  // Of a variable in its frame, or of a member in its tuple. For a special form, its number of controls.
+  // A variable's slot in its frame, a member's position in its tuple, or a special form's count of controls.
   int slot = 0;
   double number = 0;
   Type type;
-  // It is made of literals alone, so it has one value wherever it is evaluated.
+  // The expression is made of literals alone, so it has the same value wherever it is evaluated.
   bool constant = false;
   int height = 1;
   std::vector<Expression> operands;
   std::string name;
   std::string_view symbol;
-  // As written, for a whole expression but not for the operands of an operator.
+  // The source text. It is set for a whole expression, but not for the operands of an operator.
   std::string_view text;
   Callee callee;
-  // For a built-in `_lcdf` or `_lccdf` of scalars: the other of the two.
+  // For a built-in `_lcdf` of scalars this is its `_lccdf`, and the other way round.
   Callee complement;
   const SpecialForm* special = nullptr;
 
@@ -121,15 +121,15 @@ struct Truncation {
 struct Statement : Node {
   enum class Form {
     block,
-    // Of `name`, with its initial value if it has one.
+    // Declares `name`, with its initial value if it has one.
     declare,
-    // The place written to, then the value. `name` is the library function of a compound assignment.
+    // The expressions are the target and the value. In a compound assignment, `name` is the function.
     assign,
     // Adds to the log density. The checker turns `tilde` into it.
     increment,
     tilde,
     call,
-    // The condition, with one or two statements.
+    // Has a condition, and one or two statements in its body.
     branch,
     while_loop,
     for_range,
@@ -143,7 +143,7 @@ struct Statement : Node {
   };
 
   Form form = Form::block;
-  // Of the variable that it declares or loops over.
+  // The slot of the variable that the statement declares or loops over.
   int slot = 0;
   std::vector<Expression> expressions;
   std::vector<Statement> body;
@@ -152,12 +152,12 @@ struct Statement : Node {
   std::shared_ptr<Truncation> truncation;
   // The slots of the variables that a loop assigns to and that outlive a round.
   std::vector<int> carried;
-  // Those of them that it uses in an index.
+  // The carried slots that the loop uses in an index.
   std::vector<int> cursors;
   // A `while` loop that cannot end once it has begun.
   bool is_endless = false;
-  // A declaration of, or an assignment to, a whole variable that takes any size while it is empty, as in
-  // Stan. Outputs keep their declared sizes.
+  // The statement declares or assigns a whole variable that, as in Stan, may take any size while it is empty.
+  // Outputs keep their declared sizes.
   bool may_resize = false;
 };
 
@@ -167,7 +167,7 @@ struct Function {
     Place place;
     Type type;
     bool data_only = false;
-    // It stands on the left of a distribution.
+    // The parameter stands on the left of a distribution.
     bool observed = false;
   };
 
@@ -175,7 +175,7 @@ struct Function {
   Place place = 0;
   // Empty for `void`.
   std::optional<Type> result;
-  // They take the first slots of the frame.
+  // The parameters take the first slots of the frame.
   std::vector<Parameter> parameters;
   // Empty for a forward declaration.
   std::optional<Statement> body;

@@ -15,7 +15,7 @@ struct TypeName {
   std::size_t min_sizes, max_sizes;
 };
 
-// Null for any other word.
+// Returns null if the word is not a type.
 const TypeName* find_type(std::string_view word);
 
 }  // namespace warpfrog::stan

@@ -16,7 +16,7 @@ namespace {
 using Effect = RowEffect::Kind;
 using RowKeys = std::vector<int>;
 
-// Of every dimension that does not run over rows. It differs from each number of rows that is tried.
+// The size of every dimension that does not run over rows. It differs from each row count that is tried.
 constexpr int other_size = 3;
 // In place of one value for all integer operands, this asks for values that rise, as the ends of a range do.
 constexpr int rising = 0;
@@ -32,7 +32,7 @@ double element_of(const Value& value, int position) {
   return value[static_cast<int>(stored_position(position, value.rows(), value.cols()))].value();
 }
 
-// Other operands are valid for most functions: a vector is an ordered simplex, and a matrix is a covariance.
+// Operands without rows suit most functions: a vector is an ordered simplex, and a matrix is a covariance.
 double made_up_element(Kind kind, std::span<const int> indexes, unsigned row_dims, const RowKeys& rows,
                        int salt) {
   if (row_dims == 0) {
@@ -138,7 +138,7 @@ class Prober {
     if (changed.size() != 1) return {changed.empty() ? Effect::reduction : Effect::mixing, dims};
     const int dim = changed[0];
     const auto size = static_cast<std::size_t>(whole.dims()[dim]);
-    // Rows that were flattened or joined are told from padded ones by their number.
+    // The number of rows tells flattened or joined rows apart from padded ones.
     const bool is_per_row =
         size == all_.size() ? is_selection(part, whole, dim, some_)
                             : size * some_.size() == part.dims()[dim] * all_.size() && is_among(part, whole);
@@ -153,7 +153,7 @@ class Prober {
 };
 
 Value extend_linearly(Arguments x) {
-  // Far above the rounding of a least-squares fit, and far below what a function that is not linear leaves.
+  // The tolerance is far above the rounding of a least-squares fit, and far below a nonlinear map's residual.
   constexpr double tolerance = 1e-6;
   const Value &fitted = x[1], &image = x[2];
   const Value coefficients = multiply(generalized_inverse(fitted), image);

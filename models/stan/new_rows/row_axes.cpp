@@ -16,7 +16,7 @@ bool mentions(const Expression& expression, std::string_view name) {
   return any_part(expression, [&](const Expression& x) { return x.op == Op::variable && x.name == name; });
 }
 
-// The dimension of a declared variable that has this size, or its rank if there is none.
+// Returns the dimension of a declared variable that has this size, or the rank if none has.
 std::size_t dimension_of(const Statement& declaration, std::string_view size) {
   const std::vector<Expression>& sizes = declaration.type->sizes;
   return std::ranges::find(sizes, size, &Expression::text) - sizes.begin();
@@ -41,7 +41,7 @@ class AxisFinder {
     const Liveness density = density_liveness(tree_);
     for (const Statement* item : containers_) {
       if (!density.is_live(item->slot) || !has_changed(item->name) || has_axis(*item)) continue;
-      // Where no outcome is known, any data may be one. Integers for groups are only sizes or indexes.
+      // If no outcome is known, any data may be one. Integers with an entry per group are sizes or indexes.
       const Expression& size = item->type->sizes[0];
       if (outcomes_.empty() || item->type->kind != Kind::integer || !sizes_parameter(size))
         add(size, outcomes_.empty());

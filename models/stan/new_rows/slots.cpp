@@ -1,4 +1,4 @@
-// The two slots of a variable, and statements that only change slots.
+// Maps each variable to its new and fitted slots, and makes the statements that differ only in their slots.
 #include <utility>
 
 #include "models/stan/new_rows/rewriter.hpp"
@@ -43,7 +43,7 @@ void Rewriter::rename_loop(Statement& loop) const {
   }
 }
 
-// The statement as the fit ran it, with nothing but its assignments.
+// Copies a statement to run on the fitted slots, and keeps only its assignments.
 Statement Rewriter::fitted_run(const Statement& statement) const {
   Statement result = without_parts(statement);
   switch (statement.form) {
@@ -68,7 +68,7 @@ Statement Rewriter::fitted_run(const Statement& statement) const {
   return result;
 }
 
-// Gives a statistic its fitted value in its new slot too.
+// Makes an assignment that copies a statistic's fitted value to its new slot.
 Statement Rewriter::restore(const Expression& variable) {
   Dependence& on = frame_.variables[variable.slot].on;
   on = {.is_kept = true, .is_random = on.is_random};

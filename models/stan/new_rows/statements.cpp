@@ -11,7 +11,7 @@ bool has_increment(const Statement& statement) {
   return statement.form == Statement::Form::increment || std::ranges::any_of(statement.body, has_increment);
 }
 
-// As in `if (N_censored > 0)`, which asks whether there is anything to do.
+// Whether a condition may only ask if there are any rows, as `if (N_censored > 0)` does.
 bool asks_for_rows(const Expression& condition) {
   const auto is_zero = [](const Expression& x) { return x.op == Op::number && x.number == 0; };
   return condition.op == Op::variable || std::ranges::any_of(condition.operands, is_zero);
@@ -56,7 +56,7 @@ void Rewriter::declare(const Statement& declaration, Block& out) {
   if (!variable.is_shared && !variable.on.lacks_fitted && variable.on.current_rows == 0) {
     Statement fitted = fitted_run(without_parts(declaration));
     fitted.name.insert(0, fitted_prefix);
-    // A declaration inside a block is no output.
+    // The fitted copy goes inside a block, so that it does not become an output.
     (section_ > Section::transformed_data ? out.emplace_back().body : out).push_back(std::move(fitted));
   }
   out.push_back(std::move(fresh));
@@ -69,7 +69,7 @@ void Rewriter::declare(const Statement& declaration, Block& out) {
   assign(declaration, target, declaration.expressions[0], out);
 }
 
-// Gives the type for the new rows, and tells `on` where it has rows.
+// Returns the type for the new rows, and records in `on` which dimensions have rows.
 DeclaredType Rewriter::declared_type(DeclaredType type, Dependence& on, int first_dim) {
   int dim = first_dim;
   for (Expression& size : type.sizes) {
@@ -92,7 +92,7 @@ DeclaredType Rewriter::declared_type(DeclaredType type, Dependence& on, int firs
   for (DeclaredType& member : type.members) member = declared_type(std::move(member), on, dim);
   for (Expression* bound : {&type.lower, &type.upper, &type.offset, &type.multiplier}) {
     Term limit = term(*bound);
-    // The bound of an integer, such as the number of a row, is one on the new rows.
+    // An integer's bound, such as the number of rows, applies to the new rows, so it is not held.
     if (section_ != Section::data && !(type.kind == Kind::integer && section_ != Section::parameters))
       keep_fitted(limit);
     *bound = std::move(limit.fresh);
@@ -152,7 +152,7 @@ void Rewriter::branch(const Statement& statement, Block& out) {
   out.push_back(std::move(result));
 }
 
-// For `break`, `continue`, `return` and the statements that reject.
+// Rewrites `break`, `continue`, `return` and the statements that reject.
 void Rewriter::leave(const Statement& statement, Block& out) {
   Statement result = without_parts(statement);
   for (const Expression& expression : statement.expressions) {
@@ -189,7 +189,7 @@ void Rewriter::join_variables(const std::vector<Variable>& others) {
   }
 }
 
-// Whether it reads an earlier outcome, as `y[t - 1]` does.
+// Whether the statement reads an earlier outcome, as `y[t - 1]` does.
 bool Rewriter::lags_outcome(const Statement& statement) const {
   return any_part(statement, [&](const Expression& x) {
     if ((x.op != Op::element && x.op != Op::index) || x.operands[0].op != Op::variable) return false;

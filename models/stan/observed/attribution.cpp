@@ -39,7 +39,7 @@ Observation counted_observation(const LabelledTrace& trace, const Group& group, 
 
 }  // namespace
 
-// Most programs need only the quick trace of rows, which also shows what the others must follow.
+// Most programs need only the quick trace of rows. For the others, it shows which variables to follow.
 Attribution::Attribution(const TaggedModel& tagged, const std::vector<std::string>& observed)
     : Attribution(!observed.empty(), tagged) {
   const Provenance& provenance = tagged.provenance;
@@ -58,7 +58,7 @@ Attribution::Attribution(const TaggedModel& tagged, const std::vector<std::strin
   } catch (const UserError&) {
     if (names.empty() || !model().has_program()) throw;
     const std::exception_ptr first = std::current_exception();
-    // Nothing says which variable a residual is about, and following the others would take it for a prior.
+    // No term says which variable a residual is about, and following the others would make it a prior.
     const auto has_residual = [&](const Graph::Term& term) { return trace_->reach(term.value).has_residual; };
     if (!is_named_ && (std::ranges::any_of(trace_->graph().terms(), has_residual) ||
                        trace_->outcomes().transformed.contains(Roots::several)))
@@ -75,7 +75,7 @@ Attribution::Attribution(const TaggedModel& tagged, const std::vector<std::strin
     return;
   }
   describe();
-  // A branch on an observation may have added a term that does not read it, and that has gone to another.
+  // A branch on an observation may add a term that does not read it, and so was given to the wrong owner.
   const auto has_several_terms = [](const Group& group) {
     return group.is_counted || group.shares.size() > 1;
   };
@@ -87,7 +87,7 @@ Attribution::Attribution(const TaggedModel& tagged, const std::vector<std::strin
   try {
     follow(names);
   } catch (const UserError&) {
-    // Unless another was named, a variable of transformed data can be the observation itself.
+    // Unless the user named another, a variable of transformed data can be the observation itself.
     if (is_named_ && is_transformed) throw;
   }
 }
@@ -98,7 +98,7 @@ Attribution Attribution::followed() const {
   return result;
 }
 
-// Changes nothing if it throws.
+// If this throws, the attribution is left unchanged.
 void Attribution::follow(const std::vector<std::string>& observed) {
   auto trace = std::make_unique<LabelledTrace>(*tagged_, observed, Detail::numbers);
   sharing_ = share_out(*trace, observed, is_named_);
@@ -141,7 +141,7 @@ bool Attribution::compares_observations() const {
   const Provenance& provenance = tagged_->provenance;
   const std::vector<std::string> names = observed_variables();
   const Tape& tape = trace_->tape();
-  // The comparisons of transformed data have chosen their rows already.
+  // Comparisons in transformed data are skipped, since they have already chosen their rows.
   for (int k = provenance.tape().size(); k < tape.size(); ++k) {
     const Tape::Entry entry = tape.entry(Tape::first_entry + k);
     const auto is_observed = [&](Real x) {

@@ -113,7 +113,7 @@ Law Composer::law_of(const Recipe& row) {
 
 std::vector<Real> Composer::draw_row(const Recipe& row, Law law) {
   Values result = drawer_.generate(law);
-  // The rows of the body have transforms of their own.
+  // The rows in the body of a user's density undo their own transforms.
   if (result.empty() && !row.parts.empty() && !law.is_truncated()) return draw(row.parts[0]);
   if (result.empty()) result = drawer_.invert(law);
   if (result.empty()) result = drawer_.enumerate(law);
@@ -150,7 +150,7 @@ std::vector<Real> Composer::mean_inflated(const Recipe& recipe) {
   Values beyond;
   if (main.kind == Recipe::Kind::row && trace_.factor(main.factor)->arguments[0].kind() == Kind::integer) {
     Law law = law_of(main);
-    // A hurdle truncates the atoms away, which is allowed for below.
+    // A hurdle truncates the atoms away. The code below corrects for that, so the bound is dropped.
     const Real lower = law.bounds.lower.value_or(0);
     if (lower.is_known() && lower.value() <= static_cast<double>(atoms.size())) law.bounds.lower.reset();
     beyond = expectation(law);

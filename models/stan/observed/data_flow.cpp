@@ -31,7 +31,7 @@ void mark_variables(const Expression& expression, Slots& slots) {
   for (const Expression& operand : expression.operands) mark_variables(operand, slots);
 }
 
-// Follows the data in `sources`. Ignores the order of statements, so it errs towards finding it.
+// Finds where the data in `sources` flows. It ignores the order of statements, so it may find too much.
 class DataFlow {
  public:
   DataFlow(const Tree& tree, Slots sources) : holds_data_(std::move(sources)) {

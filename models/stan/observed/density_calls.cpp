@@ -41,7 +41,7 @@ Callee base_of_regression(const DensityCall& density) {
   return {nullptr, Library::standard().find(name, types).value().implementation};
 }
 
-// An array with the logits of each row of predictors, or one vector for all.
+// Returns an array with the logits for each row of predictors, or one vector that serves all rows.
 Value category_logits(const Value& products, const Value& intercepts) {
   require_same_size("the number of intercepts", intercepts.size(), "the number of categories",
                     products.cols());
@@ -76,7 +76,7 @@ std::optional<DensityCall> as_density_call(const Expression& call, std::string_v
   if (call.op != Op::call || call.operands.empty()) return {};
   const std::string_view name = call.name;
   const bool is_users = call.callee.function != nullptr;
-  // The old suffix makes a density only after `~`, where it is not written.
+  // The old suffix `_log` means a density only after `~`, where the source does not spell it out.
   if (is_users && name.ends_with("_log") && !text.substr(call.place).starts_with(name)) {
     return DensityCall{Form::density, call.name.substr(0, name.rfind('_')), call.callee, Rows::none, &call};
   }

@@ -12,10 +12,10 @@
 namespace warpfrog::stan {
 namespace {
 
-// Halving the range of asinh(x) this often leaves a real its last digits, and an integer exact.
+// This many halvings of the range of asinh(x) find a real to its last digits, and an integer exactly.
 constexpr double real_halvings = 60, integer_halvings = 40;
 constexpr double largest_real = 1e100, largest_integer = 2147483647;
-// What is left of the range around an atom at 0.
+// Bisection towards an atom at 0 ends within this distance of it, so smaller results count as 0.
 constexpr double rounds_to_zero = 1e-15;
 
 constexpr double most_counts = 10000;
@@ -78,7 +78,8 @@ Callee Drawer::find(const Law& law, std::string_view suffix, std::span<const Val
 
 Value Drawer::call(Callee callee, std::span<const Value> arguments, const Law& law, bool is_random) {
   if (callee.builtin != nullptr) return (*callee.builtin)({arguments, &random_});
-  // Only a density may have loops of unknown length: those of an RNG would repeat their numbers.
+  // Only a density may have loops of unknown length, since each round of an RNG's would draw the same
+  // numbers.
   const auto purpose = is_random ? Interpreter::Purpose::outputs : Interpreter::Purpose::density;
   Interpreter run({program_->source, program_->tree, purpose, print_noted_, random_}, {});
   if (is_random) random_.calls += calls_per_function;
@@ -93,7 +94,7 @@ Real Drawer::at_outcome(Callee callee, const Law& law, Real outcome, Real otherw
   return select(is_valid, result, otherwise);
 }
 
-// A user's tail is seldom written for negative outcomes that have no density.
+// A user's tail function seldom handles negative outcomes outside the support, so this does it.
 Real Drawer::log_tail(Callee tail, const Law& law, Real outcome, Real below_support) {
   const Real result = at_outcome(tail, law, outcome, below_support);
   if (!law.density->is_users() || (outcome.is_known() && outcome.value() >= 0)) return result;
@@ -133,7 +134,7 @@ std::vector<Real> Drawer::invert(const Law& law) {
   const auto log_ccdf = [&](Real x) { return log_tail(ccdf, law, x, 0); };
   const Real before = lower.value_or(0) - (is_discrete ? 1 : 0);
 
-  // Whichever tail is small at the lower bound keeps its digits.
+  // The draw inverts whichever tail is small at the lower bound, since that one keeps its digits.
   const Real by_upper_tail = !cdf                         ? 1
                              : !ccdf || !law.bounds.lower ? 0
                              : !law.bounds.upper          ? 1

@@ -7,7 +7,7 @@
 namespace warpfrog::stan {
 namespace {
 
-// Of the parameters, in Stan's order.
+// Computes a family's mean from its parameters, which are in Stan's order.
 using Mean = Real (*)(const Real* p);
 
 Real first(const Real* p) { return p[0]; }

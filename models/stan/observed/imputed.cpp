@@ -1,5 +1,5 @@
-// `real<lower=limit> y_censored; y_censored ~ normal(mu, sigma);` says of mu and sigma just what the tail
-// beyond the limit says. So that tail is the observation, and the imputed value is not scored.
+// `real<lower=limit> y_censored; y_censored ~ normal(mu, sigma);` says the same about mu and sigma as the
+// tail beyond the limit does. So that tail is the observation, and the imputed value is not scored.
 #include <algorithm>
 #include <cmath>
 
@@ -8,7 +8,7 @@
 namespace warpfrog::stan {
 namespace {
 
-// The declared ranges of the parameters that have one, and that no other parameter changes, by node.
+// Maps the node of each bounded parameter to its declared range, unless that depends on other parameters.
 std::map<NodeId, Bounds> fixed_ranges(const LabelledTrace& trace) {
   std::map<NodeId, Bounds> ranges;
   for (const ParameterPart& part : trace.parameters()) {

@@ -1,4 +1,4 @@
-// A draw of a transformed outcome is taken back to the scale of the observation.
+// Takes a draw of a transformed outcome back to the scale of the observation.
 #include <algorithm>
 #include <numbers>
 
@@ -9,7 +9,7 @@
 namespace warpfrog::stan {
 namespace {
 
-// By the name that a kernel gives the function.
+// The inverse of each function, under the name that kernels use for the function.
 constexpr std::pair<std::string_view, Real (*)(Real)> inverse_functions[] = {
     {"log", exp},
     {"log10", [](Real x) { return exp(std::numbers::ln10 * x); }},
@@ -35,7 +35,7 @@ std::vector<Real> Composer::untransformed(const Recipe& row, Values outcome) {
   return outcome;
 }
 
-// A mean passes through shifts and scales, and that of a normal through one logarithm too.
+// A mean is known through shifts and scales. The mean of a normal is also known through one logarithm.
 std::vector<Real> Composer::untransformed_mean(const Recipe& row, const Law& law, Values mean) {
   if (!row.transform) return mean;
   if (mean.size() != 1) return {};
@@ -53,7 +53,7 @@ std::vector<Real> Composer::untransformed_mean(const Recipe& row, const Law& law
   return {undo(x, group_.origins[0], mean[0] + shift).value()};
 }
 
-// Undoes one operation at a time. Nothing if one has no inverse here, or reads the observation twice.
+// Undoes one operation at a time. Gives up if one has no known inverse, or reads the observation twice.
 std::optional<Real> Composer::undo(Real x, int origin, Real goal, std::vector<Curve>* curves) {
   namespace op = operations;
   const auto reads = [&](Real y) { return trace_.reach(y).may_read(origin); };
@@ -87,11 +87,11 @@ std::optional<Real> Composer::undo(Real x, int origin, Real goal, std::vector<Cu
   return goal;
 }
 
-// By bisection, from a value at which the transform is defined. NaN where no value gives the goal.
+// Inverts the transform by bisection, starting where it is defined. Returns NaN if no value gives the goal.
 Real Composer::solve(Real x, int origin, Real goal) {
   constexpr double tolerance = 1e-6;
   const Provenance& provenance = trace_.provenance();
-  // Powers, logarithms and log odds all accept one half.
+  // Missing data starts from one half, which powers, logarithms and log odds all accept.
   const Real start = Real::data(
       provenance.source_of(origin).is_missing ? 0.5 : provenance.observation({&origin, 1}).values[0]);
   const auto at = [&](Real value) { return total_at({{Share{x}}}, origin, value, false); };

@@ -13,7 +13,7 @@ namespace {
 
 bool agree(double a, double b) { return std::abs(a - b) <= 1e-8 * (1 + std::abs(a) + std::abs(b)); }
 
-// The derivative of nodes by one observed number, as nodes of the trace.
+// Differentiates nodes with respect to one observed number. The results are nodes of the trace.
 class Slope {
  public:
   Slope(const LabelledTrace& trace, int origin) : trace_(trace), origin_(origin) {}
@@ -53,7 +53,7 @@ class Densities {
     const Statement* statement;
   };
   std::vector<Found> rows, tails;
-  // What is added beside them, other than tails.
+  // The terms that are added beside the densities, other than tails.
   std::vector<Share> rest;
   // A component of a mixture has a term of its own that reads the observation.
   bool has_inner_jacobian = false;
@@ -83,7 +83,7 @@ class Densities {
     }
   }
 
-  // A user's density is trusted to be one, unless all that it does is to call another.
+  // A user's density is trusted to be a density of its outcome, unless it only calls another density.
   void visit_density(const Summand& part, const Factor& row, const Share& share, bool is_inner) {
     const Real body = trace_.inside(part.value);
     if (row.density->is_users() && trace_.factor(body) != nullptr)
@@ -120,10 +120,10 @@ class Corrector {
   struct Entry {
     Group* group;
     Share jacobian;
-    // Without data there is nothing to score or to test.
+    // False if the data lacks the observation, so that there is nothing to score or to test.
     bool is_given;
   };
-  // Each entry has these sums.
+  // The sums that are probed for each entry.
   enum Sum { slope, jacobian, varying_rest, constant_rest, constant_reading_rest, sums_per_entry };
 
   double at(std::size_t point, std::size_t entry, Sum sum) const {
@@ -148,7 +148,7 @@ class Corrector {
     }
     const Graph::Scope scope(trace_.graph());
     trace_.graph().set_site(rows[0].row->site);
-    // Each element is known by the last number that it reads, so the matrix of slopes is triangular.
+    // Each element is paired with the last number that it reads, so the matrix of slopes is triangular.
     Real log_slope = 0, last_slope = 1;
     for (const Real x : outcome.elements()) {
       if (trace_.reach(x).reads == 0) continue;
@@ -170,7 +170,7 @@ class Corrector {
     }
   }
 
-  // The value of `difference`, if it is the same at all the points where it is finite.
+  // Returns the value of `difference`, if it is the same at all the points where it is finite.
   template <class Difference>
   std::optional<double> constant(Difference difference) const {
     std::vector<double> finite;

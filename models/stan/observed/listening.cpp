@@ -1,4 +1,4 @@
-// How a LabelledTrace hears of a run, from the interpreter or from a C++ function.
+// How a LabelledTrace receives the events of a run, from the interpreter or from a C++ function.
 #include <algorithm>
 
 #include "models/stan/observed/labelled_trace.hpp"
@@ -9,7 +9,7 @@
 namespace warpfrog::stan {
 namespace {
 
-// Its callback becomes the body of a block, where a factor would mean nothing.
+// A solver's callback becomes the body of a block, where a factor would mean nothing.
 bool is_solver(const Expression& call) {
   return call.op == Op::special && call.special->family != SpecialForm::Family::reduce_sum &&
          call.special->family != SpecialForm::Family::map_rect;
@@ -63,7 +63,7 @@ void LabelledTrace::constant(Value& value) {
 void LabelledTrace::parameter(const std::string& name, const Constraint& constraint, const Value& value,
                               std::span<const Real> free) {
   parameters_.push_back({name, constraint, value, {free.begin(), free.end()}});
-  // Its bounds may be data, but it is not.
+  // A parameter's bounds may read data, but the parameter itself must not count as reading any.
   for (const Real x : value.elements()) {
     if (!x.is_known()) reaches_.set(x, {.hash = reach(x).hash, .varies = true});
   }

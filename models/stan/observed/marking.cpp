@@ -1,4 +1,4 @@
-// How a LabelledTrace marks distributions, and says whose each one is.
+// How a LabelledTrace marks each distribution, and labels it as a prior or as an observation's.
 #include <algorithm>
 
 #include "models/graph/hash.hpp"
@@ -12,7 +12,7 @@ Factor::Form form_of(const DensityCall& density) {
   return density.form == DensityCall::Form::density ? Factor::Form::density : Factor::Form::tail;
 }
 
-// Each with its log weight added. Empty for a call that is no mixture.
+// Returns a mixture's components, each with its log weight added, or nothing for any other call.
 std::vector<Real> mixture_components(std::string_view name, std::span<const Value> x) {
   std::vector<Real> components;
   if (name == "log_sum_exp" && (x.size() == 1 || (x[0].is_scalar() && x[1].is_scalar()))) {
@@ -47,7 +47,7 @@ void LabelledTrace::mark_statement(const DensityCall& density, std::span<const V
   if (is_stated_prior_ || (left.varies && !left.reads_data &&
                            (outcome.row() || std::ranges::none_of(outcome.elements(), is_datum)))) {
     label.has_prior = true;
-    // A user's function of a parameter may yet hold the distributions of observations.
+    // A user's density of a parameter may still contain distributions of observations.
     if (density.is_users() && reach(term).owner() != nobody) return;
   } else if (!outcome.is_known()) {
     label.has_residual = true;
@@ -92,7 +92,7 @@ Real LabelledTrace::mark_row(Factor row, const RowFunction& compute) {
   Real value;
   const Real is_valid = catch_requirements([&] { value = compute(row.arguments); });
   const Reach label = label_of_row(row, value);
-  // A user's function of something else may yet hold the distributions of observations.
+  // A user's density of something unobserved may still contain distributions of observations.
   if (row.density->is_users() && label.owner() == nobody && reach(value).has_factor &&
       reach(value).owner() != nobody) {
     graph_.add_requirement(is_valid);
@@ -209,7 +209,7 @@ Real LabelledTrace::mark(Factor factor, Real value, Real is_valid, const Reach& 
   return node;
 }
 
-// What a distribution is of decides whose it is, whatever else it reads.
+// A distribution belongs to the owner of its outcome, whatever else it reads.
 void LabelledTrace::relabel(Real node, const Reach& label, int factor) {
   Reach own = reach(node);
   own.factor = factor;

@@ -15,7 +15,7 @@ namespace op = operations;
 
 // Priors have weights such as 1/2, 1 and 2, so a count below this cannot be told from them.
 constexpr double fewest_counted = 3;
-// How many nodes are searched, nearest first, for what a term is about.
+// The search for a term's subject visits at most this many nodes, nearest first.
 constexpr std::size_t most_searched = 256;
 
 // The known number that multiplies a product, as 100 does in `100 * shape * log(rate)`.
@@ -31,7 +31,7 @@ double scale_of(const LabelledTrace& trace, Real x, int depth = 4) {
   return primitive == &op::multiply ? first * second : first / second;
 }
 
-// Shares out the leftovers that are no tail of an observation's own law.
+// Shares out the leftovers other than the tails of an observation's own law.
 class NormaliserMatcher {
  public:
   NormaliserMatcher(const LabelledTrace& trace, Sharing& sharing) : trace_(trace), sharing_(sharing) {}
@@ -99,7 +99,7 @@ class NormaliserMatcher {
     for (const Summand& part : summands(trace_, {whole.value, whole.weight}, goes_into)) {
       leftover.share.value = part.value;
       leftover.share.weight = part.weight;
-      // It is about whatever it shares with the fewest observations.
+      // The part's subject is the node that it shares with the fewest observations.
       std::optional<Real> subject;
       search({part.value}, most_searched, [&](Real x) {
         if (!readers_of(x).empty() && (!subject || readers_of(x).size() < readers_of(*subject).size()))
@@ -120,7 +120,7 @@ class NormaliserMatcher {
     }
   }
 
-  // Whether it has a distribution of its numbers as they stand, which then needs only a truncation.
+  // Whether the group has a distribution of its untransformed numbers, which can lack only a truncation.
   bool is_complete(const Group& group) const {
     return std::ranges::any_of(group.shares, [&](const Share& share) {
       const Factor* factor = trace_.factor(share.value);
@@ -144,7 +144,7 @@ class NormaliserMatcher {
     for (const Leftover& part : bundle.parts)
       count += std::abs(part.share.weight.value() * scale_of(trace_, part.share.value));
     const double wanted = total_weight(rows);
-    // A negative weight times something never positive, and not a positive weight times a square.
+    // A truncation is a negative weight times a value that is never positive, not a weighted square.
     const Share& example = bundle.parts[0].share;
     const bool divides = may_truncate && example.weight.value() * scale_of(trace_, example.value) < 0;
     // A variance or a precision enters with half the count.

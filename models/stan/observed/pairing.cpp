@@ -11,7 +11,7 @@
 namespace warpfrog::stan {
 namespace {
 
-// At the two draws.
+// The scores of one element or observation at the two draws.
 using Scores = std::array<double, 2>;
 
 constexpr double score_tolerance = 1e-8;
@@ -89,7 +89,7 @@ class Pairer {
     return read_by(provenance_.derivation(origin).value_or(0));
   }
 
-  // What reads a whole variable, as its mean does, says nothing of which observation is meant.
+  // An entry that reads a whole variable, as its mean does, does not say which observation is meant.
   void add_entry(int index) {
     OutcomesRead whole;
     for (const Real operand : tape_.entry(Tape::first_entry + index).operands) {
@@ -116,8 +116,8 @@ class Pairer {
                : are_same_scores(own, wanted);
   }
 
-  // These two give an element for each observation, or nothing. An element is about the last outcome that it
-  // reads, but so does the score of an imputed value in a series.
+  // `by_reads` and `by_scores` return an element for each observation, or nothing. An element is about the
+  // last outcome that it reads, but the score of an imputed value in a series reads that outcome too.
   std::vector<std::size_t> by_reads() const {
     std::multimap<int, std::size_t> readers;
     for (std::size_t j = 0; j < names_.size(); ++j) readers.emplace(reads_[j].last, j);
@@ -134,7 +134,7 @@ class Pairer {
     return chosen;
   }
 
-  // For outcomes that leave no trace in the arithmetic, as indexes and conditions do.
+  // Matches by value, for outcomes that the tape does not see because they serve as indexes or conditions.
   std::vector<std::size_t> by_scores() const {
     std::multimap<double, std::size_t> unused;
     for (std::size_t j = 0; j < names_.size(); ++j) {
@@ -156,7 +156,7 @@ class Pairer {
     return chosen;
   }
 
-  // Nothing if it cannot be told whether a transformed observation's score has its Jacobian.
+  // Returns nothing if it is unclear whether a transformed observation's score includes its Jacobian.
   std::vector<PairedElement> as_observations(std::span<const std::size_t> chosen) const {
     std::vector<PairedElement> paired;
     for (std::size_t k = 0; k < chosen.size(); ++k) {
@@ -168,11 +168,11 @@ class Pairer {
     return paired;
   }
 
-  // A hidden Markov model or a Gaussian process has one joint density, and may yet score each number.
+  // A hidden Markov model or a Gaussian process has one joint density, but `log_lik` may score each number.
   std::vector<PairedElement> as_single_numbers(bool reads_none) const {
     if (outcomes_.size() != names_.size() || total_correction() != 0) return {};
     std::vector<std::size_t> order = in_order();
-    // The last of a series reads all the others, and so seems to read none.
+    // The last element of a series reads the whole variable, and so was recorded as reading nothing.
     const auto last_read = [&](std::size_t j) {
       return reads_[j].last < 0 ? outcomes_.back() : reads_[j].last;
     };

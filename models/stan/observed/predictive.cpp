@@ -37,7 +37,7 @@ auto with_line(const Attribution& attribution, std::size_t observation, Work wor
   }
 }
 
-// Equal for observations that are drawn by the same calls.
+// Appends the recipe's calls to `shape`, which is then equal for observations that are drawn alike.
 void list_calls(const LabelledTrace& trace, const Recipe& recipe, std::vector<const void*>& shape) {
   shape.push_back(recipe.kind == Recipe::Kind::row ? trace.factor(recipe.factor)->density : nullptr);
   if (recipe.transform) shape.push_back(trace.primitive(recipe.transform->elements()[0]));
@@ -59,10 +59,10 @@ class Predictive::Tracer {
     if (trace_.follows_numbers()) copy_.stop_at([this](NodeId id) { return stand_in(Real::node(id)); });
   }
 
-  // NaN where there is no formula for a mean.
+  // Returns NaN for a mean that has no formula.
   Real element(std::size_t index, Output output) {
     const Position& position = owner_.positions_[index];
-    // A long series would overflow the stack if each draw called for the one before.
+    // An explicit stack replaces recursion, which would overflow on a long series.
     for (std::vector<Task> pending = {{position.observation, output}}; !pending.empty();) {
       const Task task = pending.back();
       try {
@@ -145,7 +145,7 @@ Predictive::Predictive(const Attribution& attribution, bool forwards)
   }
 }
 
-// False if the program uses an observation as a size, or the like.
+// Returns false if the numbers cannot be followed, as when the program uses an observation as a size.
 bool Predictive::follow() {
   if (attribution_->trace().follows_numbers()) return true;
   try {
@@ -179,13 +179,13 @@ void Predictive::prepare() {
                             : attribution_->trace().provenance().observation({&position.origin, 1}));
   }
   pool_censored();
-  // Their order in the map follows addresses, and the first error must not.
+  // The map is ordered by addresses. Sorting by observation makes the first error the same in every run.
   std::set<std::vector<std::size_t>> in_order;
   for (auto& entry : alike) in_order.insert(std::move(entry.second));
   for (const std::vector<std::size_t>& each : in_order) try_example(each);
 }
 
-// What fails for one observation of a statement nearly always fails for the first, before any long work.
+// Draws the first of some like observations. It nearly always shows their errors before any long work.
 void Predictive::try_example(std::span<const std::size_t> alike) {
   const std::size_t element =
       std::ranges::find(positions_, alike[0], &Position::observation) - positions_.begin();
@@ -220,7 +220,7 @@ Predictive::ObservationKind Predictive::read_kind(std::size_t observation,
               attribution_->trace().factor(reading.recipe.first_row()->factor)->density->family};
     } catch (const Obstacle&) {
       if (!read_as_count(*attribution_, observation)) throw;
-      // Trying the example of these will find that they must be counted.
+      // `try_example` will find that these observations must be drawn by adding up masses.
       shape = {attribution_->group(observation).shares[0].statement};
       return {};
     }

@@ -12,11 +12,11 @@
 namespace warpfrog::stan {
 namespace {
 
-// Apart from the streams of generated quantities and of predictive draws.
+// The prior's streams lie apart from those of generated quantities and of predictive draws.
 constexpr double first_prior_stream = 0x1p51;
 constexpr int max_generations = 500;
 
-// The distribution whose support is exactly that of a form.
+// Whether the family's support is exactly the set that the constraint allows.
 bool fits_form(std::string_view family, Constraint::Form form) {
   switch (form) {
     case Constraint::Form::simplex: return family == "dirichlet";
@@ -32,7 +32,7 @@ bool fits_form(std::string_view family, Constraint::Form form) {
 
 struct NotAncestral {};
 
-// The rows of a prior that is nothing else, but for constants.
+// Returns the prior's rows. Throws NotAncestral if the prior has anything else but constants.
 std::vector<Factor> exact_rows(const Attribution& attribution) {
   const LabelledTrace& trace = attribution.trace();
   if (std::ranges::any_of(attribution.jacobian(), &Share::statement)) throw NotAncestral();
@@ -53,7 +53,7 @@ std::vector<Factor> exact_rows(const Attribution& attribution) {
 
 class Ancestry {
  public:
-  // Unless `is_exact`, what stands in the way of the exact prior is passed over, or gives NaN.
+  // Without `is_exact`, anything that prevents an exact draw of the prior is skipped, or gives NaN.
   Ancestry(const LabelledTrace& trace, std::span<const Factor> rows, bool is_exact)
       : trace_(trace),
         is_exact_(is_exact),
@@ -63,7 +63,7 @@ class Ancestry {
         free_(unit_of_.size()) {
     drawer_.restart(Graph::input(0), Graph::input(1) + first_prior_stream);
     for (const Factor& row : rows) {
-      // Nothing says that a user's function is normalised, or that it goes with their `_rng`.
+      // A user's density may not be normalised, and may not match their `_rng` function.
       if ((row.density->is_users() || !rows_.emplace(key_of(row.arguments[0]), &row).second) && is_exact)
         throw NotAncestral();
     }
@@ -73,7 +73,7 @@ class Ancestry {
 
   Real free_number(NodeId input) {
     if (!free_[input]) attempt([&] { draw_unit(input); });
-    // As a node, so that the distributions that read it give NaN in turn and throw nothing.
+    // The NaN is a node, so that distributions that read it give NaN too instead of throwing.
     return free_[input] ? *free_[input] : Graph::input(1) + not_a_number;
   }
 
@@ -199,13 +199,13 @@ class Ancestry {
     return law;
   }
 
-  // The mass that a cut removes must be the same in every draw, or it would reweigh the ancestors.
+  // The mass that a bound removes must be the same in every draw, or it would reweight the ancestors.
   static bool is_fixed(const Law& law) {
     return std::ranges::all_of(law.arguments, &Value::is_known) && law.bounds.lower.value_or(0).is_known() &&
            law.bounds.upper.value_or(0).is_known();
   }
 
-  // Narrows a law to the declared bounds, and gives whether they may remove any of its mass.
+  // Narrows a law to the declared bounds, and returns whether they may remove any of its mass.
   static bool cut(Law& law, const Bounds& declared) {
     const auto family = std::ranges::find(univariates(), law.density->family, &Univariate::name);
     if (family == univariates().end()) throw NotAncestral();
@@ -229,7 +229,7 @@ class Ancestry {
   bool is_exact_;
   Copier copy_;
   Drawer drawer_;
-  // By the first node of their outcome, until a unit takes them.
+  // The rows that no unit has taken yet, keyed by the first node of their outcome.
   std::map<NodeId, const Factor*> rows_;
   std::vector<Unit> units_;
   std::vector<int> unit_of_;

@@ -8,7 +8,7 @@
 namespace warpfrog::stan {
 
 std::vector<std::vector<double>> probe_points(const LabelledTrace& trace) {
-  // The last two show a sign that holds only for small or for large parameters.
+  // The last two centres expose a term whose sign holds only for small or for large parameters.
   constexpr double centres[] = {0.1, -0.2, 1.3, -1.3};
   std::vector<std::vector<double>> points;
   double step = 0;

@@ -1,4 +1,4 @@
-// Which parameters the prior says something about.
+// Finds the parameters that the prior says something about.
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -21,8 +21,8 @@ bool is_compact(const Constraint& constraint, int element) {
   return (bounds.lower && bounds.upper) || std::ranges::count(compact, constraint.form) > 0;
 }
 
-// The nodes that these terms say something about: what is on the left of their distributions, and all that
-// the other terms read. Without `passes_parameters`, nothing that a parameter's constraint reads.
+// Flags the nodes that these terms are about: the left sides of their distributions, and all that the other
+// terms read. Without `passes_parameters`, the search stops at parameters, and so skips their constraints.
 std::vector<bool> find_governed(const LabelledTrace& trace, std::span<const Share> terms,
                                 bool passes_parameters = true) {
   std::vector<bool> governed(trace.graph().size()), is_parameter(governed.size());

@@ -93,7 +93,7 @@ Reach Reaches::compute(NodeId id) const {
     values.push_back(part.value);
   }
   if (primitive.evaluate == nullptr && &primitive != &op::sum && &primitive != &op::dot) {
-    // An input, an array or a part of a block, whose value is not known here.
+    // The node is an input, an array or a part of a block, so its value is not known here.
     own.hash = mix_hash(own.hash, id);
     own.varies = true;
     own.reads_data |= &primitive == &op::column;

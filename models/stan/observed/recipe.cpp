@@ -9,7 +9,7 @@
 namespace warpfrog::stan {
 namespace {
 
-// Each is traced for every observation, and all are computed for every draw.
+// The choices are limited because each is traced for every observation, and computed for every draw.
 constexpr int most_choices = 64;
 
 class RecipeReader {
@@ -33,9 +33,9 @@ class RecipeReader {
   }
 
  private:
-  // Terms beside the distribution are a weight in a component, and in the main branch beside atoms.
+  // `weighted` allows a weight beside the distribution, as in a component or the main branch beside atoms.
   enum class Setting { top, body, weighted };
-  // What the terms that count at some value of the observation are.
+  // Classifies the terms that apply at one value of the observation.
   enum class Side { skipped, censored, law, constant };
 
   struct Case {
@@ -70,7 +70,7 @@ class RecipeReader {
     }
   }
 
-  // At each threshold, and on both sides of it.
+  // Lists the cases at each threshold, and on both sides of it.
   std::vector<Case> list_cases(std::span<const Share> terms, const Branches& branches,
                                std::set<double> thresholds) const {
     std::vector<Case> cases;
@@ -107,7 +107,7 @@ class RecipeReader {
     return side == Side::censored && std::ranges::any_of(terms, is_weight) ? Side::constant : side;
   }
 
-  // Zero inflation, hurdles, and censoring that shows in the value.
+  // Reads zero inflation, hurdles, and censoring that shows in the observed value.
   Recipe read_cases(const std::vector<Case>& cases, const Branches& branches) {
     const auto main =
         std::find_if(cases.rbegin(), cases.rend(), [](const Case& each) { return each.side == Side::law; });
@@ -152,7 +152,7 @@ class RecipeReader {
            !branches.is_indicator(term.value);
   }
 
-  // One factor of the observation, the tails that truncate it, and a weight where `setting` allows one.
+  // Reads one factor of the observation, the tails that truncate it, and a weight if `setting` allows one.
   Recipe read_plain(std::span<const Share> terms, const Branches& branches, double own, Setting setting) {
     Recipe recipe;
     std::vector<const Factor*> normalisers;
@@ -227,7 +227,7 @@ class RecipeReader {
       recipe.parts.push_back(read({{Share{trace_.inside(recipe.factor)}}}, branches, Setting::body));
       if (recipe.parts[0].first_row() == nullptr) recipe.parts.clear();
     } catch (const Obstacle&) {
-      // It may yet have an `_rng` or an `_lcdf` function.
+      // The density may still have an `_rng` or an `_lcdf` function to draw with.
     }
   }
 

@@ -99,7 +99,7 @@ class Sorter {
     }
   }
 
-  // Under a condition on one observation, a truncation may yet belong to another.
+  // A truncation under a condition on one observation may still belong to another observation.
   std::optional<Owner> owner_of_partner(const Summand& part) const {
     const Factor* factor = trace_.factor(part.value);
     const Owner owner =
@@ -107,7 +107,7 @@ class Sorter {
     return owner >= 0 ? std::optional(owner) : std::nullopt;
   }
 
-  // As in `target += n_censored * normal_lccdf(limit | mu, sigma)`.
+  // Whether the part is censored at a shared limit, as in `n_censored * normal_lccdf(limit | mu, sigma)`.
   bool is_censored_at_limit(const Summand& part) const {
     const Factor* factor = trace_.factor(part.value);
     const Reach own = trace_.reach(part.value);
@@ -116,7 +116,7 @@ class Sorter {
     return own.has_loose && part.context == nobody;
   }
 
-  // Each counts as one observation. A tail at a literal may be a prior, unless it is like the observations.
+  // Each censored outcome is one observation. A tail at a literal may be a prior, unless it resembles them.
   void count_censored() {
     if (at_limits_.empty()) return;
     const Likeness observations(trace_);
@@ -134,7 +134,7 @@ class Sorter {
     }
   }
 
-  // What normalises no observation is prior, unless something says that it may be likelihood.
+  // A leftover that normalises no observation is prior, unless there is a sign that it may be likelihood.
   void settle(const Leftover& leftover) {
     const Share& share = leftover.share;
     statement_ = share.statement;

@@ -29,7 +29,7 @@ void list_rows(const LabelledTrace& trace, std::vector<Share>& shares, bool is_o
   }
 }
 
-// Gives the tails that it cannot pair with rows.
+// Pairs the pool's tails with its rows, and returns the tails that are left.
 std::vector<Leftover> pair_up(const LabelledTrace& trace, TailPool& pool) {
   auto& [tails, rows] = pool;
   std::ranges::stable_sort(rows, {}, [](const WeightedRow& row) { return row.value.id(); });

@@ -11,7 +11,7 @@ namespace {
 
 // Half of the smallest stack that runs the interpreter, a oneTBB worker's.
 constexpr std::uintptr_t max_stack_bytes = std::uintptr_t{2} << 20;
-// Asking for the size of the stack takes a while, and few programs nest calls so deep.
+// Asking how much stack is left is slow, so calls nested less deeply than this skip the check.
 constexpr std::size_t shallow_calls = 4;
 
 }  // namespace
@@ -56,11 +56,11 @@ Value Interpreter::invoke(const Function& function, std::span<const Value> argum
   return std::move(returned_.value);
 }
 
-// The context that sets this call's sites apart. Recursion keeps that of the outermost call.
+// Returns the context that sets this call's sites apart. A recursive call keeps that of the outermost.
 Site Interpreter::enter(const Function& function, const Expression& call) {
   const auto stack_top = reinterpret_cast<std::uintptr_t>(__builtin_frame_address(0));
   const std::uintptr_t used = stack_base_ - std::min(stack_top, stack_base_);
-  // The other half of a small stack is for the expressions of the last call.
+  // Half of a small stack is kept free for the expressions of the innermost call.
   if (calls_.size() >= limits().call_depth || used > max_stack_bytes ||
       (calls_.size() >= shallow_calls && used > stack_left())) {
     exceed_limit(fmt::format("the recursion is {} calls deep", calls_.size()));

@@ -17,18 +17,18 @@ namespace {
 
 // A `while` loop that some paths have left is unrolled this far, in case it ends on a known count.
 constexpr int max_unrolled_rounds = 128;
-// One that walks along a container is unrolled further, since an unknown index would cost every element.
+// A loop that walks along a container is unrolled further, since an unknown index would cost every element.
 constexpr int max_walking_rounds = 1 << 14;
 // The function of a solver is compiled as straight-line code, so a longer `for` loop there stays a loop.
 constexpr int max_rounds_in_solver = 512;
 constexpr std::size_t max_loop_state = 4096;
 // Every endless recursion passes this depth, and ordinary programs do no long work there.
 constexpr std::size_t deep_calls = 8;
-constexpr int steps_per_call = 10;  // for making its frame
+constexpr int steps_per_call = 10;  // the cost of making a call's frame
 // By this round a loop's pace shows how large it will make the graph, well before that fills the memory.
 constexpr double telling_round = 1 << 20;
 
-// Each of the paths has added its own requirement already.
+// This error adds no requirement, because each of the paths has added its own already.
 class AllPathsFail : public DomainError {
  public:
   AllPathsFail() : DomainError("every way through this branch is rejected") {}
@@ -40,8 +40,8 @@ const Expression* first_conjunct(const Expression& test) {
 
 }  // namespace
 
-// An error on a path that is narrower than `outer` ends that path alone. It rejects the points that take the
-// path or, if it is a fault in the program, stops a chain that does.
+// An error on a path that is narrower than `outer` ends only that path. The points that take the path are
+// rejected or, if the error is a fault in the program, a chain that takes it is stopped.
 template <class Path>
 bool Interpreter::attempt(Real outer, Path path) {
   const std::size_t depth = calls_.size();
@@ -99,7 +99,7 @@ void Interpreter::run_body(const Function& function) {
   journal_.forget(start.mark);
 }
 
-// The paths that took `exit` since the fork meet the current one.
+// Merges the paths that took `exit` since the fork with the current path.
 void Interpreter::rejoin(const Fork& fork, const Exit& exit, bool reached_end, bool has_all_paths) {
   if (!is_certain() && (reached_end || exit.count > 1 || !identical(condition(), fork.condition))) {
     journal_.join(fork.mark, fork.condition);
@@ -273,13 +273,13 @@ bool Interpreter::while_loop(const Statement& statement) {
       statement, [&] { return truth(test); }, !test.constant);
 }
 
-// A loop whose length shows only as it runs. With `may_count`, a test that is known may soon end it.
+// Runs a loop whose length shows only as it runs. With `may_count`, a known test may soon end it.
 bool Interpreter::open_loop(const Statement& statement, const Test& test, bool may_count) {
   const Real outer = condition();
   long rounds = 0;
   int uncertain_rounds = 0;
   const Expression* const comparison = first_conjunct(statement.expressions[0]);
-  // The end is in sight while the sides of that comparison keep coming closer than ever.
+  // The loop counts as making progress whenever the sides of that comparison come closer than ever before.
   double least_gap = HUGE_VAL;
   std::int64_t last_progress = steps_;
   return loop(statement, 0, [&] {
@@ -319,7 +319,7 @@ bool Interpreter::open_loop(const Statement& statement, const Test& test, bool m
 // Hands the rest of a loop to the graph. Its state is whether it goes on, whether it has returned and what,
 // and then the elements of the variables that it assigns to.
 void Interpreter::iterate_loop(const Statement& loop, const Test& test, Real goes_on) {
-  // Its rounds may draw random numbers, whose calls are numbered while tracing.
+  // In outputs, the rounds may draw random numbers, whose calls must be numbered while tracing.
   if (!may_iterate()) throw Untraceable("the length of this loop differs by draw");
   std::vector<Real> state = {goes_on, 0, 0};
 
@@ -367,7 +367,7 @@ void Interpreter::iterate_loop(const Statement& loop, const Test& test, Real goe
   set_condition(outer && !has_returned);
 }
 
-// One round of such a loop. Gives the first three numbers of the next state.
+// Traces one round for `iterate_loop`, and returns the first three numbers of the next state.
 std::vector<Real> Interpreter::trace_round(const Statement& statement, const Test& test,
                                            std::optional<Kind>& returns) {
   const Override iterating(iterating_, true);

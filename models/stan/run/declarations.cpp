@@ -1,4 +1,4 @@
-// Sizes and constraints, and the blocks whose variables come from outside.
+// Evaluates sizes and constraints, and reads the variables of the data and parameters blocks.
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -21,7 +21,7 @@ Value uninitialized(const DeclaredType& type, std::vector<int> dims, const std::
 
 struct Interpreter::Part {
   const DeclaredType& type;
-  // Holds this part for every entry of the arrays of tuples around it.
+  // The value that holds this part for every entry of the enclosing arrays of tuples.
   Value& leaf;
   std::size_t outer_rank;
   int entry;
@@ -42,7 +42,7 @@ struct Interpreter::Part {
                       leaf.mutable_elements().begin() + std::ptrdiff_t{entry} * value.size());
   }
 
-  // In Stan's order: entry by entry, and member by member within an entry.
+  // Visits the parts in Stan's order: entry by entry, and member by member within an entry.
   void split(const std::function<void(const Part&)>& visit) const {
     if (type.kind != Kind::tuple) return visit(*this);
     const int count = element_count(dims());

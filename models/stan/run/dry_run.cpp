@@ -21,7 +21,7 @@ bool may_jump_out(const Statement& statement, bool in_loop) {
          });
 }
 
-// Gives false if the variable is empty, and so may have taken another size.
+// Makes every element unknown. Returns false if the variable is empty, and so may have been resized.
 bool obscure(Value& variable) {
   std::vector<Real> elements;
   append_elements(variable, elements);

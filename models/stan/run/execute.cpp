@@ -48,7 +48,7 @@ bool Interpreter::perform(const Statement& statement) {
   return true;
 }
 
-// A statement that holds no others.
+// Runs a statement that contains no other statements.
 bool Interpreter::perform_simple(const Statement& statement) {
   switch (statement.form) {
     case Form::return_value: return return_value(statement);

@@ -29,7 +29,7 @@ int position_of(Real index, int size) {
   return static_cast<int>(index.value()) - 1;
 }
 
-// Its start, counting from 0, and its length.
+// Returns the range's start, counting from 0, and its length.
 std::pair<int, int> range_of(const Index& range, int size) {
   const Real last = range.last.value_or(size);
   if (range.first.is_known() && last.is_known() && last.value() < range.first.value()) return {0, 0};
@@ -40,11 +40,11 @@ std::pair<int, int> range_of(const Index& range, int size) {
 struct Selection {
   Kind kind;
   std::vector<int> dims;
-  // In the order in which the result is stored. Valid until this thread's next selection.
+  // The offsets are in the result's storage order, and are valid until this thread's next selection.
   std::span<const int> offsets;
 };
 
-// Each offset becomes one for every position that `index` picks in a dimension. Returns their number.
+// Replaces each offset by one for every position that `index` picks. Returns the number of positions.
 int extend(std::vector<int>& offsets, const Index& index, int size) {
   if (index.form == Form::single) {
     const int position = position_of(index.first, size);
@@ -112,7 +112,7 @@ bool is_unknown_list(const Index& index) { return index.list && !index.list->is_
 void require_within(Real index, int size) {
   if (index.is_known()) return void(position_of(index, size));
   if (size == 0) throw UserError("an index is out of range: there are no elements");
-  // Apart, since the bounds of an integer parameter may imply either.
+  // The two checks are separate, since the bounds of an integer parameter may imply either one.
   checks::stop_unless(index >= 1);
   checks::stop_unless(index <= Real::data(size));
 }
@@ -125,7 +125,7 @@ void require_choosable(Real index, int size, int max_choices) {
   require_within(index, size);
 }
 
-// How far apart, in `result`, are the elements that neighbouring entries of the list at `dimension` pick.
+// Returns the distance in `result` between the elements that neighbours in the list at `dimension` pick.
 int stride_of(const Value& result, std::span<const Index> indexes, std::size_t dimension) {
   std::vector<int> dims(result.dims().begin(), result.dims().end());
   auto axis = static_cast<std::size_t>(std::ranges::count_if(
@@ -137,7 +137,7 @@ int stride_of(const Value& result, std::span<const Index> indexes, std::size_t d
   return element_count(std::span(dims).subspan(axis + 1));
 }
 
-// Reads as if every entry of the list were 1, then 2, and so on. Each element keeps its own entry's reading.
+// Reads as if every entry of the list were 1, then 2, and so on, and selects by each entry's real value.
 Value read_by_unknown_list(const Value& container, std::span<Index> indexes, std::size_t dimension,
                            int max_choices) {
   if (container.kind() == Kind::tuple)

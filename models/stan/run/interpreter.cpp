@@ -81,7 +81,7 @@ std::string Interpreter::describe(std::string_view cause) const {
   return text;
 }
 
-// Under an unknown condition the program may well stop sooner on any real numbers.
+// Under an unknown condition this may be only the trace's fault: a run on numbers may well stop sooner.
 void Interpreter::exceed_limit(const std::string& cause) const {
   if (is_certain()) throw FatalError(cause);
   throw Untraceable(cause + " under a condition on a parameter or a random number");
@@ -131,7 +131,7 @@ std::string Interpreter::message(const Statement& statement) {
 // Generated quantities that print are not compiled, since a replay would draw other random numbers.
 void Interpreter::print(const Statement& statement) {
   const bool is_output = setting_.purpose == Purpose::outputs;
-  // The log density has printed what the transformed parameters have to say.
+  // Transformed parameters have already printed when the log density was evaluated.
   if (is_output && section_ != Section::generated_quantities) return;
   if (!is_running_) {
     at(statement);

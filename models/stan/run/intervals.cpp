@@ -1,4 +1,4 @@
-// What the trace shows of the values that an integer can take.
+// Bounds the values that a traced integer can take.
 #include <algorithm>
 #include <unordered_map>
 
@@ -10,7 +10,7 @@ namespace {
 
 namespace op = operations;
 
-// Infinity less infinity, or times zero, says nothing.
+// An end is NaN after infinity minus infinity or times zero, and the interval is then unbounded.
 Interval hull(std::initializer_list<double> ends) {
   if (std::ranges::any_of(ends, [](double end) { return std::isnan(end); })) return {};
   return {std::min(ends), std::max(ends)};
@@ -32,7 +32,7 @@ Interval combine(const Primitive& primitive, std::span<const Interval> x) {
   if (&primitive == &op::select) return hull({x[1].low, x[1].high, b.low, b.high});
   if (&primitive == &op::divide && b.low > 0)
     return hull({a.low / b.low, a.low / b.high, a.high / b.low, a.high / b.high});
-  // These never fall as an operand rises.
+  // These functions are non-decreasing in every operand.
   constexpr std::string_view rising[] = {"fmin", "fmax", "floor", "trunc", "round"};
   if (std::ranges::count(rising, primitive.code) == 0) return {};
   const double lows[] = {a.low, b.low}, highs[] = {a.high, b.high};

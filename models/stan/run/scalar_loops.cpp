@@ -1,5 +1,5 @@
-// Finds the loops that can be handed to the graph as loops, because no size in them depends on the round, and
-// no index does unless it reads a table.
+// Finds the loops that the graph can keep as loops. No size in such a loop may depend on the round, and no
+// index may either, unless it reads a table.
 #include <algorithm>
 
 #include "models/stan/run/interpreter.hpp"
@@ -11,7 +11,7 @@ constexpr int max_calls = 4;
 
 struct ScalarTest {
   const Statement& loop;
-  // Null unless tables may be read.
+  // The frame is null unless the loop may read tables.
   const Slot* frame;
   // How many calls deep the test has gone. A function's variables are not the loop's.
   int calls = 0;
@@ -34,7 +34,7 @@ struct ScalarTest {
       return are_steady() ||
              (is_table(x.operands[0]) && std::ranges::all_of(std::span(x.operands).subspan(1), *this));
     if (!x.type.is_scalar() || x.op == Op::target) return false;
-    // Such as the size of a table.
+    // A built-in call that is the same in every round, such as the size of a table, is allowed.
     if (frame != nullptr && x.op == Op::call && x.callee.builtin != nullptr && are_steady()) return true;
     const Function* callee = x.callee.function;
     return (callee == nullptr || (calls < max_calls && ScalarTest{loop, frame, calls + 1}(*callee->body))) &&

@@ -9,10 +9,9 @@
 namespace warpfrog::stan {
 namespace {
 
-// An integer is followed this far beyond the ends of a container, since slices often end at `k - 1` or `k +
-// 1`.
+// An integer is traced this far beyond a container's ends, since slices often end at `k - 1` or `k + 1`.
 constexpr int margin = 3;
-// So many values are all traced, wherever they lie.
+// An integer with at most this many possible values is traced at all of them, wherever they lie.
 constexpr int few_values = 256;
 
 // An element that switches at some value of the integer is merged along its own path down the tree of halves.
@@ -88,7 +87,7 @@ std::optional<UnknownShape> Interpreter::try_shapes(Work work) {
     return std::nullopt;
   } catch (UnknownShape& unknown) {
     if (unknown.pin.calls > depth) {
-      // Each call of the function would make another such integer.
+      // The function itself made the integer, so each new call of it would make another.
       if (unknown.pin.unknown.id() >= nodes) throw Untraceable(unknown.what());
       unknown.pin.expression = nullptr;
     }
@@ -156,7 +155,7 @@ Value Interpreter::scalar_call(const Expression& call) {
   return merged.value;
 }
 
-// A function may return a slice, which is then for its caller to pin.
+// A returned slice of unknown length is left for the caller to pin.
 bool Interpreter::execute_simple(const Statement& statement) {
   const bool returns = statement.form == Statement::Form::return_value;
   if (returns && (statement.expressions.empty() || !statement.expressions[0].type.is_scalar()))
@@ -167,7 +166,7 @@ bool Interpreter::execute_simple(const Statement& statement) {
                  : reached_end;
 }
 
-// The value of a variable whose own sizes are known.
+// Assigns the initial value of a variable whose own sizes are known.
 void Interpreter::initialize(const Statement& declaration) {
   Slot& slot = frame_[declaration.slot];
   const std::optional<UnknownShape> unknown = try_shapes([&] {
@@ -185,7 +184,7 @@ void Interpreter::initialize(const Statement& declaration) {
   });
 }
 
-// A variable whose size is not known takes the rest of its block along each path.
+// After a declaration of unknown size, the rest of the block is traced once for each size.
 bool Interpreter::execute_in_turn(std::span<const Statement> statements) {
   for (std::size_t i = 0; i < statements.size(); ++i) {
     const Statement& item = statements[i];

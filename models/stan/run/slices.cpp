@@ -19,7 +19,7 @@ constexpr std::string_view elementwise_functions[] = {
 constexpr std::string_view additive_functions[] = {"sum",  "mean",         "dot_product",     "dot_self",
                                                    "size", "num_elements", "squared_distance"};
 
-// Each with the element that leaves its result unchanged.
+// Each reduction is listed with its neutral element.
 constexpr std::pair<std::string_view, double> other_reductions[] = {
     {"prod", 1}, {"log_sum_exp", -HUGE_VAL}, {"max", -HUGE_VAL}, {"min", HUGE_VAL}};
 
@@ -34,7 +34,7 @@ bool is_univariate(std::string_view function) {
          std::ranges::count(univariates(), function.substr(0, end), &Univariate::name) > 0;
 }
 
-// `x[a:b]`, of a vector, a flat array or a matrix, or `x[a:b, j]`.
+// Whether `x` is `v[a:b]` of a vector, a flat array or a matrix, or `m[a:b, j]`.
 bool slices_rows(const Expression& x) {
   if (x.op != Op::index || x.operands[1].op != Op::range) return false;
   const Expression &container = x.operands[0], &last = x.operands.back();
@@ -44,7 +44,7 @@ bool slices_rows(const Expression& x) {
 
 }  // namespace
 
-// An argument of such a call, as a tree of elementwise operations.
+// An argument of a density or a reduction, as a tree of elementwise operations.
 class Interpreter::Rows {
  public:
   Rows(Interpreter& run, const Expression& x) : run_(&run), expression_(&x) {
@@ -80,7 +80,7 @@ class Interpreter::Rows {
     }
   }
 
-  // Appends the containers that it reads.
+  // Appends the containers that the argument reads.
   void find_leaves(std::vector<Rows*>& leaves) {
     if (length_) leaves.push_back(this);
     for (Rows& operand : operands_) operand.find_leaves(leaves);
@@ -91,7 +91,7 @@ class Interpreter::Rows {
   Real length() const { return *length_; }
   Real size() const { return Real::data(value_.dims()[0]); }
 
-  // False unless the distance between the two starts is known.
+  // Returns false unless the distance between the two starts is known.
   bool align_with(const Rows& anchor) {
     if (is_repeated()) return true;
     const Affine own = affine_form(first()), other = affine_form(anchor.first());
@@ -101,7 +101,7 @@ class Interpreter::Rows {
 
   bool has(int row) const { return is_repeated() || (row + shift_ >= 1 && row + shift_ <= value_.dims()[0]); }
 
-  // The part that lies beside that row of the anchor. Row 0 gives an empty part.
+  // Returns the part that lines up with this row of the anchor. Row 0 gives an empty part.
   Value at(int row) const {
     if (operands_.empty()) {
       if (!length_) return value_;
@@ -143,7 +143,7 @@ class Interpreter::Rows {
   int shift_ = 0;
 };
 
-// Empty unless the call is such a one.
+// Returns nothing unless the call is a density or a reduction over slices with unknown ends.
 std::optional<Value> Interpreter::reduce_rows(const Expression& call) {
   const auto* const other =
       std::ranges::find(other_reductions, call.name, &std::pair<std::string_view, double>::first);

@@ -27,7 +27,7 @@ Statistics statistics_of(std::span<double> values) {
   return {moments.mean, std::sqrt(moments.variance), q[4] - q[2], q[0], q[1], q[2], q[3], q[4], q[5], q[6]};
 }
 
-// Of the replicates that did not fail.
+// Accumulates the replicates that did not fail.
 class Tally {
  public:
   void add(double replicate, double observed) {
@@ -117,7 +117,7 @@ class VariableChecker {
     }
     result_.r_squared = interval_of(r_squared_, mass);
     const Statistics observed = statistics_of(observed_);
-    // Of one number, every statistic is that number or undefined.
+    // With a single observation, every statistic is that number or undefined, so only the first is checked.
     for (std::size_t s = 0; s < (observed_.size() > 1 ? observed.size() : 1); ++s) {
       Tally tally;
       std::vector<double> values;

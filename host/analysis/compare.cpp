@@ -33,7 +33,7 @@ bool has_values(const LooResult& result) {
   return std::ranges::none_of(result.observations, [](const Observation& one) { return one.values.empty(); });
 }
 
-// Empty if the two may be the same.
+// Describes how the two fits' observations differ, or returns nothing if they may be the same.
 std::string difference_between(const LooResult& first, const LooResult& second, bool ignore_names) {
   if (first.observations.size() != second.observations.size()) {
     return fmt::format("one has {} and the other {}", counted(first.observations.size(), "observation"),
@@ -95,7 +95,7 @@ void add_common_warnings(const std::vector<LooResult>& results, std::vector<std:
   }
 }
 
-// Names the fit, unless the message does.
+// Adds the fit's name to an error message that lacks it.
 LooResult cross_validate_one(const CompareJob& job, const fs::path& fit) {
   try {
     return cross_validate({.files = {fit}, .names = job.names, .device = job.device});

@@ -20,7 +20,7 @@ constexpr std::size_t max_predictive_draws = std::size_t{1} << 26;
 
 using TraceBlock = std::function<Graph(std::size_t first, std::size_t count)>;
 
-// For sources that take a pass over all the points, whose cost is better shared among many observations.
+// Computes ahead, for sources that pass over all the points, so that many observations share each pass.
 class Buffered : public Pointwise {
  public:
   void compute(std::size_t first, std::size_t count, std::span<double> block) final {
@@ -69,14 +69,14 @@ class Compiled final : public Buffered {
   TraceBlock trace_;
 };
 
-// Of all its outputs at one draw.
+// Counts the elements of all the model's outputs at one draw.
 std::size_t output_count(const Model& model) {
   std::size_t count = 0;
   for (const Variable& variable : model.output_variables()) count += element_count(variable.dims);
   return count;
 }
 
-// Outputs that cannot be traced. The interpreter computes all of a draw's.
+// A source for outputs that cannot be traced. The interpreter computes all the outputs of each draw.
 class Interpreted final : public Buffered {
  public:
   Interpreted(std::shared_ptr<const DrawnModel> owner, std::vector<stan::PairedElement> elements)
@@ -139,7 +139,7 @@ std::unique_ptr<Pointwise> DrawnModel::log_likelihood() {
   TraceBlock trace = [this](std::size_t first, std::size_t count) {
     return attribution_->log_likelihoods(first, count, has_new_data);
   };
-  // New data has had no part in fitting the integers.
+  // Integer parameters are summed out only for the fitted data, since new data had no part in fitting them.
   if (model().integers() > 0 && !has_new_data) {
     const Graph given_integers = attribution_->log_likelihoods(0, attribution_->observations().size(), true);
     const auto sums =
@@ -159,7 +159,7 @@ std::unique_ptr<Pointwise> DrawnModel::declared_log_likelihood(const Variable& l
     attribution().require_observations();
     observations = &attribution();
   } catch (const UserError&) {
-    // A program declares log_lik for just this case.
+    // A program declares log_lik precisely when its observations cannot be attributed.
   }
   const std::vector<double> two_draws[] = {points.row(0), points.row(points.rows() - 1)};
   std::vector<stan::PairedElement> elements =

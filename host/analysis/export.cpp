@@ -40,13 +40,13 @@ std::vector<fs::path> export_tidy(const ExportJob& job) {
   return {job.output};
 }
 
-// Every chain gets as many digits, so that a wildcard lists the files in order.
+// Every chain's number has equally many digits, so that a wildcard lists the files in order.
 fs::path chain_file(fs::path output, std::size_t chain, std::size_t chains) {
   return output.replace_filename(
       fmt::format("{}_{:0{}}.csv", output.stem().string(), chain + 1, std::to_string(chains).size()));
 }
 
-// A wildcard would take in what an earlier export of more chains left behind.
+// Warns of files left by an earlier export of more chains, since a wildcard would include them.
 void note_other_chains(const fs::path& output, std::size_t chains, const Notify& notify) {
   const std::string prefix = output.stem().string() + '_';
   std::size_t found = 0;
@@ -87,13 +87,13 @@ void check_arviz_job(const ExportJob& job) {
                                 option_name("labels")));
   }
   if (job.files.size() == 1 && holds_model(job.files[0])) return;
-  read_fits(job.files);  // which has a better message for a file that is missing or damaged
+  read_fits(job.files);  // it reports a missing or damaged file more clearly
   throw UserError(option_with("format", "arviz") +
                   " needs one fit from `warpfrog sample`, whose program gives the groups. That of a C++ "
                   "function has none, and ArviZ opens it as it is");
 }
 
-// Whatever may be refused is done before any writing.
+// Everything that may be refused is checked before anything is written.
 std::vector<fs::path> export_arviz(const ExportJob& job, const Notify& notify) {
   const OutputFiles output("the fit", {job.output}, job.files);
   require_netcdf_name(job.output);

@@ -12,7 +12,7 @@ namespace {
 
 using Levels = std::vector<std::string>;
 
-// For each size that has labels, as the program spells it.
+// Maps each size that has labels, as the program spells it, to its levels.
 std::map<std::string, Levels> levels_by_size(const LabelsByName& labels,
                                              const std::vector<Declaration>& declarations) {
   std::map<std::string, Levels> levels;

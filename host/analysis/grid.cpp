@@ -70,7 +70,7 @@ std::vector<Range> declared_ranges(const Model& model) {
   return ranges;
 }
 
-// Empty unless each field is a finite number.
+// Returns nothing unless every field is a finite number.
 std::vector<double> numbers_between_colons(std::string_view text) {
   std::vector<double> numbers;
   for (std::size_t first = 0, end = 0; end != std::string_view::npos; first = end + 1) {

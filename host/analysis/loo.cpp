@@ -134,7 +134,7 @@ std::vector<ObservationLoo> stream_blocks(const LooSources& sources, bool use_de
   std::array<std::vector<double>, 2> log_likelihoods;
   std::array<std::vector<double>, 2> predictions;
   tbb::task_group statistics;
-  // A block with a NaN goes on to the host, which words the refusal.
+  // A block with a NaN is computed again on the host, which writes the error message.
   const auto take_from_card = [&](std::size_t first, std::size_t count) {
     const std::optional<DrawsView> block = sources.log_likelihood->compute_on_card(first, count);
     if (!block) return false;

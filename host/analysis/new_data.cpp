@@ -15,7 +15,7 @@ namespace {
 
 using VariableNames = std::vector<std::string>;
 
-// Draws of a count can be equal by chance, so predictions are compared at this many.
+// Two draws of a count can be equal by chance, so predictions are compared at this many draws.
 constexpr int compared_draws = 16;
 
 bool is_named_in(const VariableNames& names, const std::string& name) {
@@ -26,7 +26,7 @@ VariableNames outcomes_of(DrawnModel& fitted, const Program& program) {
   try {
     if (VariableNames names = fitted.attribution().observed_variables(); !names.empty()) return names;
   } catch (const UserError&) {
-    // Generated quantities need no attribution, and whatever does will say why there is none.
+    // Generated quantities need no attribution, and code that does need one will report this error.
   }
   return stan::outcome_variables(program);
 }
@@ -60,7 +60,7 @@ Data stand_ins(const Program& program, const Data& fitted, const stan::RowAxis& 
   return columns;
 }
 
-// Completes the new data, and gives the names of the variables that it must do without.
+// Completes the new data from the fit, and returns the names of the variables that stay missing.
 VariableNames inherit_data(const Program& program, const stan::NewRows& rows, const DataSources& sources,
                            Data& data, const Notify& notify) {
   Data columns;
@@ -112,8 +112,8 @@ std::vector<double> predictions_at(DrawnModel& drawn, std::vector<double> inputs
   throw UserError(fmt::format("the new data lacks '{}', on which the predictions depend", name));
 }
 
-// A weight, or a column that says how an outcome was censored, plays no part in a draw. Such a column is
-// known by giving it the least and the greatest of its fitted values.
+// A weight, or a column that says how an outcome was censored, plays no part in a draw. This checks that the
+// predictions stay the same when the column takes the least and the greatest of its fitted values.
 void require_no_effect(const VariableNames& columns, const Binder& bind, Data data, const Data& fitted,
                        DrawnModel& drawn, const std::vector<double>& point) {
   const std::vector<double> expected = predictions_at(drawn, point);
@@ -123,7 +123,7 @@ void require_no_effect(const VariableNames& columns, const Binder& bind, Data da
   for (const std::string& name : columns) {
     if (fitted.at(name).values.empty()) continue;
     const auto [least, greatest] = std::ranges::minmax(fitted.at(name).values);
-    // Each column stays at the last value that suits it, so that a product of two is seen too.
+    // Each column keeps its last accepted value, so that the effect of a product of two columns shows too.
     for (const double value : {least, least == greatest ? greatest + 1 : greatest}) {
       const DataVariable before = data[name];
       std::ranges::fill(data[name].values, value);

@@ -51,8 +51,8 @@ const std::string& parameter_at(const stan::Attribution& attribution, std::size_
       ->name;
 }
 
-// `losses` counts, for each input, the draws that were lost where it was infinite. Unlike the program's own
-// rejections these are part of the prior, so replacing them skews it.
+// `losses` counts, for each input, the draws that were lost because it was infinite. Unlike the program's own
+// rejections, these draws are part of the prior, so replacing them skews it.
 void require_few_overflows(const stan::Attribution& attribution, std::span<const std::size_t> losses,
                            std::size_t tried) {
   constexpr double negligible = 0.01;
@@ -64,7 +64,7 @@ void require_few_overflows(const stan::Attribution& attribution, std::span<const
                   parameter_at(attribution, std::ranges::max_element(losses) - losses.begin()), 100 * share));
 }
 
-// Draws that the program rejects are drawn again, which leaves the others exact. Nothing if nearly all are.
+// Redraws what the program rejects, which keeps the draws exact. Returns nothing if nearly all are rejected.
 std::optional<DrawTable> draw_ancestrally(const Graph& graph, DrawnModel& drawn, std::size_t draws,
                                           const Notify& notify) {
   const std::size_t dimension = drawn.model().dimension();
@@ -105,8 +105,8 @@ std::optional<DrawTable> draw_ancestrally(const Graph& graph, DrawnModel& drawn,
                   parameter_at(attribution, input), evidence));
 }
 
-// Looks far out along each axis. A bounded parameter overflows at the larger distance, so the smaller is
-// tried too.
+// Checks that the prior falls far out along each axis. A bounded parameter overflows at the larger distance,
+// so a smaller one is tried too.
 void require_falling_tails(const stan::Attribution& attribution, const Graph& log_prior,
                            const std::string& device) {
   constexpr double distances[] = {1e9, 2e9, 150, 300};

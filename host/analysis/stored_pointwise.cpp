@@ -30,7 +30,7 @@ class NetcdfPointwise : public Pointwise {
 
   hid_t file() const { return file_; }
 
-  // False if the group has no such draws.
+  // Returns false if the group has no draws of this name.
   bool add(const std::string& group, const std::string& name) {
     std::optional<StoredVariable> stored = open_variable(file_, group, name);
     if (!stored || stored->chains == 0) return false;
@@ -67,11 +67,11 @@ class NetcdfPointwise : public Pointwise {
  private:
   struct Part {
     hdf5::Handle dataset;
-    std::size_t first;  // among the observations
+    std::size_t first;  // its first index among the observations
     std::size_t past;
   };
 
-  // None unless it holds `size` numbers.
+  // Returns nothing unless the variable holds `size` numbers.
   static std::vector<double> numbers_of(const StoredVariable& data, std::size_t size) {
     if (!is_numeric(data) || data.chains > 0 || std::cmp_not_equal(element_count(data.variable.dims), size))
       return {};

@@ -60,7 +60,7 @@ Fit summarize_files(const SummaryJob& job) {
     for (const Summary& summary : summarize(block.in_ensembles_of(run.walkers), options)) {
       NamedSummary& element = run.summary[first++];
       element.summary = summary;
-      // Other tools do not say which variables are parameters, and a constant or a NaN would fail one.
+      // Other tools do not mark parameters, and a constant or a NaN taken for one would fail the verdict.
       element.is_parameter &= summary.sd > 0;
     }
   });

@@ -43,7 +43,7 @@ Throughput measure_point(const Model& model, Backend& backend, int chains, doubl
           per_second(seconds, [&] { return work.leapfrog_steps(); })};
 }
 
-// Chains are taken to cost nothing more for as long as they have been nearly free.
+// Predicts the cost by assuming that the rate grows as much as it did at the last step.
 bool is_affordable(const std::vector<Throughput>& points, int chains, int dimension, double seconds) {
   if (points.size() < 2) return true;
   const double rate = points.back().leapfrog_steps;
@@ -78,7 +78,7 @@ double Workload::gradients() {
 double Workload::leapfrog_steps() {
   chain_set_.window.keep_last(0);
   const double gradients = chain_set_.warm_up(1, transitions_per_call, {.max_depth = tree_depth}).gradients;
-  return gradients - static_cast<double>(chain_set_.chains);  // the first of each chain is at its start
+  return gradients - static_cast<double>(chain_set_.chains);  // each chain's first gradient is at its start
 }
 
 std::vector<ThroughputCurve> measure_throughput(const BenchJob& job, const Notify& notify) {

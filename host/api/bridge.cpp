@@ -12,7 +12,7 @@ namespace warpfrog::api {
 
 struct Value::Storage {
   engine::Value value;
-  // The call that traced it, or 0 if it is known.
+  // The serial number of the call that traced the value, or 0 if the value is known.
   std::uint32_t serial;
 };
 

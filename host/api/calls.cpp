@@ -13,7 +13,7 @@ namespace {
 
 using Types = std::vector<engine::Type>;
 
-// What else a C++ value of this type may have been meant as, the likeliest first.
+// Lists the other Stan types that a C++ value of this type may stand for, the likeliest first.
 Types alternatives(const engine::Type& type) {
   const auto is = [&](Kind kind, int array_rank) {
     return type.kind == kind && type.array_rank == array_rank;
@@ -97,7 +97,7 @@ void require_whole(engine::Real x, std::string_view what) {
 }
 
 const Implementation& resolve(std::string_view function, std::vector<engine::Value>& arguments) {
-  // A loop asks again for every row, and the library parses its signatures each time.
+  // Overloads are cached, because a loop asks for every row and the library parses signatures each time.
   thread_local std::unordered_map<std::string, Overload> known;
   thread_local std::string key;
   key.assign(function).push_back('(');

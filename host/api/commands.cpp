@@ -1,4 +1,4 @@
-// Every command, through its service.
+// Runs any command through its service.
 #include <fmt/core.h>
 #include <rapidjson/document.h>
 #include <rapidjson/pointer.h>

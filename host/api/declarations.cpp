@@ -8,7 +8,7 @@
 namespace warpfrog::api {
 namespace {
 
-// Names go into tables, CSV files and NetCDF, which Stan's names are safe in.
+// Names go into tables, CSV files and NetCDF, where Stan's identifiers are safe.
 bool is_identifier(std::string_view name) {
   const auto is_letter = [](char c) { return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z'); };
   const auto is_part = [&](char c) { return is_letter(c) || (c >= '0' && c <= '9') || c == '_'; };
@@ -36,14 +36,14 @@ class DeclarationRecorder final : public Recorder {
   }
 
  private:
-  // Of a data variable, which calls of `observe` append to.
+  // The parts of a data variable, which calls of `observe` append to.
   struct Parts {
     std::size_t variable = 0;
     int count = 0;
     bool are_alike = true;
   };
 
-  // The dimension is not known yet, so other nodes stand in for the inputs. Data keeps them apart.
+  // The dimension is not known yet, so other nodes stand in for the inputs. Adding data keeps them distinct.
   engine::Value make(const Parameter& parameter) override {
     std::vector<engine::Real> free(parameter.free_size());
     for (engine::Real& x : free) x = Graph::input(0) + engine::Real::data(0);

@@ -19,7 +19,7 @@ Summary public_summary(const NamedSummary& element) {
           s.hdi_high,   s.mcse_mean, s.mcse_sd, s.ess_bulk, s.ess_tail, s.rhat, s.rhat_nested};
 }
 
-// An element, or the elements of a variable.
+// Finds the element of this name, or all the elements of a variable.
 IndexRange find_elements(const Draws& run, std::string_view name) {
   std::string wanted(name);
   std::erase(wanted, ' ');

@@ -83,7 +83,7 @@ class ReportingRecorder final : public AtPoint {
   ReportingRecorder(const Definition& model, Point point, stan::DensityListener& listener)
       : AtPoint(model, point), listener_(listener) {}
 
-  // Of a constraint or of a `_jacobian` function.
+  // Adds a term from a constraint or from a `_jacobian` function.
   void add_term(engine::Real term) override {
     Graph::current()->add_term(term);
     listener_.term(nullptr);
@@ -109,7 +109,7 @@ class ReportingRecorder final : public AtPoint {
   stan::DensityListener& listener_;
 };
 
-// Its graph, if it has one, has arrays, which the outputs must be free of.
+// Records the outputs. Its graph, if any, may have array nodes, but the outputs must not read them.
 class OutputRecorder final : public AtPoint {
  public:
   OutputRecorder(const Definition& model, Point point, RandomSource source)
@@ -142,7 +142,7 @@ class OutputRecorder final : public AtPoint {
     try {
       run(source_);
     } catch (const DomainError&) {
-      // The parameters that are declared after it are still wanted.
+      // The error is held back, because parameters that are declared later are still wanted.
       failure_ = std::current_exception();
     }
     if (graph == nullptr) return;
@@ -214,7 +214,7 @@ void FunctionModel::run_declared(const MakeParameter& make, bool with_density) c
   DeclaredRecorder(*this, make, with_density).record(function_);
 }
 
-// The function computes its likelihood too. That goes into a graph where it is cheap, and is left there.
+// The function also computes its likelihood. That goes into a scratch graph, where it is cheap.
 void FunctionModel::run_outputs(Point point, RandomSource random, const Emit& emit) const {
   OutputRecorder recorder(*this, point, random);
   Graph* target = Graph::current();
@@ -240,7 +240,7 @@ void FunctionModel::read_parameters(const Data& values, std::span<double> point)
   try {
     recorder.record(function_);
   } catch (const DomainError&) {
-    // Whether the density is finite there is a later question.
+    // Once all parameters are read, an error is ignored: the density there is checked later.
     if (!recorder.is_done()) throw;
   }
 }

@@ -7,7 +7,7 @@ Real apply(std::string_view name, engine::Real (*operation)(engine::Real), Scala
   return at({name, x.place}, [&] { return Bridge::out(operation(Bridge::in(x.real))); });
 }
 
-// The place is that of `b`, which `+=` passes on.
+// The operation takes its source place from `b`, because `+=` has no place for its left side.
 Real apply(std::string_view name, engine::Real (*operation)(engine::Real, engine::Real), Scalar a, Scalar b) {
   return at({name, b.place}, [&] { return Bridge::out(operation(Bridge::in(a.real), Bridge::in(b.real))); });
 }

@@ -15,7 +15,7 @@ namespace {
   throw UserError("the model's function must declare the same variables, with the same sizes, in every call");
 }
 
-// As literals, the usual bounds vanish from the kernel, as they do for a Stan program.
+// Bounds of 0 and 1 become literals, so that they vanish from the kernel as they do for a Stan program.
 std::optional<engine::Value> bound_of(const std::optional<Value>& given) {
   if (!given) return std::nullopt;
   engine::Value bound = Bridge::in(*given);

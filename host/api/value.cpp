@@ -31,7 +31,7 @@ void require_rank(const engine::Value& container, std::size_t least, std::size_t
   throw UserError(fmt::format("the value has type {}{}", to_string(container.type()), advice));
 }
 
-// Stan's index for one that counts from 0. The engine checks the range of one that is not known.
+// Converts an index from 0-based to Stan's 1-based. The engine checks the range of an unknown index.
 engine::Real stan_index(engine::Real index, int size) {
   require_whole(index, "an index");
   if (index.is_known() && !(index.value() >= 0 && index.value() < size))
@@ -73,7 +73,7 @@ Value Value::from_entries(const std::vector<Value>& entries) {
     if (entries.empty()) return Bridge::out({engine::Kind::vector, {0, 0}, {}});
     std::vector<engine::Value> inner;
     for (const Value& entry : entries) inner.push_back(Bridge::in(entry));
-    // The array takes the kind of its first entry.
+    // The array takes the kind of its first entry, so that entry is promoted to fit all the others.
     for (const engine::Value& entry : inner) inner[0] = inner[0].promoted(entry.type());
     return Bridge::out(stan::stack(inner));
   });

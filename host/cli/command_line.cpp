@@ -64,7 +64,7 @@ std::variant<std::shared_ptr<Request>, std::string> parse_command_line(
   }
   app.footer(overview);
   try {
-    app.parse(std::vector(words.rbegin(), words.rend()));  // CLI11 takes them from the back
+    app.parse(std::vector(words.rbegin(), words.rend()));  // CLI11 expects the words in reverse order
   } catch (const CLI::CallForVersion& version) {
     return std::string(version.what()) + "\n";
   } catch (const CLI::CallForHelp&) {

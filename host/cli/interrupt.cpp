@@ -20,7 +20,7 @@ std::atomic<bool> is_urged = false;
 std::atomic<Patience> present_patience = Patience::none;
 sem_t wake_up;
 
-// A handler may do little more than this, so a thread does the rest.
+// A signal handler may safely do little more than this, so a thread does the rest.
 void on_signal(int signal) {
   int none = 0;
   first_signal.compare_exchange_strong(none, signal);
@@ -61,7 +61,8 @@ std::stop_token stop_on_signals() {
   std::thread(stop_when_woken, source).detach();
   std::signal(SIGINT, on_signal);
   std::signal(SIGTERM, on_signal);
-  if (std::signal(SIGHUP, on_signal) == SIG_IGN) std::signal(SIGHUP, SIG_IGN);  // under nohup
+  // nohup ignores SIGHUP, which must stay so
+  if (std::signal(SIGHUP, on_signal) == SIG_IGN) std::signal(SIGHUP, SIG_IGN);
   // A limit on file size then fails the write, which is reported and cleaned up like a full disk.
   std::signal(SIGXFSZ, SIG_IGN);
   return source.get_token();

@@ -16,8 +16,7 @@ namespace {
 
 using Task = std::packaged_task<Outcome()>;
 
-// The thread gets at least the stack of a main thread. std::thread would give 2 MB under `ulimit -s
-// unlimited`.
+// The thread gets at least a main thread's stack. std::thread would give 2 MB under `ulimit -s unlimited`.
 void start_thread(std::unique_ptr<Task> owned) {
   const auto enter = [](void* given) -> void* {
     (*std::unique_ptr<Task>(static_cast<Task*>(given)))();
@@ -57,7 +56,7 @@ struct Job::State {
 };
 
 Job::Job(Work work) : state_(std::make_shared<State>()) {
-  // The work is dropped before its end is known, so that the fits it holds in memory are gone by then.
+  // The work is destroyed before the result is ready, so that the fits it holds in memory are freed by then.
   auto task = std::make_unique<Task>([state = state_, work = std::move(work)]() mutable {
     return state->run(std::exchange(work, nullptr));
   });

@@ -12,7 +12,7 @@
 namespace warpfrog::python {
 namespace {
 
-// In the order of Option::Field. The names are those of _types.py.
+// The annotations are in the order of Option::Field. The names are those of _types.py.
 constexpr std::array<const char*, std::variant_size_v<Option::Field>> annotations = {
     "bool", "int",  "int",   "int",     "int",   "int",   "float",     "float",
     "str",  "Path", "Names", "Numbers", "Paths", "Names", "int | str", "Any"};
@@ -53,7 +53,7 @@ std::string keyword_spelling(const std::string& id, const std::string& value) {
 std::vector<std::tuple<std::string, std::string, std::string>> keywords_of(const std::string& command) {
   std::vector<std::tuple<std::string, std::string, std::string>> keywords;
   for (const Request request(command); const Option& option : request.options) {
-    // A dict among the data takes the place of `set`, and a run gives a fit and no table to lengthen.
+    // Python has no `set`, since a dict of data does that. It has no `all` for a run, which returns a fit.
     const bool is_needless = option.id == "set" || (option.id == "all" && request.fit_to_write);
     if (is_needless || option.use == Option::Use::internal || option.use == Option::Use::positional) continue;
     const std::string type = option.rule.choices.empty() || option.is_repeatable()

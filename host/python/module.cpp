@@ -49,7 +49,7 @@ std::vector<double> values_of(const Numbers& numbers) {
   return {numbers.data(), numbers.data() + numbers.size()};
 }
 
-// Each array has a name, its numbers, and the reason why it has none, if so.
+// Each array is a name, its numbers, and the reason if it could not be converted to numbers.
 void set_arrays(Request& request, const std::string& id,
                 const std::vector<std::tuple<std::string, Numbers, std::string>>& arrays) {
   Data data;

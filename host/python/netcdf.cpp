@@ -39,7 +39,7 @@ hid_t number_type(std::size_t bytes) {
 }
 
 nb::dict read_attributes(hid_t object) {
-  // These only make HDF5 into NetCDF.
+  // These attributes only make an HDF5 file valid NetCDF, so Python does not see them.
   static const std::set<std::string> hidden = {"CLASS", "NAME", "DIMENSION_LIST", "REFERENCE_LIST", "dtype"};
   nb::dict attributes;
   for (const std::string& key : hdf5::attribute_names(object)) {

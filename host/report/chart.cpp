@@ -15,7 +15,7 @@ constexpr std::array mark_names = {"line",     "band",       "box",  "point", "s
                                    "vertical", "horizontal", "tick", "text"};
 constexpr std::array tick_names = {"numbers", "integers", "unlabelled", "none"};
 
-// Without its "<", no text can end the script element or start a comment.
+// Escapes "<" too, so that no text can end the script element or start a comment.
 std::string json_text(std::string_view text) {
   std::string json = "\"";
   for (const char c : printable(text)) {

@@ -16,7 +16,7 @@
 namespace warpfrog::report {
 namespace {
 
-// How many draws to take, at so many numbers for each.
+// Chooses how many draws to take, given how many numbers each one needs.
 struct Budget {
   std::size_t numbers;
   std::size_t fewest_draws;
@@ -67,7 +67,7 @@ std::unique_ptr<Pointwise> thinned(std::unique_ptr<Pointwise> source, const Budg
   return std::make_unique<Thinned>(std::move(source), most);
 }
 
-// Tries LOO-PIT first. Where `predictive` cannot serve for that, the predictive checks say why.
+// Tries LOO with LOO-PIT first. If `predictive` fails, the predictive checks will report why.
 LooResult cross_validate_with_pit(LooSources sources, const Posterior& posterior,
                                   const std::function<std::unique_ptr<Pointwise>()>& predictive) {
   const SampleResult& run = posterior.fit.run;
@@ -269,7 +269,7 @@ class StoredEvidence final : public Evidence {
   }
 
  private:
-  // The variables that have draws.
+  // Visits the variables of the group that have draws.
   void visit_group(const std::string& group,
                    const std::function<void(const std::string&, const StoredVariable&)>& visit) const {
     if (!is_arviz_) return;

@@ -12,12 +12,12 @@
 namespace warpfrog::report {
 namespace {
 
-// No source is allowed but the page itself, so it can reach nothing.
+// The policy allows no source but the page itself, so the page cannot reach the network.
 constexpr std::string_view security_policy =
     "default-src 'none'; script-src 'unsafe-inline'; style-src 'unsafe-inline'; img-src data:; "
     "base-uri 'none'; form-action 'none'";
 
-// For the content of an element. No attribute ever holds a user's text.
+// Escapes text for an element's content. No attribute ever holds a user's text.
 std::string escaped_lines(std::string_view text) {
   std::string html;
   for (const char c : text) {
@@ -76,7 +76,7 @@ void Section::table(const Table& rows) {
 
 void Section::plot(const Chart& chart) {
   throw_if_stopped();
-  // Each observed variable has the same charts.
+  // Each observed variable has the same charts, so a repeated id gets a number.
   std::string id = prefix + chart.id;
   for (int number = 2; std::ranges::count(plots, id) > 0; ++number)
     id = fmt::format("{}{}-{}", prefix, chart.id, number);
@@ -88,7 +88,7 @@ void Section::plot(const Chart& chart) {
 }
 
 void Section::omit(std::string_view what, std::string_view why) {
-  // The later lines of a message show the program's source.
+  // Only the first line is kept, since later lines show the program's source.
   why = why.substr(0, why.find('\n'));
   omissions.push_back(fmt::format("{}: {}", what, printable(why)));
   html +=

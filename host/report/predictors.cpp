@@ -102,7 +102,7 @@ Predictor best_predictor(const LabelledData& data, const Outcomes& outcomes, con
     const auto is_it = [&](const Outcome& other) { return other.check.name == candidate.variable; };
     if (std::ranges::any_of(outcomes.variables, is_it)) continue;
     Predictor predictor = predictor_of(data, outcome, candidate);
-    // Such as the data that the outcome is the logarithm of: it explains the noise too.
+    // Skips a predictor that only transforms the outcome, since it would explain the noise too.
     if (!data.values.contains(outcome.check.name) &&
         groups_along(predictor.values, 50) == groups_along(outcome.observed, 50))
       continue;

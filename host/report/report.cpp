@@ -25,11 +25,11 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// Later fits get their verdict and their place in the comparison, which keeps the page under 10 MB.
+// Later fits get only a verdict and a place in the comparison, which keeps the page under 10 MB.
 constexpr std::size_t most_detailed_fits = 6;
 
 struct Input {
-  fs::path path;  // names it, unless it has a label
+  fs::path path;  // names the fit unless it has a label
   std::string label;
   std::vector<fs::path> files;
 };
@@ -122,7 +122,7 @@ class Reporter {
   void add_fit(const Input& input) {
     Posterior posterior{names_[fits_.size()], input.files,
                         summarize_files({.files = input.files, .hdi_mass = job_.hdi_mass}), job_.hdi_mass};
-    // Plots read the same columns again and again.
+    // The draws are held in memory if they fit, because plots read the same columns repeatedly.
     DrawTable& values = posterior.fit.run.values;
     if (values.size() <= values.block()) values = values.held();
     posterior.elements = chosen_elements(posterior.fit, only_, found_);
@@ -252,7 +252,7 @@ ReportResult write_report(const ReportJob& job, const Notify& notify) {
   const std::vector<report::Input> inputs = report::inputs_of(job);
   std::vector<std::filesystem::path> read(job.truth.begin(), job.truth.end());
   for (const report::Input& input : inputs) read.insert(read.end(), input.files.begin(), input.files.end());
-  // As in `report -o a.nc b.nc`, where the name of the page was forgotten.
+  // Catches `report -o a.nc b.nc`, where the name of the page was forgotten.
   if (lower_case(job.output.extension().string()) == ".nc" ||
       lower_case(job.output.extension().string()) == ".csv")
     throw UserError(fmt::format("{} is {}, but the report is a page: end its name in .html",

@@ -53,7 +53,7 @@ class PairDensity {
     }
   }
 
-  // Marching squares, at the height which that share of the pairs exceeds.
+  // Traces by marching squares the contour that encloses the share `mass` of the pairs.
   void trace(Layer& line, double mass) const {
     if (heights_.empty()) return;
     std::vector<double> at_pairs;
@@ -86,7 +86,7 @@ class PairDensity {
       const double u = crossing(columns), v = crossing(rows);
       const double x = x_.mean + std::sqrt(x_.variance) * u;
       const double y = y_.mean + std::sqrt(y_.variance) * (correlation_ * u + residual() * v);
-      // Smoothing spills over a parameter's bounds.
+      // The contour is clamped, because smoothing spills over a parameter's bounds.
       line.at(std::clamp(x, x_range_.low, x_range_.high), std::clamp(y, y_range_.low, y_range_.high));
       if (++crossings % 2 == 0) line.gap();
     }

@@ -17,7 +17,7 @@ using Columns = std::vector<std::size_t>;
 
 enum class Naming { indexes, labels_first };
 
-// Those of each variable and of each element. A label that is a number may be another element's index.
+// Maps each variable and element name to its columns. A numeric label may equal another element's index.
 std::map<std::string, Columns> columns_by_name(const Fit& fit, Naming naming) {
   std::map<std::string, Columns> columns;
   std::size_t column = 0;

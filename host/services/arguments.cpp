@@ -1,4 +1,4 @@
-// From the values that a front end gives to the fields of a job.
+// Converts the values that a front end gives into the fields of a job.
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -59,8 +59,8 @@ void parse_list(const std::string& id, const std::string& text, std::vector<Valu
   }
 }
 
-// Units are powers of 1024, as for Slurm and Docker. Those two read a small bare number differently, so it is
-// refused.
+// Units are powers of 1024, as for Slurm and Docker. Those two disagree on a small number without a unit, so
+// such a number is refused.
 double parse_size(const std::string& id, const std::string& text) {
   const std::string size = lower_case(trimmed(text));
   const std::size_t end = std::min(size.find_first_of("kmgt"), size.size());

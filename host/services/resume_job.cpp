@@ -20,7 +20,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// `path` may name a fit, its checkpoint, or the incomplete draws beside it. Gives the fit.
+// Returns the fit's path, given that of the fit, its checkpoint, or the incomplete draws beside it.
 fs::path fit_meant_by(const fs::path& path) {
   std::error_code error;
   const bool exists = fs::exists(location_of(path), error);

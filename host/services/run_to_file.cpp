@@ -96,8 +96,8 @@ void RunToFile::write_complete(Fit& fit, const Model& model, const RunInputs& in
   if (id_of_incomplete_fit(earlier) == inputs.run_id) fs::remove(earlier, error);
 }
 
-// The draws so far replace the output only if that holds fewer draws of the same run. Otherwise they go
-// beside it, unless that would replace a finished fit.
+// The draws so far replace the output only if it holds fewer draws of the same run. Otherwise they go into a
+// file beside it, unless that would replace a finished fit.
 void RunToFile::write_incomplete(Fit& fit, const Model& model, const RunInputs& inputs) {
   if (checkpoint_ && checkpoint_->holds_work()) fit.checkpoint = checkpoint_path(output_);
   if (fit.run.draws == 0) return;

@@ -30,7 +30,7 @@ Svd square_svd(const Value& matrix) {
           half(size)};
 }
 
-// Singular values count as zero within `roundings` times the error of an exact method.
+// A singular value counts as zero if it is within `roundings` times the usual rounding error.
 Value invert_singular_values(const Value& matrix, double roundings) {
   const Svd factors = svd(matrix);
   const Real negligible = factors.values[0] * std::numeric_limits<double>::epsilon() * roundings *
@@ -53,7 +53,7 @@ Householder::Householder(const Value& matrix) : upper_(matrix) {
   for (int k = 0; k < std::min(rows, matrix.cols()); ++k) {
     const std::span<Real> below = upper_.mutable_elements().subspan(k + k * rows, rows - k);
     const Real norm = sqrt(dot_self(below));
-    // The sign that avoids cancellation in the direction.
+    // The pivot's sign is chosen to avoid cancellation in the reflection's direction.
     const Real pivot = select(below[0] < 0, norm, -norm);
     Reflection reflection{{below.begin(), below.end()}, 0};
     reflection.direction[0] -= pivot;

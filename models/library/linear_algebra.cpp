@@ -16,7 +16,7 @@ namespace {
 
 // Below this many multiply-adds, a block node's copies and loops cost more than it saves.
 constexpr double min_block_work = 2000;
-// A block gains by using each number that it loads several times.
+// A block is faster only if it reuses each number that it loads, so thin matrices do not gain.
 constexpr int min_block_side = 4;
 constexpr int min_factored_size = 13, min_pivoted_size = 5;
 
@@ -27,7 +27,7 @@ bool suits_block(const Value& a, const Value& b) {
   return work >= min_block_work && 8 * work >= 1.0 * a.size() * b.cols();
 }
 
-// Whether a square matrix is large enough, and its lower triangle full enough.
+// Whether a square matrix is large enough for a block node, and its lower triangle full enough.
 bool suits_block(const Value& square) {
   int zeros = 0;
   for (int j = 0; j < square.cols(); ++j) {
@@ -149,7 +149,7 @@ Value cholesky(const Value& matrix, std::string_view what) {
     require(smooth ? shortcut(holds, dense::is_positive_definite(*smooth)) : holds, describe);
     return lower;
   }
-  // Built as its transpose, in which the factor's rows are contiguous.
+  // The factor is built as its transpose, in which its rows are contiguous.
   Value upper = Value::filled(Kind::matrix, {size, size}, 0);
   const std::span<Real> elements = upper.mutable_elements();
   for (int j = 0; j < size; ++j) {

@@ -16,7 +16,7 @@ Series<double> numbers_of(const Value& known) {
   return Series(std::move(numbers));
 }
 
-// Elements that are nodes already are left as they are, since as an array each would need a slot.
+// A value whose elements are already nodes is left alone, since in an array each would need a slot.
 bool has_row(const Value& value, int rows) {
   return value.is_scalar() ||
          (value.dims().size() == 1 && value.size() == rows && (value.row() || value.is_known()));

@@ -191,7 +191,7 @@ Real log_sum_exp(Real a, Real b) {
 
 Real log_sum_exp(std::span<const Real> terms) {
   if (terms.size() <= 2) return reduce(terms, negative_infinity, log_sum_exp);
-  // The sum is at least 1 unless every term is minus infinity, and then the gradient must stay finite.
+  // The sum is at least 1 unless every term is minus infinity. The floor keeps the gradient finite then.
   static constexpr auto log_of_sum = discarding(unary<math::log>(
       "log", [](int, const Real* x, Real) { return inv(fmax(x[0], 0.5)); }, Form::lane_function, exp_cost));
   const Real shift = exponent_shift(terms);

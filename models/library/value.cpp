@@ -51,7 +51,7 @@ Value::Value(Kind kind, std::vector<int> dims, std::vector<Real> elements) : kin
   if (dims.empty()) {
     scalar_ = elements.front();
   } else {
-    // Whatever is done with it next will take as much again.
+    // The next operation on the value will probably need as much memory again.
     claim_memory(static_cast<double>(elements.size() * sizeof(Real)));
     storage_ = std::make_shared<Storage>(Storage{std::move(dims), std::move(elements), {}});
   }

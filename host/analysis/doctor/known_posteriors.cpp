@@ -28,7 +28,7 @@ model {
 }
 )";
 
-// By the trapezoid rule, which is exact to rounding for a smooth density that vanishes at both ends.
+// The trapezoid rule is exact to rounding here, as the density is smooth and vanishes at both ends.
 KnownPosterior::Moments slope_moments(const Numbers& x, const Numbers& y) {
   double mass = 0, first = 0, second = 0;
   for (int step = -200; step <= 200; ++step) {

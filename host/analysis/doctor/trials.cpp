@@ -20,7 +20,7 @@
 namespace warpfrog {
 namespace {
 
-// A right sampler misses by more about once in a million numbers.
+// A correct sampler misses by more than this about once in a million numbers.
 constexpr double most_standard_errors = 5;
 // With fewer effective draws, the standard errors are too wide and too uncertain to mean much.
 constexpr double least_ess = 50;
@@ -44,8 +44,8 @@ std::string judge_moments(const KnownPosterior& known, const SampleResult& resul
   return fmt::format("within {:.1f} standard errors", worst);
 }
 
-// Of ranks, quantiles and Pareto tails, which need the card's sorts. The series are long enough to be cut
-// into parts.
+// Compares the host's and the GPU's ranks, quantiles and Pareto tails, which need sorts. The series are long
+// enough to be cut into parts.
 std::string compare_summaries() {
   constexpr std::size_t variables = 3, chains = 64, draws = 301;
   std::mt19937_64 random;
@@ -80,8 +80,7 @@ class Trials {
       sample_known(small_, {.device = "cpu", .chains = 16}, sampler, {});
   }
 
-  // Compiling takes most of the time. So only the default sampler runs in every regime, and the others in
-  // one.
+  // Compiling takes most of the time, so only the default sampler runs in every regime.
   void run_on_gpu(const std::string& device, const Gpu& gpu) {
     on_device_(device);
     const SampleOptions options{.device = device, .chains = gpu.is_cuda() ? 128 : 8};

@@ -18,7 +18,7 @@ async function drawFigure(figure) {
   addSaveButtons(figure, view);
 }
 
-// The one nearest to what the reader sees, who may have jumped far down the page.
+// Takes the figure nearest to the viewport, since the reader may have jumped far down the page.
 function takeNext(figures) {
   const distances = figures.map((figure) => Math.abs(figure.getBoundingClientRect().top));
   return figures.splice(distances.indexOf(Math.min(...distances)), 1)[0];

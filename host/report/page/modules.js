@@ -2,7 +2,7 @@
 const modules = new Map();
 
 function moduleNamed(name) {
-  // One file is not named as its module is.
+  // The module vega-selections is stored under the name vega-selection.
   return modules.get(name === "vega-selections" ? "vega-selection" : name);
 }
 

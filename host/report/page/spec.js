@@ -136,7 +136,7 @@ function legendKey(layer) {
   };
 }
 
-// One for each text, however many panels have it.
+// Returns one key for each legend text, however many panels have it.
 function legendKeys(chart) {
   const layers = chart.panels.flatMap((panel) => panel.layers).filter((layer) => layer.legend);
   return [...new Map(layers.map((layer) => [layer.legend, legendKey(layer)])).values()];

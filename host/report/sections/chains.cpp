@@ -25,8 +25,7 @@ struct Series {
   Summary summary;
 };
 
-// The first chains, and in the last place the one that is farthest from the rest, unless there is room for
-// all.
+// Picks all chains if there is room. Otherwise it picks the first few, and the one farthest from the rest.
 std::vector<std::size_t> sample_of_chains(const Draws& run, const Summary& summary, std::size_t most) {
   const Mixing& mixing = summary.mixing;
   const std::size_t farthest =
@@ -112,7 +111,7 @@ Chart trace_chart(const Draws& run, const std::vector<Series>& all) {
 
 Panel rank_panel(const Draws& run, const Series& series) {
   constexpr std::size_t most_rows = 6;
-  constexpr double floor = 0.45, room = 0.9;  // of a row, whose centre is at its number
+  constexpr double floor = 0.45, room = 0.9;  // in row heights; a row is centred on its number
   const std::size_t bins = std::clamp<std::size_t>(run.draws / 25, 4, 20);
   const auto counts =
       rank_histograms(DrawsView::dense(series.draws.values.data(), 1, run.chains, run.draws), bins);
@@ -140,7 +139,7 @@ Panel rank_panel(const Draws& run, const Series& series) {
   return panel;
 }
 
-// Chains that are enough to show autocorrelation and ESS. An ensemble's walkers stay together.
+// Returns how many chains suffice to show autocorrelation and ESS. An ensemble's walkers stay together.
 std::size_t profiled_chains(const Draws& run) {
   constexpr std::size_t most_draws = 50'000, fewest_chains = 4;
   const std::size_t unit = std::max<std::size_t>(run.walkers, 1);

@@ -11,7 +11,7 @@
 namespace warpfrog::report {
 namespace {
 
-// Fewer have no shape to speak of.
+// Fewer observations than this have no shape worth plotting.
 constexpr std::size_t fewest_observations = 5;
 
 // A histogram of what the replicates give, with a line at what was observed.
@@ -104,7 +104,7 @@ std::vector<std::string> add_statistics(Section& section, const VariableCheck& c
   return missed;
 }
 
-// Ties are broken evenly, as in LOO-PIT: with half of each, counts would look wrong under the right model.
+// Ties are spread uniformly, as in LOO-PIT. Counting each as half would make counts look wrong.
 std::vector<double> p_values_of(const Outcome& outcome) {
   std::vector<double> p_values = outcome.check.p_values;
   for (std::size_t k = 0; k < p_values.size(); ++k) {
@@ -128,8 +128,7 @@ constexpr int ecdf_steps = 50;
 
 double ecdf_sd(double u, std::size_t count) { return std::sqrt(u * (1 - u) / static_cast<double>(count)); }
 
-// The multiple of `ecdf_sd` that the ECDF of 95% of uniform samples stays within at every step, by
-// simulation.
+// Simulates the multiple of `ecdf_sd` within which the ECDF of 95% of uniform samples stays at every step.
 double simultaneous_limit(std::size_t count) {
   constexpr int trials = 1000;
   std::mt19937 random;  // NOLINT(cert-msc32-c,cert-msc51-cpp)

@@ -12,7 +12,7 @@
 namespace warpfrog::report {
 namespace {
 
-// The highest first, and a sample of the rest.
+// Picks the observations with the highest Pareto k, and then a sample of the rest.
 std::vector<std::size_t> plotted_observations(const LooResult& loo) {
   constexpr std::size_t most_high = 300, most_others = 1200;
   std::vector<std::size_t> order;

@@ -38,7 +38,7 @@ std::vector<double> pooled_replicates(const Outcome& outcome, const Group& group
   return pooled;
 }
 
-// One such observation says too little for a plot, so the means of groups are drawn.
+// One binary observation says too little for a plot, so the means of groups are drawn instead.
 bool is_binary(const Outcome& outcome) {
   const Extent extent = extent_of(outcome.observed, outcome.replicates);
   return extent.is_whole && extent.range.width() <= 1;
@@ -63,7 +63,7 @@ void add_single_predictions(Chart& chart, Panel& panel, const Outcome& outcome) 
     const double observed = outcome.observed[k];
     const std::vector<double> q = sample_quantiles(outcome.replicates_of(k), {0.05, 0.5, 0.95});
     whiskers.from_to(observed, q[0], observed, q[2]);
-    // The mean of a very heavy tail may be anywhere.
+    // The mean of a very heavy tail may lie anywhere, so a mean far from the median gives way to it.
     const double mean = outcome.check.predictions[k], reach = 2 * (q[2] - q[0]) + 1;
     const double centre = std::abs(mean - q[1]) <= reach ? mean : q[1];
     (observed < q[0] || observed > q[2] ? outside : inside).at(observed, centre).saying(tooltip(outcome, k));
@@ -114,7 +114,7 @@ Chart predicted_chart(const Outcome& outcome) {
 }
 
 // Whether this predictor alone fixes the predictions, so that neighbours lie on a curve. Another predictor
-// would put each prediction far from the line between its neighbours, beside the width of a prediction.
+// would put each prediction far from the line between its neighbours, relative to a prediction's spread.
 bool is_curve(const Outcome& outcome, const std::vector<double>& x) {
   Group order;
   for (const Group& group : groups_along(x, x.size())) order.insert(order.end(), group.begin(), group.end());
@@ -146,14 +146,14 @@ class Ribbon {
 
 constexpr std::size_t most_levels = 30;
 
-// Halfway to its neighbours.
+// Returns the ends of a group, which lie halfway to its neighbours.
 std::vector<double> ends_of(const std::vector<Group>& groups, std::size_t g, const std::vector<double>& x) {
   const double first = x[groups[g].front()], last = x[groups[g].back()];
   return {g > 0 ? (x[groups[g - 1].back()] + first) / 2 : first,
           g + 1 < groups.size() ? (last + x[groups[g + 1].front()]) / 2 : last};
 }
 
-// Where the values are a few whole numbers that repeat, labels the axis and gives the width of a box. Else 0.
+// If the values are a few repeated integers, labels the axis and returns a box's width. Otherwise returns 0.
 double arrange_levels(Predictor& predictor, Axis& axis) {
   const Range whole = whole_range(predictor.values);
   const std::size_t distinct = groups_along(predictor.values, predictor.values.size()).size();

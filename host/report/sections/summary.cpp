@@ -195,8 +195,7 @@ Panel forest_panel(const Posterior& posterior, const Elements& group) {
 void add_forest(Section& section, const Posterior& posterior) {
   constexpr std::size_t most_rows = 48;
   Elements candidates = posterior.featured(posterior.elements.size());
-  // A transformed parameter is often the effect of interest, but may also be a mean for every row of the
-  // data.
+  // A transformed parameter is often the effect of interest, but may also be a mean for every data row.
   Elements transformed;
   for (const Element& element : posterior.elements) {
     if (element.role == Variable::Role::transformed_parameter && element.is_finite() &&
@@ -235,7 +234,7 @@ std::string extremes_text(const Fit& fit) {
   if (highest == nullptr) return "";
   const std::string ess = with_commas(ess_of(lowest)),
                     name = shortened(with_labels(lowest->name, fit.labels));
-  // The ESS of chains that miss part of the posterior is no promise.
+  // The ESS is no guarantee if the chains missed part of the posterior, so a failed run words it plainly.
   const std::string worth =
       fit.run.verdict.converged
           ? fmt::format("They are worth at least {} independent draws (the ESS of {})", ess, name)

@@ -1,4 +1,3 @@
-// The options and the JSON that several commands share.
 #include "host/services/commands/commands.hpp"
 #include "diagnostics/probabilities.hpp"
 

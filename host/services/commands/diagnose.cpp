@@ -12,7 +12,7 @@ namespace {
 
 using Elements = std::vector<ElementProfile>;
 
-// More of either would not fit in a terminal.
+// More chains or elements would not fit in a terminal.
 constexpr std::size_t most_chains = 4, most_elements = 10;
 
 // Draws numbers from 0 to `top` as a row of bars.

@@ -81,9 +81,9 @@ void write_stopped_run(JsonWriter& json, const Fit& fit) {
   json.member("warnings", fit.run.verdict.warnings);
 }
 
-// What warm-up met and dealt with. None of it counts against the verdict.
+// Describes the problems that warm-up met and dealt with. None of them counts against the verdict.
 std::string warmup_notes(const SampleResult& run) {
-  constexpr std::size_t most_notes = 3;  // of each kind, as the JSON has all
+  constexpr std::size_t most_notes = 3;  // of each kind; the JSON lists all
   std::string text;
   for (std::size_t i = 0; i < std::min(run.moves.size(), most_notes); ++i)
     text += wrapped(sentence_for(run.moves[i]));

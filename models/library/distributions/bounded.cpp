@@ -10,20 +10,20 @@ Real beta_log_density(Real y, Real a, Real b) {
   return weighted_log(a - 1, log_chance(y)) + weighted_log(b - 1, log_no_chance(y)) - lbeta(a, b);
 }
 
-// The same angle, from -pi to pi.
+// Wraps an angle into the range from -pi to pi.
 Real wrapped(Real angle) { return angle - 2 * math::pi * floor(angle / (2 * math::pi) + 0.5); }
 
 // The log probability of the arc from -pi to y, wherever the location is.
 Real von_mises_log_cdf(Real y, Real mu, Real kappa) {
   constexpr double nudge = 1e-15;
-  // Measured from the location, and kept off its antipode, where a log probability has no slope.
+  // Angles are measured from the location, and kept off its antipode, where a log probability has no slope.
   const auto from_location = [&](Real angle) {
     const Real x = wrapped(angle - mu);
     return x + select(x <= -math::pi, nudge, select(x >= math::pi, -nudge, 0));
   };
   const Real start = from_location(-math::pi), end = from_location(y);
   const Real passes_antipode = end < start, is_above = !passes_antipode && start > 0;
-  // Each share is the smaller tail, so that their difference keeps its digits.
+  // Each probability is taken from the smaller tail, so that their difference keeps its digits.
   const Real first = log_von_mises_cdf(kappa, select(passes_antipode || is_above, -start, start));
   const Real second = log_von_mises_cdf(kappa, select(is_above, -end, end));
   const Real inside = select(passes_antipode, log_sum_exp(first, second),

@@ -38,7 +38,7 @@ Real beta_binomial_log_mass(Real y, Real n, Real a, Real b) {
   return log_rising(a, y) + log_rising(b, n - y) - log_rising(a + b, n) + lchoose(n, y);
 }
 
-// The log of the sum of the masses up to y, over the mass of 0.
+// Returns the log of the sum of the masses up to y, divided by the mass at 0.
 Real log_mass_ratios(Real y, Real a, Real b, Real d) {
   static_assert(math::max_terms == 1000000);
   require_value(y <= math::max_terms, "the number of masses to sum", y, "at most 1000000");
@@ -75,8 +75,8 @@ Real beta_neg_binomial_log_mass(Real y, Real r, Real a, Real b) {
   return lbeta(y + r, a + b) - lbeta(r, a) + log_rising(b, y) - lgamma(y + 1);
 }
 
-// A small upper tail is not left to the complement. The masses beyond y fall as k^-(a + 1). The tail is also
-// the chance that a beta(a, b) variate is below a beta(r, y + 1) one, whose series falls as k^-(y + 2).
+// A small upper tail is summed directly, since a complement would lose it. The masses beyond y fall as k^-(a
+// + 1). The tail is also P(beta(a, b) < beta(r, y + 1)), whose series falls as k^-(y + 2).
 Real beta_neg_binomial_log_tail(Tail tail, Real y, Real r, Real a, Real b) {
   const Real lower = beta_neg_binomial_log_mass(0, r, a, b) + log_mass_ratios(y, r, b, r + a + b);
   const Real is_extreme = lower > -1e-4;

@@ -8,7 +8,7 @@
 namespace warpfrog {
 namespace {
 
-// These reach an end of their range only by rounding, which the formulas survive.
+// These results reach an end of their range only by rounding, which the formulas tolerate.
 bool is_proportion(Real x) { return argument_of("inv_logit", x).has_value(); }
 bool is_positive(Real x) { return argument_of("exp", x) || argument_of("sqrt", x) || is_proportion(x); }
 

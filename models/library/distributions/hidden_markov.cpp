@@ -18,7 +18,7 @@ using Weights = std::vector<Real>;
 // A chance this small is as good as a structural zero: the scaled recursion could lose a state behind it.
 constexpr double tiny_chance = 1e-100;
 
-// Divides by the sum, and returns it.
+// Divides the weights by their sum, and returns the sum.
 Real normalise(Weights& weights) {
   const Real total = sum(weights);
   const Real inverse = inv(total);
@@ -33,8 +33,7 @@ Weights chances_from_logs(Weights logs) {
   return logs;
 }
 
-// Whether `x` is 0, or minus infinity, whatever the parameters: as is a chance that a mask in the data takes
-// out.
+// Whether `x` equals `value` (0 or minus infinity) for all parameters, as a chance masked by data does.
 bool is_always(double value, Real x, int depth = 6) {
   namespace op = operations;
   if (x.is_known() || depth == 0) return x.is_known() && x.value() == value;
@@ -71,7 +70,7 @@ Weights log_step(const Weights& logs, const Value& log_matrix) {
 
 class HiddenMarkovModel {
  public:
-  // From the log densities by state and time, the transition matrix and the initial chances.
+  // The arguments are the log densities by state and time, the transition matrix and the initial chances.
   explicit HiddenMarkovModel(Arguments x)
       : log_densities_(x[0]), transition_(x[1]), initial_(x[2]), states_(x[0].rows()), steps_(x[0].cols()) {
     require_elements(transition_, "the transition matrix");
@@ -137,8 +136,8 @@ class HiddenMarkovModel {
     return forward;
   }
 
-  // It takes one exponential for each state and time, and not one for each pair of states. A state whose
-  // weight underflows does no harm here, since every other state leads back to it.
+  // The scaled recursion takes one exponential for each state and time, not one for each pair of states. A
+  // state whose weight underflows does no harm here, since every other state leads back to it.
   Real scaled_log_marginal() const {
     std::vector<Real> terms;
     Weights filtered;

@@ -21,7 +21,7 @@ const Value& checked_factor(const Value& matrix, std::string_view name) {
 // of this shape.
 Real vine_shape(Real eta, int size, int column) { return eta + Real::data(0.5 * (size - 2 - column)); }
 
-// Of the correlation matrix whose Cholesky factor is given.
+// Returns the log density of the correlation matrix whose Cholesky factor is given.
 Real lkj_log_density(const Value& factor, Real eta) {
   require_domain(shape, eta);
   const int size = factor.rows();
@@ -58,7 +58,7 @@ Value draw_lkj_factor(Arguments x) {
   });
 }
 
-// As in Stan, lognormal scales and an LKJ correlation, with no Jacobian.
+// As in Stan, the scales are lognormal and the correlation is LKJ, with no Jacobian.
 Value lkj_cov_log_density(Arguments x) {
   const Value factor = cholesky(x[0], outcome);
   const int size = factor.rows();
@@ -94,7 +94,7 @@ void require_degrees(Real nu, int size) {
                 "finite and greater than the size of the matrix less 1");
 }
 
-// Of the matrix whose Cholesky factor is `factor`.
+// Returns the log density of the matrix whose Cholesky factor is `factor`.
 Real wishart_log_density(Wishart kind, const Value& factor, Real nu, const Value& scale) {
   require_same_size("the size of the outcome", factor.rows(), "that of the scale matrix", scale.rows());
   require_degrees(nu, scale.rows());
@@ -107,7 +107,7 @@ Real wishart_log_density(Wishart kind, const Value& factor, Real nu, const Value
          0.5 * math::log_two * nu * size - lmgamma(size, 0.5 * nu);
 }
 
-// Bartlett's decomposition. Taken from the last row up, it inverts to a lower triangle.
+// Draws by Bartlett's decomposition. For the inverse Wishart, the degrees run from the last row up.
 Value draw_wishart_factor(Wishart kind, Variates random, Real nu, const Value& scale) {
   const int size = scale.rows();
   require_degrees(nu, size);

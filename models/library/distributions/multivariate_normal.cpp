@@ -42,7 +42,7 @@ Spread from_covariance(const Value& matrix) {
   return {factor, false, dense::smooth_covariance_of(as_dense(factor))};
 }
 
-// What comes straight from `cholesky` has been checked.
+// A factor that comes straight from `cholesky` has been checked already.
 Spread from_factor(const Value& matrix) {
   Spread spread{matrix, false, dense::smooth_covariance_of(as_dense(matrix))};
   if (!spread.smooth) require_cholesky_factor(matrix, "the Cholesky factor");
@@ -89,7 +89,7 @@ Real normal_log_density(const Value& y, const Value& mu, const Spread& spread) {
   const Real plain =
       sum_over_distances(residuals, spread, [&](Real distance) { return constant - 0.5 * distance; });
   const int size = spread.factor.rows(), series = static_cast<int>(residuals.size());
-  // Many series are worth one factor of the whole matrix.
+  // With many series, one Cholesky factor of the whole matrix is cheaper than the smooth shortcut.
   if (!spread.smooth || series == 0 || series > size / 8) return plain;
   const Value columns = tabulate(size, series, [&](int i, int j) { return residuals[j][i]; });
   return shortcut(plain, dense::smooth_normal(*spread.smooth, as_dense(columns)) -
@@ -105,7 +105,7 @@ Real student_log_density(const Value& y, Real nu, const Value& mu, const Spread&
                             [&](Real distance) { return constant - power * log1p(distance * inv(nu)); });
 }
 
-// One draw for each location: a Student one if `nu` is given.
+// Makes one draw for each location. The draws are Student's t if `nu` is given, and otherwise normal.
 Value draw_vectors(Variates random, std::optional<Real> nu, const Value& locations, const Spread& spread) {
   const Vectors mu(locations, location.name);
   require_domain(location, locations, Strictness::full);

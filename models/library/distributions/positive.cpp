@@ -25,7 +25,7 @@ Real inv_gamma_log_tail(Tail tail, Real y, Real alpha, Real beta) {
   return log_gamma_tail(opposite(tail), alpha, beta * inv(y));
 }
 
-// alpha log(y / sigma), from which power laws follow with no pow().
+// Returns alpha log(y / sigma), from which the power laws follow without calling pow().
 Real log_power(Real y, Real alpha, Real sigma) { return alpha * (log(y) - log(sigma)); }
 
 }  // namespace

@@ -19,15 +19,15 @@ Real normal_log_density(Real y, Real mu, Real sigma) {
   return -0.5 * square(standardise(y, mu, sigma)) - (log(sigma) + half_log_two_pi);
 }
 
-// Falls at `below` on the left of 0 and at `above` on its right, which has `right` of the mass.
+// The density decays at rate `below` left of 0, and at rate `above` right of 0, where its mass is `right`.
 Real laplace_log_cdf(Real z, Real below, Real above, Real right) {
   return select(z < 0, log1m(right) + below * z, log1m(right * exp(-above * z)));
 }
 
-// The log of exp(s^2 / 2 - s z) Phi(z - s), which is the density over the rate.
+// Returns the log of exp(s^2 / 2 - s z) Phi(z - s), which is the density divided by the rate.
 Real exp_mod_normal_excess(Real z, Real s) { return s * (0.5 * s - z) + log_normal_cdf(z - s); }
 
-// Each is on one side of a `select`: near pi the angle has lost the digits of its complement.
+// Each sign of z has its own formula, because an angle near pi has lost the digits of its complement.
 Real cauchy_log_cdf(Real z) { return select(z < 0, log(atan2(1, -z) / pi), log1m(atan2(1, z) / pi)); }
 
 }  // namespace

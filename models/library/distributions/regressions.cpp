@@ -1,5 +1,4 @@
-// Generalised linear models: a distribution whose location is an intercept plus predictors times
-// coefficients.
+// Generalised linear models, whose location is an intercept plus predictors times coefficients.
 #include <fmt/core.h>
 
 #include "models/library/checks.hpp"
@@ -19,7 +18,7 @@ Value linear_part(const Value& predictors, const Value& coefficients) {
   return multiply(predictors, coefficients);
 }
 
-// From the predictors, the intercept and the coefficients, which start at `first`.
+// The predictors, the intercept and the coefficients are the three arguments from `first` on.
 Value linear_predictor(Arguments x, int first) {
   const Value product = linear_part(x[first], x[first + 2]);
   const Value& intercept = x[first + 1];
@@ -30,7 +29,7 @@ Value linear_predictor(Arguments x, int first) {
   return map(product, intercept, [](Real a, Real b) { return a + b; });
 }
 
-// Every way to write the predictors and the intercept, between the types of the other arguments.
+// Lists a signature for each type of predictors and intercept, with `before` and `after` around them.
 std::string signatures(std::string_view before, std::string_view after) {
   std::string result;
   for (const char* linear : {"matrix, real", "matrix, vector", "row_vector, real", "row_vector, vector"}) {

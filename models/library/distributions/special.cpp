@@ -61,7 +61,7 @@ Real log_beta_cdf_partial(int i, const Real* x, Real result) {
       result);
 }
 
-// By the implicit function theorem.
+// The derivative follows from the implicit function theorem.
 Real beta_logit_quantile_partial(int i, const Real* x, Real result) {
   const std::array point{x[0], x[1], result};
   const Real log_p = log(x[2]);

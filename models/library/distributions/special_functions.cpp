@@ -26,7 +26,7 @@ Real first(const Domain& domain, Real x) { return checked("the first argument", 
 Real second(const Domain& domain, Real x) { return checked("the second argument", domain, x); }
 Real third(const Domain& domain, Real x) { return checked("the third argument", domain, x); }
 
-// The overload that gives integers for integers. Add it first, so that it wins.
+// Adds the overload that returns integers for integers. Call this first, so that the overload wins.
 void add_integer_binary(Library& library, std::string name, BinaryFunction function) {
   const auto rule = [](std::span<const Type> arguments) -> std::optional<Type> {
     const auto result = binary_type(arguments, IntegerOperand::second);
@@ -51,7 +51,7 @@ Real checked_lchoose(Real n, Real k) {
 
 Real checked_lmgamma(Real dimension, Real x) {
   constexpr Domain dimensions{"between 0 and 1000000", 0, 1e6};
-  // In a branch that may not be taken, tracing goes on after a failed check.
+  // The dimension is capped because tracing goes on after a failed check in a branch that may not be taken.
   return lmgamma(fmin(first(dimensions, dimension), dimensions.upper), x);
 }
 

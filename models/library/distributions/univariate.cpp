@@ -15,7 +15,7 @@ namespace {
 
 constexpr std::string_view outcome_name = "the outcome";
 
-// The elements that the arguments of a call have in common, a scalar counting for every row.
+// The rows that a vectorised call's arguments have in common. A scalar serves every row.
 class Rows {
  public:
   // `outcome` is null for a draw.

@@ -12,7 +12,7 @@ namespace {
 constexpr std::string_view header = "kernels/math/wiener.hpp";
 constexpr int cost = 100000;
 
-// As the kernel numbers them.
+// The values match the kernel's numbering.
 enum Part { before = -1, density = 0, after = 1 };
 
 Real integral_partial(int i, const Real* x, Real /*result*/) {
@@ -22,7 +22,7 @@ Real integral_partial(int i, const Real* x, Real /*result*/) {
 
 bool is_absent(Real range) { return range.is_known() && range.value() == 0; }
 
-// In units that put the boundaries 1 apart. A density that needs no integral is traced, to run on lanes.
+// The units put the boundaries 1 apart. A density that needs no integral is traced, to run on SIMD lanes.
 template <Part part>
 Real log_probability(Real y, Real alpha, Real tau, Real beta, Real delta, Real delta_sd, Real beta_range,
                      Real tau_range) {
@@ -43,8 +43,8 @@ Real log_probability(Real y, Real alpha, Real tau, Real beta, Real delta, Real d
                                        beta_range, u, tau_range * clock, Real(part));
 }
 
-// The function with the first `given` of the outcome and the seven parameters; the rest are 0. It may take a
-// further argument, the precision of Stan's derivatives, which has no use here.
+// Adds the overload that takes the first `given` of the outcome and the seven parameters; the rest are 0. It
+// may take one more argument, the precision of Stan's derivatives, which is ignored.
 void add_form(Library& library, const char* name, Formula<Real, Real> formula, int given,
               bool takes_precision) {
   using domains::finite_non_negative;

@@ -80,7 +80,7 @@ std::vector<Real> evenly_spaced_reals(int size, Real low, Real high) {
   return result;
 }
 
-// Steps are whole and equal, so the upper end may not be reached. Too few values each repeat.
+// Steps are equal integers, so the upper end may not be reached. If there are too few values, each repeats.
 std::vector<Real> evenly_spaced_integers(int size, Real low, Real high) {
   if (size <= 1) return std::vector<Real>(size, high);
   const Real values = high - low + 1;
@@ -100,7 +100,7 @@ std::vector<Real> linspaced(Arguments x, Kind kind) {
       claim_elements({{size_argument(x[0])}}), low, high);
 }
 
-// zeros_, ones_, one_hot_ and linspaced_, followed by `suffix`.
+// Adds zeros_, ones_, one_hot_ and linspaced_, each followed by `suffix`.
 void add_sequences(Library& library, const std::string& suffix, const std::string& type, Kind kind) {
   library.add("zeros_" + suffix, type + "(int)",
               [kind](Arguments x) { return Value::filled(kind, sizes_from(x), 0); });

@@ -1,4 +1,4 @@
-// Covariance functions (Rasmussen and Williams 2006, chapter 4).
+// The covariance functions follow Rasmussen and Williams (2006), chapter 4.
 #include <numbers>
 
 #include "models/library/checks.hpp"
@@ -70,7 +70,7 @@ class Metric {
     }
   }
 
-  // Times `factor`, which joins the data so as to cost nothing.
+  // The result is multiplied by `factor`, which is folded into the data and so costs nothing.
   Real squared_distance(Point a, Point b, double factor = 1) const {
     const std::vector<Real> squares = squared_differences(a, b);
     if (isotropic_) return (factor * sum(squares)) * inverse_squares_[0];
@@ -127,7 +127,7 @@ Value dot_product(Arguments x) {
   return inputs.matrix([&](Point a, Point b) { return square(sigma) + dot(a, b); });
 }
 
-// For one or two arrays of `point`, followed by `parameters`.
+// Lists the signatures for one or two arrays of `point`, followed by `parameters`.
 std::string signatures(const std::string& point, const std::string& parameters) {
   const std::string points = "array[] " + point + ", ";
   return "matrix(" + points + parameters + "); matrix(" + points + points + parameters + ")";

@@ -13,7 +13,7 @@ Real checked_integer(Real x) {
   const bool fits =
       value >= std::numeric_limits<std::int32_t>::min() && value <= std::numeric_limits<std::int32_t>::max();
   if (!fits) require_value(0, "the result", x, "within the range of a 32-bit integer");
-  // Integers have no negative zero. One that does not fit gets here only in a branch that is then rejected.
+  // Integers have no negative zero. An overflow gets here only in a branch that is then rejected.
   if (!fits || value == 0) return x.is_literal() ? Real(0) : Real::data(0);
   return x;
 }

@@ -137,7 +137,7 @@ struct Factor {
   const char* type;
 };
 
-// One function gives all the factors as a tuple, and one more gives each of them.
+// Adds a function that returns all the factors as a tuple, and a function for each single factor.
 void add_decomposition(Library& library, std::string name, std::vector<Value> (*decompose)(const Value&),
                        std::initializer_list<Factor> factors) {
   std::string members;

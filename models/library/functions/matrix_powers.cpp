@@ -1,4 +1,3 @@
-// Powers and exponentials of matrices.
 #include <array>
 
 #include "host/support/error.hpp"
@@ -49,8 +48,7 @@ Value exp_of_small(const Value& matrix) {
   return result;
 }
 
-// Scaling and squaring. Where the norm is not known, every squaring is traced and those not needed are
-// dropped.
+// Uses scaling and squaring. If the norm is unknown, every squaring is traced and `select` skips the extra.
 Value matrix_exp(const Value& matrix) {
   require_square(matrix, "the matrix");
   const Real norm = detach(sqrt(dot_self(matrix.elements())));

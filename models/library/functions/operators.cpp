@@ -28,7 +28,7 @@ Value arithmetic(Arguments x, BinaryFunction function) {
   return are_integers(x) ? Value(checked_integer(result), Kind::integer) : Value(result);
 }
 
-// Exact for 32-bit operands: the rounding error of the division is smaller than its distance from an integer.
+// The result is exact for 32-bit operands: the division rounds by less than its distance from an integer.
 Real quotient(Real a, Real b) {
   const Real nonzero = b != 0;
   require(nonzero, [] { return "an integer is divided by zero"; });
@@ -62,7 +62,7 @@ std::optional<Type> same_type(std::span<const Type> arguments) {
   return unary_type(arguments) ? std::optional(arguments[0]) : std::nullopt;
 }
 
-// A function that gives integers for integers.
+// Adds a unary function that returns integers for integers.
 void add_closed_unary(Library& library, std::string name, UnaryFunction function) {
   library.add(std::move(name), "real(real), element by element, keeping integers", same_type,
               [function](Arguments x) {

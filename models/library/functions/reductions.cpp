@@ -64,7 +64,7 @@ void add_reduction(Library& library, std::string name, std::string signatures, R
               [reduce](Arguments x) { return Value(reduce(x[0].elements())); });
 }
 
-// One that gives an integer for integers.
+// Adds a reduction that returns an integer for integers.
 void add_closed_reduction(Library& library, std::string name, Reduction reduce) {
   library.add(std::move(name), std::string("int(array[] int); ") + of_reals,
               [reduce](Arguments x) { return scalar_like(x[0], reduce(x[0].elements())); });

@@ -62,7 +62,7 @@ std::vector<Real> sorted(const Value& x, Direction direction, Real Item::*part) 
   return result;
 }
 
-// Counting from 0. The position need not be known, and the caller checks its range.
+// The position counts from 0 and need not be known. The caller checks its range.
 Real element_at(std::span<const Real> x, Real position) {
   if (position.is_known()) {
     const double index = position.value();

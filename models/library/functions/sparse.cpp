@@ -7,11 +7,11 @@ namespace {
 
 struct SparseRow {
   std::span<const Real> values;
-  // Counting from 0.
+  // The columns count from 0.
   std::vector<int> columns;
 };
 
-// From the arguments (rows, cols, w, v, u).
+// The arguments are (rows, cols, w, v, u).
 std::vector<SparseRow> sparse_rows(Arguments x) {
   const int rows = size_argument(x[0]);
   const int cols = size_argument(x[1]);

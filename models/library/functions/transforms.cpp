@@ -57,9 +57,9 @@ struct Joint {
   const char* stem;
   Form form;
   Kind kind;
-  // Where the free numbers have the same kind, how many more rows and columns the constrained value has.
+  // If the free numbers have the value's kind, these are the extra rows and columns of the constrained value.
   int more_rows = 0, more_cols = 0;
-  // Otherwise they are a vector, and this many integers give the sizes.
+  // Otherwise the free numbers are a vector, and this many integer arguments give the sizes.
   int size_arguments = 0;
 
   Kind free_kind() const { return size_arguments > 0 ? Kind::vector : kind; }
@@ -79,7 +79,7 @@ std::string describe(Kind from, int integers, Kind to) {
   return text + "), or for each entry of an array";
 }
 
-// The sizes of the array that `x` is, and then those of one new entry.
+// Returns the array sizes of `x`, followed by the sizes of one new entry.
 std::vector<int> resized(const Value& x, Kind kind, int rows, int cols) {
   std::vector<int> dims(x.dims().begin(), x.dims().begin() + x.array_rank());
   dims.push_back(rows);

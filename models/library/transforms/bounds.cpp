@@ -34,7 +34,7 @@ struct Mapped {
   Real log_jacobian = 0;
 };
 
-// Traces both only if the condition is not known.
+// Evaluates both alternatives only if the condition is not known.
 template <class Yes, class No>
 Mapped choose(Real condition, Yes yes, No no) {
   if (condition.is_known()) return condition.value() != 0 ? yes() : no();

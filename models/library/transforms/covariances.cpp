@@ -1,4 +1,3 @@
-// Correlation and covariance matrices, and their Cholesky factors.
 #include <fmt/core.h>
 
 #include <algorithm>

@@ -21,7 +21,7 @@ int one_fewer(int size) {
   return size - 1;
 }
 
-// Contrast k is 1 in the first k elements and -k in the next one, times this.
+// Contrast k is this scale times a vector with 1 in the first k elements and -k in the next.
 Real contrast_scale(int k) { return Real::data(1 / std::sqrt(k * (k + 1.0))); }
 
 Numbers from_contrasts(std::span<const Real> contrasts) {
@@ -51,7 +51,7 @@ Numbers to_simplex(std::span<const Real> free, Numbers& log_jacobian) {
   const Real size = Real::data(static_cast<double>(logits.size()));
   const Real total = log_sum_exp(logits);
   log_jacobian.push_back(0.5 * log(size) - size * total);
-  // As exponentials, whose logarithms cost nothing and stay finite.
+  // The elements are written as exponentials, so that their logarithms cost nothing and stay finite.
   Numbers simplex;
   for (const Real logit : logits) simplex.push_back(exp(logit - total));
   return simplex;

@@ -1,4 +1,3 @@
-// Ordered vectors and unit vectors.
 #include "host/support/error.hpp"
 #include "models/library/checks.hpp"
 #include "models/library/scalar_math.hpp"

@@ -78,8 +78,7 @@ Callee Drawer::find(const Law& law, std::string_view suffix, std::span<const Val
 
 Value Drawer::call(Callee callee, std::span<const Value> arguments, const Law& law, bool is_random) {
   if (callee.builtin != nullptr) return (*callee.builtin)({arguments, &random_});
-  // Only a density may have loops of unknown length, since each round of an RNG's would draw the same
-  // numbers.
+  // Only a density may have loops of unknown length, since an RNG's would repeat their random numbers.
   const auto purpose = is_random ? Interpreter::Purpose::outputs : Interpreter::Purpose::density;
   Interpreter run({program_->source, program_->tree, purpose, print_noted_, random_}, {});
   if (is_random) random_.calls += calls_per_function;

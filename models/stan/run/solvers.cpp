@@ -32,7 +32,7 @@ double control(const Value& value, std::string_view what) {
   return smallest;
 }
 
-// Adapts a function of a state, kept as `like` is, that must return as many numbers as it takes.
+// Calls a function of a state vector of the kind of `like`. It must return as many numbers as it takes.
 std::vector<Real> map_state(const Callback& callback, std::vector<Value> arguments, const Value& like,
                             std::span<const Real> state) {
   arguments.push_back(Value::vector({state.begin(), state.end()}, like.kind()));

@@ -12,7 +12,7 @@ constexpr std::size_t remembered_tail_calls = 16;
 
 }  // namespace
 
-// The result has no call unless the expression is such a call, or holds the node of a recent one.
+// The result's `call` is null unless the expression is a tail call, or holds the value of a recent one.
 Interpreter::TailCall Interpreter::tail_call(const Expression& expression) {
   if (!expression.complement) {
     const Real x = scalar(expression);
@@ -23,7 +23,7 @@ Interpreter::TailCall Interpreter::tail_call(const Expression& expression) {
   TailCall tail{0, &expression};
   evaluate_operands(expression, tail.arguments);
   tail.value = invoke(expression.callee, tail.arguments, expression).scalar();
-  // The nodes of a graph that a solver makes for itself would outlive it here.
+  // A call outside the main trace is not remembered, since it would outlive a solver's own graph.
   if (tail.value.is_known() || !is_tracing_) return tail;
   if (tail_calls_.size() == remembered_tail_calls) tail_calls_.pop_back();
   return tail_calls_.emplace_front(std::move(tail));
@@ -41,7 +41,7 @@ Real Interpreter::tail_difference(const Expression& call) {
   const TailCall smaller = tail_call(call.operands[1]);
   const Value arguments[] = {larger.value, smaller.value};
   if (larger.call == nullptr || smaller.call == nullptr) return invoke(call.callee, arguments, call).scalar();
-  // It stands in for the built-in function, so that a listener hears of the call as it was written.
+  // This stands in for the built-in function, so that a listener sees the call as it was written.
   const Implementation difference = [&](Arguments /*tails*/) {
     const Real beyond_smaller = apply(smaller.call->complement, smaller.arguments, *smaller.call).scalar();
     const Real beyond_larger = apply(larger.call->complement, larger.arguments, *larger.call).scalar();

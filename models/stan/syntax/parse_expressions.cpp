@@ -11,7 +11,7 @@ namespace warpfrog::stan {
 namespace {
 
 constexpr int max_height = 1000;
-// Twice what the checker or the interpreter takes, since recursion may have used half of the stack.
+// Twice the stack bytes that the checker or the interpreter needs, as recursion may have used half.
 constexpr std::size_t stack_per_operation = 1536;
 
 struct BinaryOperator {
@@ -78,7 +78,7 @@ Expression Parser::conditional() {
   return limited(make_expression(Op::conditional, place, std::move(condition), std::move(yes), expression()));
 }
 
-// The `>` that follows closes the bounds.
+// Parses a bound without comparisons, because the `>` that follows closes the bounds.
 Expression Parser::bound() {
   const Place first = peek().place;
   return written_from(first, binary(additive));

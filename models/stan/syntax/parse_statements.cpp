@@ -5,7 +5,7 @@ namespace {
 
 using Form = Statement::Form;
 
-// Each with the library function that it applies.
+// Each assignment operator, with the library function that it applies.
 constexpr std::pair<std::string_view, std::string_view> assignments[] = {
     {"=", ""},        {"+=", "add"},           {"-=", "subtract"},   {"*=", "multiply"},
     {"/=", "divide"}, {".*=", "elt_multiply"}, {"./=", "elt_divide"}};

@@ -23,7 +23,7 @@ bool is_small_integer(const Expression& x) {
   return x.op == Op::number && x.type.kind == Kind::integer && x.number <= max_lag;
 }
 
-// The c of `counter + c`.
+// Returns c if `x` is `counter + c`.
 std::optional<int> offset_from(std::string_view counter, const Expression& x) {
   if (is_variable(x, counter)) return 0;
   const bool adds = x.symbol == "+", subtracts = x.symbol == "-";
@@ -57,7 +57,7 @@ bool is_buffer(const Statement& s) {
          (s.type->kind == Kind::real || s.type->kind == Kind::vector || s.type->kind == Kind::row_vector);
 }
 
-// One attempt, on copies of a loop and the statements after it.
+// One attempt to fold a series. It works on copies of the loop and of the statements after it.
 class Series {
  public:
   Series(std::string buffer, std::string counter, Place place)
@@ -93,7 +93,7 @@ class Series {
   }
 
  private:
-  // The c of `buffer[counter + c]`.
+  // Returns c if `x` is `buffer[counter + c]`.
   std::optional<int> offset_of(const Expression& x) const {
     const bool is_element =
         x.op == Op::index && x.operands.size() == 2 && is_variable(x.operands[0], buffer_);
@@ -143,7 +143,7 @@ class Series {
       visit(item, leaves_round && (s.form == Form::block || s.form == Form::branch));
   }
 
-  // No program can use these names.
+  // These names contain brackets, so they cannot clash with a program's own.
   std::string lagged(int lag) const { return buffer_ + "[last - " + std::to_string(lag) + "]"; }
   std::string total() const { return buffer_ + "[all]"; }
 

@@ -61,7 +61,7 @@ long line_number(std::string_view text, std::size_t offset) {
   return 1 + std::ranges::count(text.substr(0, offset), '\n');
 }
 
-// Edits, where a swap of neighbours counts as one.
+// Counts the edits from one word to the other. A swap of neighbouring letters counts as one.
 std::size_t edit_distance(std::string_view a, std::string_view b) {
   std::vector<std::size_t> before(b.size() + 1), last(b.size() + 1), row(b.size() + 1);
   for (std::size_t i = 0; i <= a.size(); ++i) {

@@ -159,7 +159,7 @@ std::unique_ptr<Pointwise> DrawnModel::declared_log_likelihood(const Variable& l
     attribution().require_observations();
     observations = &attribution();
   } catch (const UserError&) {
-    // A program declares log_lik precisely when its observations cannot be attributed.
+    // The error is ignored, because a program declares log_lik for just this case.
   }
   const std::vector<double> two_draws[] = {points.row(0), points.row(points.rows() - 1)};
   std::vector<stan::PairedElement> elements =

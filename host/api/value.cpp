@@ -12,7 +12,7 @@ using stan::Index;
 
 constexpr int max_choices = 1 << 16;
 constexpr Place nowhere{nullptr, 0};
-// In the order of Value::Kind.
+// The kinds are in the order of Value::Kind.
 constexpr Kind kinds[] = {Kind::integer, Kind::vector, Kind::row_vector, Kind::matrix};
 
 std::vector<int> dims_of(Kind kind, std::size_t rows, std::size_t columns, std::size_t size) {

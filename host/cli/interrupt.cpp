@@ -61,8 +61,7 @@ std::stop_token stop_on_signals() {
   std::thread(stop_when_woken, source).detach();
   std::signal(SIGINT, on_signal);
   std::signal(SIGTERM, on_signal);
-  // nohup ignores SIGHUP, which must stay so
-  if (std::signal(SIGHUP, on_signal) == SIG_IGN) std::signal(SIGHUP, SIG_IGN);
+  if (std::signal(SIGHUP, on_signal) == SIG_IGN) std::signal(SIGHUP, SIG_IGN);  // under nohup
   // A limit on file size then fails the write, which is reported and cleaned up like a full disk.
   std::signal(SIGXFSZ, SIG_IGN);
   return source.get_token();

@@ -16,7 +16,7 @@ namespace {
 
 // Below this many multiply-adds, a block node's copies and loops cost more than it saves.
 constexpr double min_block_work = 2000;
-// A block is faster only if it reuses each number that it loads, so thin matrices do not gain.
+// A block gains by reusing each number that it loads, which a thin matrix does not allow.
 constexpr int min_block_side = 4;
 constexpr int min_factored_size = 13, min_pivoted_size = 5;
 

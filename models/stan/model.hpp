@@ -25,7 +25,7 @@ struct Declaration {
   std::string name;
   bool is_data = false;
   bool is_integer = false;
-  // One for each dimension: "N", "K - 1".
+  // The size of each dimension as it is written, such as "N" or "K - 1".
   std::vector<std::string> sizes;
   // Empty if there is no upper bound.
   std::string upper;

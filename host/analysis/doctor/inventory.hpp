@@ -22,7 +22,7 @@ struct Inventory {
   int lanes = 0;
   std::string cache;
 
-  // Each member below is empty if the machine lacks it.
+  // The next four members are empty if the machine lacks them.
   std::string host_compiler;
   std::string driver;
   std::vector<InventoryCard> cards;

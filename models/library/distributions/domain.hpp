@@ -38,7 +38,7 @@ constexpr Domain binary{"0 or 1", 0, 1, Kind::integer};
 }  // namespace domains
 
 struct Parameter {
-  // As a message names it: "the scale".
+  // The name that messages use, such as "the scale".
   std::string_view name;
   Domain domain;
 };

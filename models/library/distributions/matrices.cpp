@@ -107,7 +107,8 @@ Real wishart_log_density(Wishart kind, const Value& factor, Real nu, const Value
          0.5 * math::log_two * nu * size - lmgamma(size, 0.5 * nu);
 }
 
-// Draws by Bartlett's decomposition. For the inverse Wishart, the degrees run from the last row up.
+// Draws by Bartlett's decomposition. The inverse Wishart takes it from the last row up, so that it inverts to
+// a lower triangle.
 Value draw_wishart_factor(Wishart kind, Variates random, Real nu, const Value& scale) {
   const int size = scale.rows();
   require_degrees(nu, size);

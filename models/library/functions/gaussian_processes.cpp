@@ -77,7 +77,7 @@ class Metric {
     return factor * dot(squares, inverse_squares_);
   }
 
-  // With one length scale, the root is taken of the data alone.
+  // With one length scale, the square root is taken of the data alone.
   Real distance(Point a, Point b) const {
     if (!isotropic_) return distance_from(squared_distance(a, b));
     return distance_from(sum(squared_differences(a, b))) * inverse_lengths_[0];

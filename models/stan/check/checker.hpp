@@ -95,7 +95,7 @@ class Checker {
   const Library& library_ = Library::standard();
 
   std::map<std::string, Symbol, std::less<>> symbols_;
-  // In order of declaration.
+  // The names in scope, in order of declaration.
   std::vector<std::string> names_;
   Section section_ = Section::functions;
   Function* function_ = nullptr;

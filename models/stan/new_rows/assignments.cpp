@@ -88,7 +88,7 @@ void Rewriter::assign_members(const Statement& statement, const Expression& targ
   }
 }
 
-// The result depends on what the indexes do, and has the rows that the variable has after the assignment.
+// The result has the indexes' dependences, and the rows that the variable has after the assignment.
 Rewriter::Term Rewriter::assigned_place(const Expression& target, const Expression& source,
                                         bool& is_fixed_row) {
   if (target.op != Op::index && target.op != Op::element)

@@ -12,13 +12,13 @@ struct Hindrance {
   // When a value has several hindrances, the kind that comes last in this list is kept.
   enum class Kind {
     none,
-    // A loop carries it from one row to the next.
+    // A loop carries the value from one row to the next.
     carried,
-    // It depends on the number of its row, or on the rows before it.
+    // The value depends on the number of its row, or on the rows before it.
     order,
-    // It is a parameter that belongs to one fitted row.
+    // The value is a parameter that belongs to one fitted row.
     latent,
-    // It depends on the other rows in any other way.
+    // The value depends on the other rows in some other way.
     mixing,
   };
 
@@ -48,7 +48,7 @@ struct Dependence {
 
   // The value is computed across rows, or from their number, so it differs between fitted and new rows.
   bool is_statistic = false;
-  // It is a statistic of rows that depend on parameters or random numbers.
+  // The value is a statistic of rows that depend on parameters or random numbers.
   bool is_total = false;
   // The value includes a distribution of whole rows.
   bool is_likelihood = false;

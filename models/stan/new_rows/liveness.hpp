@@ -15,7 +15,7 @@ using ExpressionTest = std::function<bool(const Expression&)>;
 bool any_part(const Expression& expression, const ExpressionTest& test);
 bool any_part(const Statement& statement, const ExpressionTest& test);
 
-// It ignores the order of statements, so it errs towards keeping them.
+// The analysis ignores the order of statements, so it errs towards keeping them.
 class Liveness {
  public:
   // Whether a declaration or an assignment must run, even if nothing reads its variable.

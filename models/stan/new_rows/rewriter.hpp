@@ -44,7 +44,7 @@ class Rewriter {
     bool has_declared_rows = false;
     // Its new and fitted values are always equal, so it has one slot.
     bool is_shared = false;
-    // It is read from its fitted slot.
+    // The variable is held at its fitted value, so it is read from its fitted slot.
     bool is_held = false;
     bool is_outcome = false;
     // Why the variable cannot be read: one row was treated apart, or its value is left from the row before.

@@ -92,7 +92,7 @@ class Roots {
 // A model whose data has origins.
 struct TaggedModel {
   TaggedModel(Program program, const Data& data, std::uint32_t seed, NewData new_data = {});
-  // For a C++ function, with the data that it observes and stores.
+  // Tags a C++ model, given the data that it observes and stores.
   TaggedModel(Model function, const Data& data);
 
   Provenance provenance;

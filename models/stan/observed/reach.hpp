@@ -39,7 +39,7 @@ struct Reach {
   // The node depends on a parameter.
   bool varies : 1 = false;
   bool reads_data : 1 = false;
-  // It reads a stand-in for a number that the data lacks.
+  // The node reads a stand-in for a number that the data lacks.
   bool lacks_data : 1 = false;
   // A summary, such as `sd(y)`, is made of a whole observed variable and no parameter. It counts as a
   // constant, which belongs to none of the observations that it reads.

@@ -35,7 +35,7 @@ struct Recipe {
   Bounds truncation = {};
   // The left side of a row, if it is computed from the observation.
   std::optional<Value> transform = {};
-  // For a component: its log weight, and its whole value.
+  // For a mixture's component, `terms` add up to its log weight, and `value` is its whole value.
   std::vector<Share> terms = {};
   Real value = 0;
   std::vector<Recipe> parts = {};

@@ -35,9 +35,9 @@ struct Leftover {
   Share share;
   // The reach of the whole term that the share is part of.
   Reach whole;
-  // It stands in a sum with observations, or under a condition on them.
+  // The part stands in a sum with observations, or under a condition on them.
   bool is_beside_observations = false;
-  // Its weight or its sign suggests that it normalises observations, but it does not pair up with them.
+  // The part's weight or sign suggests that it normalises observations, but it does not pair up with them.
   bool is_suspect = false;
 };
 

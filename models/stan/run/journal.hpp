@@ -20,7 +20,7 @@ struct Slot {
 
 class Journal {
  public:
-  // Only the variables declared before a mark matter to it.
+  // A position in the journal. Only the variables that were declared before a mark matter to it.
   struct Mark {
     std::size_t writes;
     std::uint64_t births;

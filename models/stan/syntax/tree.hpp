@@ -101,7 +101,7 @@ struct DeclaredType {
   Kind kind = Kind::real;
   Constraint::Form form = Constraint::Form::elementwise;
   int array_rank = 0;
-  // As in Value::dims, except that a square matrix may have one size.
+  // The sizes are ordered as in Value::dims, except that a square matrix may have just one.
   std::vector<Expression> sizes;
   Expression lower, upper, offset, multiplier;
   std::vector<DeclaredType> members;

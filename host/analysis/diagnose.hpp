@@ -41,7 +41,7 @@ struct Diagnosis {
   std::size_t chains = 0;
   std::size_t draws = 0;
   std::vector<ElementProfile> elements;
-  std::size_t omitted = 0;  // the number of elements beyond `most_elements`
+  std::size_t omitted = 0;              // the number of elements beyond `most_elements`
   std::vector<std::string> not_finite;  // elements that have no profile
   std::vector<double> e_bfmi;           // of each chain
 };

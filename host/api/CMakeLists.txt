@@ -1,5 +1,5 @@
-# A shared library, so that it brings HDF5, CUDA's runtime and the rest with it, and so that a process has one
-# current graph. It exports what include/ declares, and nothing of the archives.
+# The library is shared, so that it brings HDF5, CUDA's runtime and the rest with it, and so that a process
+# has one current graph. It exports only what include/ declares.
 include(CMakePackageConfigHelpers)
 include(GNUInstallDirs)
 
@@ -21,7 +21,7 @@ target_precompile_headers(warpfrog_api REUSE_FROM product_headers)
 # RapidJSON 1.1.0 has an unused member that Clang 19 rejects once it parses it.
 set_source_files_properties(commands.cpp PROPERTIES
   COMPILE_OPTIONS "$<$<CXX_COMPILER_ID:Clang>:-fdelayed-template-parsing;-Wno-delayed-template-parsing-in-cxx20>")
-# Worker threads outlive a run, so its code must never be unloaded.
+# Worker threads outlive a run, so the library must never be unloaded.
 target_link_options(warpfrog_api PRIVATE LINKER:-z,nodelete,--no-undefined
   LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
 

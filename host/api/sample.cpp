@@ -12,6 +12,7 @@
 namespace warpfrog::api {
 namespace {
 
+// This many doubles are the 256 MB that SaveOptions::log_likelihood documents.
 constexpr double most_stored_by_default = 1 << 25;
 
 MetricKind metric_of(const Options& options) {

@@ -6,7 +6,7 @@ find_package(nanobind CONFIG REQUIRED)
 
 set(package ${PROJECT_BINARY_DIR}/python/warpfrog)
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
-# In a domain of its own, its exceptions are not taken for those of other nanobind modules, nor theirs for its.
+# A nanobind domain of its own keeps the module's exceptions apart from those of other nanobind modules.
 nanobind_add_module(warpfrog_python NOMINSIZE NB_SUPPRESS_WARNINGS NB_DOMAIN warpfrog ${sources})
 target_link_libraries(warpfrog_python PRIVATE warpfrog_services warpfrog_shared_object)
 set_target_properties(warpfrog_python PROPERTIES OUTPUT_NAME _core LIBRARY_OUTPUT_DIRECTORY ${package})

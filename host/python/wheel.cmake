@@ -1,5 +1,5 @@
-# A wheel has the module, the command, and every shared library that they need but those of the compiler, which
-# sampling needs anyway. The libraries stand twice, since where pip puts one folder says nothing of the other.
+# A wheel has the module, the command and their shared libraries, except the compiler's, which sampling needs
+# anyway. Each gets its own copy of the libraries, because pip may put their two folders anywhere.
 set(module_libraries warpfrog/lib)
 set(command_libraries lib/warpfrog)
 set_target_properties(warpfrog_python PROPERTIES INSTALL_RPATH "$ORIGIN/lib")

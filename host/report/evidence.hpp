@@ -19,7 +19,7 @@ struct Outcome {
   std::size_t draws = 0;
   std::vector<double> observed;
   std::vector<double> replicates;  // [element][draw]
-  std::vector<double> means;  // [element][draw], given the parameters; empty without a formula
+  std::vector<double> means;       // [element][draw], given the parameters; empty without a formula
   VariableCheck check;
 
   std::span<const double> replicates_of(std::size_t element) const {

@@ -19,13 +19,13 @@ struct Cell {
 using Table = std::vector<std::vector<Cell>>;
 
 struct Section {
-  std::string id;  // lower-case letters and hyphens
+  std::string id;    // lower-case letters and hyphens
   std::string name;  // its link in the page's menu, if any
   std::string title;
   std::string prefix;  // starts its charts' ids, to tell one fit's from another's
   std::string owner;   // the fit that it is about, where there are several
   std::string html;
-  std::vector<std::string> plots;  // the ids of its plots
+  std::vector<std::string> plots;      // the ids of its plots
   std::vector<std::string> omissions;  // "what: why"
 
   void paragraph(std::string_view text);

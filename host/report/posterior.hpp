@@ -29,7 +29,7 @@ struct Posterior {
   Fit fit;
   double hdi_mass = 0;
   std::vector<Element> elements;  // in the order of their declarations
-  bool is_chosen = false;  // whether the user named the elements
+  bool is_chosen = false;         // whether the user named the elements
 
   // Returns the element's draws as [chain][draw].
   std::vector<double> draws(const Element& element) const { return fit.run.values.column(element.column); }

@@ -16,12 +16,12 @@ namespace warpfrog {
 struct ReportJob {
   // Each is a fit, and a folder stands for its CSV files. CSV files of one chain each are one fit together.
   std::vector<std::filesystem::path> fits;
-  std::vector<std::string> labels;  // the fits' names; an empty one is taken from the file
+  std::vector<std::string> labels;               // the fits' names; an empty one is taken from the file
   bool join = false;                             // all files are chains of one fit
   std::filesystem::path output = "report.html";  // a path in memory is not written to
   std::vector<std::string> only;                 // variables or elements; all if empty
   std::vector<std::string> truth;                // each a JSON or R dump file, or NAME=VALUE
-  Data true_values;  // further true values, given in memory
+  Data true_values;                              // further true values, given in memory
   std::string predictor;  // a data variable, or a column such as "X[,2]"; chosen if empty
   double hdi_mass = SummaryOptions().hdi_mass;
   std::optional<std::uint32_t> seed;  // the fit's own if empty
@@ -37,7 +37,7 @@ struct ReportedFit {
 struct ReportResult {
   std::string page;
   std::vector<ReportedFit> fits;
-  std::vector<std::string> plots;  // the plots' ids in the page
+  std::vector<std::string> plots;      // the plots' ids in the page
   std::vector<std::string> omissions;  // what could not be computed, and why
 };
 

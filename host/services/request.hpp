@@ -54,7 +54,7 @@ struct Outcome {
   bool has_failed = false;                   // the result says that the machine cannot do what was asked
   std::string stop_advice;                   // empty unless a run was stopped
   std::vector<std::filesystem::path> files;  // the fit or the draws that were written
-  std::string page;  // the HTML that `report` made
+  std::string page;                          // the HTML that `report` made
 };
 
 // One call of a command. Its options write into the command's typed job, which the request holds.

@@ -127,7 +127,7 @@ struct Options {
   std::vector<std::string> keep = {};
   std::string precision = "double";
   std::optional<std::size_t> memory = {};  // in bytes
-  std::filesystem::path scratch = {};  // a folder for the draws that exceed `memory`
+  std::filesystem::path scratch = {};      // a folder for the draws that exceed `memory`
   // Called on the caller's thread. An exception from it ends the run.
   std::function<void(const Progress&)> progress = {};
   // Once any thread requests a stop, `sample` returns the draws so far, as a fit that has not converged.

@@ -104,7 +104,7 @@ using Values = std::map<std::string, Value>;
 
 // The data and include paths of a Stan program.
 struct Inputs {
-  Values values = {};  // these override the files
+  Values values = {};                             // these override the files
   std::vector<std::filesystem::path> files = {};  // JSON, R dump or CSV
   std::vector<std::string> columns = {};          // "X=age,weight", as for `--columns`
   std::vector<std::filesystem::path> include_paths = {};

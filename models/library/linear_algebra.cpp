@@ -18,6 +18,7 @@ namespace {
 constexpr double min_block_work = 2000;
 // A block gains by reusing each number that it loads, which a thin matrix does not allow.
 constexpr int min_block_side = 4;
+// From these orders on, a Cholesky factor or triangular solve, and an LU factorisation, are block nodes.
 constexpr int min_factored_size = 13, min_pivoted_size = 5;
 
 // Sparse matrices, and products of data with parameters, are faster as plain sums.

@@ -13,6 +13,7 @@ using Form = Primitive::Form;
 using Partial = Real (*)(int, const Real*, Real);
 
 constexpr std::string_view libm_header = "kernels/math/libm.hpp";
+// Costs are in multiply-adds, for Primitive::cost.
 constexpr int exp_cost = 20;
 constexpr int libm_cost = 60;
 

@@ -14,7 +14,7 @@ from warpfrog._inputs import as_list, as_word, is_path, set_arrays, set_data
 from warpfrog._progress import ProgressLine
 
 _POLL_SECONDS = 0.1
-# Work that has not stopped by then, and has nothing to save, is left to end by itself.
+# After Ctrl-C, work that has nothing to save gets this long to stop, and is then left to end by itself.
 _STOP_SECONDS = 0.5
 
 logger = logging.getLogger("warpfrog")
@@ -84,7 +84,7 @@ def wait(job: _core.Job, progress: bool | None = None) -> Outcome:
             line.show(job.progress())
     except BaseException:
         job.stop()
-        # Chains get the time to save themselves, unless Ctrl-C comes again.
+        # Running chains get time to save their draws, unless Ctrl-C comes again.
         while not job.wait(_STOP_SECONDS) and job.has_chains():
             line.show("saving the run")
         raise

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 _Floats: TypeAlias = NDArray[np.float64]
 _Attributes: TypeAlias = dict[str, int | float | str | NDArray[np.uint8]]
-# Its dimensions, its numbers or texts, and its attributes.
+# An array is its dimensions, its numbers or texts, and its attributes.
 _Array: TypeAlias = tuple[list[str], NDArray[Any] | list[str], _Attributes]
 
 version: str

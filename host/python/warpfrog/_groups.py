@@ -90,7 +90,7 @@ def _cut_like(group: Any, posterior: Any) -> Any:
     for dimension in DRAW_DIMENSIONS:
         if dimension in group.indexes and dimension in posterior.indexes:
             own, wanted = group.indexes[dimension], posterior.indexes[dimension]
-            # A cut to the first few could be any other cut that was numbered anew, so it is not followed.
+            # A selection of the first few is not copied, since it could be any selection, renumbered.
             if own.is_unique and not own[: len(wanted)].equals(wanted) and wanted.isin(own).all():
                 group = group.sel({dimension: wanted.values})
     return group

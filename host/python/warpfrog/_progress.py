@@ -21,7 +21,7 @@ class ProgressLine:
     def show(self, line: str) -> None:
         if self._stream is None or line == self._shown:
             return
-        # First, so that a line which Ctrl-C has cut short is cleared too.
+        # The line is recorded before it is written, so that it is cleared even if Ctrl-C cuts it short.
         before, self._shown = self._shown, line
         self._stream.write("\r" + line.ljust(len(before)) + ("" if line else "\r"))
         self._stream.flush()

@@ -27,6 +27,7 @@ constexpr std::string_view bessel_header = "kernels/math/bessel.hpp";
 constexpr std::string_view lambert_header = "kernels/math/lambert.hpp";
 constexpr std::string_view hypergeometric_header = "kernels/math/hypergeometric.hpp";
 
+// The cost of one call of each kind, in multiply-adds, for Primitive::cost.
 constexpr int lanes_cost = 80;
 constexpr int libm_cost = 150;
 constexpr int series_cost = 2000;

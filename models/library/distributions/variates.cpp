@@ -12,6 +12,7 @@ namespace {
 
 constexpr std::string_view continuous_header = "kernels/random/continuous.hpp";
 constexpr std::string_view discrete_header = "kernels/random/discrete.hpp";
+// Costs are in multiply-adds, for Primitive::cost.
 constexpr int draw_cost = 400;
 constexpr int uniform_cost = 70;
 

@@ -18,6 +18,7 @@ constexpr double largest_real = 1e100, largest_integer = 2147483647;
 // Bisection towards an atom at 0 ends within this distance of it, so smaller results count as 0.
 constexpr double rounds_to_zero = 1e-15;
 
+// `count_up` stops after this many values, or once their masses add up to 1 within the tolerance.
 constexpr double most_counts = 10000;
 constexpr double mass_tolerance = 1e-7;
 

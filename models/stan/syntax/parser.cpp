@@ -10,6 +10,7 @@ namespace warpfrog::stan {
 namespace {
 
 constexpr int max_nesting = 256;
+// Beyond the depth `shallow`, the parser refuses to go on with less than `stack_reserve` bytes of stack.
 constexpr int shallow = 8;
 constexpr std::size_t stack_reserve = 64 << 10;
 

@@ -51,8 +51,7 @@ class DrawnModel : public std::enable_shared_from_this<DrawnModel> {
   Evaluator predictive_evaluator() const;
 
   // Computes and summarises these variables at every draw. Draws that outgrow memory go beside `output`.
-  Draws outputs(const std::vector<Variable>& variables,
-                       const std::filesystem::path& output = {}) const;
+  Draws outputs(const std::vector<Variable>& variables, const std::filesystem::path& output = {}) const;
 
  private:
   std::unique_ptr<Pointwise> declared_log_likelihood(const Variable& log_lik, std::size_t first_output);

@@ -45,7 +45,7 @@ class Worker {
       if (order.tag == Tag::dismissal) return ByteReader(*order.body).read<int>();
       communicator_.expect(0);
       if (order.tag == Tag::allotment) {
-        take_seat(*order.body);
+        take_share(*order.body);
       } else if (order.tag != Tag::stop) {
         communicator_.send(carry_out(order));
       }
@@ -53,7 +53,7 @@ class Worker {
   }
 
  private:
-  void take_seat(const Message& message) {
+  void take_share(const Message& message) {
     Cores cores;
     ByteReader{message}(cores, allotment_);
     run_on(cores);

@@ -133,7 +133,7 @@ void for_each_element(const Draws& run, bool first_index_fastest, Visit visit) {
 // Readers of CmdStan's files require some settings that warpfrog lacks, such as `init`. A line for the metric
 // is written too, because brms cannot read more than four chains without it.
 Comments cmdstan_comments(const Fit& fit, std::size_t chain, std::string model_name) {
-  const Draws& run = fit.run;
+  const SampleResult& run = fit.run;
   const auto is_odd = [](unsigned char c) { return !std::isalnum(c); };
   std::ranges::replace_if(model_name, is_odd, '_');
   const double step_size = run.stats.step_size.empty() ? 1 : run.stats.step_size[chain * run.draws];

@@ -1,4 +1,4 @@
-"""Checks that each folder includes only the folders below it. docs/architecture.md explains the order."""
+"""Checks that each folder includes only the folders below it. docs/contributing explains the order."""
 
 import re
 import sys

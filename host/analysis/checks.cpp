@@ -31,7 +31,10 @@ Statistics statistics_of(std::span<double> values) {
 class Tally {
  public:
   void add(double replicate, double observed) {
-    if (std::isnan(replicate) || std::isnan(observed)) return;
+    if (std::isnan(replicate) || std::isnan(observed)) {
+      ++failed_;
+      return;
+    }
     // Equal counts in another order may give statistics that differ by rounding.
     const bool is_tie = std::abs(replicate - observed) <= 1e-13 * std::abs(observed);
     below_ += is_tie ? 0.5 : replicate < observed ? 1 : 0;
@@ -40,7 +43,8 @@ class Tally {
     observed_squares_ += observed * observed;
     ++count_;
   }
-  double p_value() const { return below_ / count_; }
+  bool is_usable() const { return !has_lost_too_many(failed_, failed_ + static_cast<std::size_t>(count_)); }
+  double p_value() const { return is_usable() ? below_ / count_ : undefined; }
   double mean() const { return total_ / count_; }
   // These two are for completions of censored data, which differ from draw to draw.
   double observed_mean() const { return observed_total_ / count_; }
@@ -48,6 +52,7 @@ class Tally {
 
  private:
   double below_ = 0, total_ = 0, count_ = 0, observed_total_ = 0, observed_squares_ = 0;
+  std::size_t failed_ = 0;
 };
 
 // Sees the replicates of one variable, a few draws at a time.
@@ -108,14 +113,15 @@ class VariableChecker {
     result_.mse = 0;
     for (std::size_t k = 0; k < observed_.size(); ++k) {
       result_.p_values.push_back(outcomes_[k].p_value());
-      result_.predictions.push_back((means_.empty() ? outcomes_ : means_)[k].mean());
+      result_.predictions.push_back(outcomes_[k].is_usable() ? (means_.empty() ? outcomes_ : means_)[k].mean()
+                                                             : undefined);
       const bool is_censored = completions_[k] > 0;
       const double error =
           result_.predictions[k] - (is_censored ? outcomes_[k].observed_mean() : observed_[k]);
       result_.mse += (error * error + (is_censored ? outcomes_[k].observed_variance() : 0)) /
                      static_cast<double>(observed_.size());
     }
-    result_.r_squared = interval_of(r_squared_, mass);
+    if (std::ranges::all_of(outcomes_, &Tally::is_usable)) result_.r_squared = interval_of(r_squared_, mass);
     const Statistics observed = statistics_of(observed_);
     // With a single observation, every statistic is that number or undefined, so only the first is checked.
     for (std::size_t s = 0; s < (observed_.size() > 1 ? observed.size() : 1); ++s) {
@@ -179,8 +185,9 @@ std::vector<VariableCheck> check_variables(DrawnModel& drawn, double mass, const
   for (VariableChecker& checker : checkers) {
     const VariableCheck& check = checks.emplace_back(std::move(checker).finish(mass));
     if (const std::size_t failed = check.statistics[0].replicated.failed; failed > 0) {
-      notify(fmt::format("{} of {} could not be drawn in full, and are left out",
-                         counted(failed, "replicate"), check.name));
+      notify(
+          fmt::format("{} of {} could not be drawn in full. What loses over 1% of its draws has no summary",
+                      counted(failed, "replicate"), check.name));
     }
   }
   return checks;

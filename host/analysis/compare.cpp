@@ -81,17 +81,26 @@ void add_warnings(const LooResult& result, const ComparedModel& model, bool by_w
   }
 }
 
-void add_common_warnings(const std::vector<LooResult>& results, std::vector<std::string>& warnings) {
-  if (!std::ranges::all_of(results, has_values)) {
-    warnings.emplace_back(
-        "Not every file holds its observed values, so make sure that the data and their order are the same.");
-  } else if (std::ranges::any_of(results, [&](const LooResult& result) {
-               return !std::ranges::equal(result.observations, results[0].observations, {},
-                                          &Observation::is_integer, &Observation::is_integer);
-             })) {
-    warnings.emplace_back(
-        "Some models take the data for integers and others for reals. A probability and a density compare "
-        "only where the density changes little from one integer to the next.");
+// A density stands for the probability of an integer only where it is nearly flat from one to the next. At
+// the edge of the support it overstates that probability by half its own value, which this keeps under 5%.
+constexpr double highest_density_on_integers = 0.1;
+
+void check_densities_on_integers(const LooResult& counts, const LooResult& reals, const fs::path& counts_fit,
+                                 const fs::path& reals_fit, std::vector<std::string>& warnings) {
+  if (!has_values(reals)) return;
+  for (std::size_t i = 0; i < reals.observations.size(); ++i) {
+    if (!counts.observations[i].is_integer || reals.observations[i].is_integer) continue;
+    const double density = std::exp(reals.pointwise[i].elpd_loo);
+    if (density <= highest_density_on_integers) continue;
+    // Other tools often store counts as reals, so only a program shows that a score is a density.
+    if (reals.lines.empty()) {
+      return warnings.push_back(
+          fmt::format("{} holds reals, so make sure that it scores them as integers.", reals_fit.string()));
+    }
+    throw UserError(fmt::format(
+        "{} gives {} a probability, and {} gives it a density of {:.2g}, which is too high to stand for one. "
+        "Let the second model round its outcome to integers",
+        counts_fit.string(), reals.observations[i].name, reals_fit.string(), density));
   }
 }
 
@@ -106,6 +115,10 @@ LooResult cross_validate_one(const CompareJob& job, const fs::path& fit) {
 }
 
 }  // namespace
+
+// The thresholds are those of Sivula, Magnusson, Matamoros and Vehtari (2020). A difference under 4 is small
+// whatever its standard error, which is then not reliable either.
+bool ComparedModel::is_clearly_worse() const { return -difference.value > std::fmax(4, 2 * difference.se); }
 
 std::vector<std::string> model_names(const std::vector<fs::path>& fits) {
   const auto stem_of = [](const fs::path& path) {
@@ -130,6 +143,7 @@ Comparison compare_results(const CompareJob& job, const std::vector<std::string>
   const auto weigh = weighting_named(job.weights);
   const auto criterion = criterion_named(job.criterion);
   if (job.fits.size() < 2) throw UserError("a comparison needs at least two fits");
+  Comparison comparison;
   std::vector<LooResult> results;
   PointwiseScores scores;
   std::vector<double> totals;
@@ -137,9 +151,12 @@ Comparison compare_results(const CompareJob& job, const std::vector<std::string>
     LooResult result = result_of(results.size());
     for (std::size_t i = 0; i < results.size(); ++i) {
       const std::string difference = difference_between(results[i], result, job.ignore_names);
-      if (difference.empty()) continue;
-      throw UserError(fmt::format("{} and {} were fitted to different observations: {}", job.fits[i].string(),
-                                  fit.string(), difference));
+      if (!difference.empty()) {
+        throw UserError(fmt::format("{} and {} were fitted to different observations: {}",
+                                    job.fits[i].string(), fit.string(), difference));
+      }
+      check_densities_on_integers(results[i], result, job.fits[i], fit, comparison.warnings);
+      check_densities_on_integers(result, results[i], fit, job.fits[i], comparison.warnings);
     }
     totals.push_back(total_of(scores.emplace_back(column_of(result.pointwise, criterion))).value);
     results.push_back(std::move(result));
@@ -149,14 +166,17 @@ Comparison compare_results(const CompareJob& job, const std::vector<std::string>
   std::iota(ranking.begin(), ranking.end(), 0);
   std::ranges::stable_sort(ranking, std::greater(), [&](std::size_t i) { return totals[i]; });
   const std::vector<double> weights = weigh(scores);
-  Comparison comparison{scores[0].size()};
+  comparison.observations = scores[0].size();
   for (const std::size_t i : ranking) {
     std::vector<double> differences(comparison.observations);
     std::ranges::transform(scores[i], scores[ranking[0]], differences.begin(), std::minus());
     comparison.models.push_back({i, names[i], results[i].totals, total_of(differences), weights[i]});
     add_warnings(results[i], comparison.models.back(), job.criterion == "waic", comparison.warnings);
   }
-  add_common_warnings(results, comparison.warnings);
+  if (!std::ranges::all_of(results, has_values)) {
+    comparison.warnings.emplace_back(
+        "Not every file holds its observed values, so make sure that the data and their order are the same.");
+  }
   return comparison;
 }
 

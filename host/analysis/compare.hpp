@@ -25,6 +25,8 @@ struct ComparedModel {
   LooTotals totals;
   Estimate difference;  // from the best model, by the criterion
   double weight = 0;
+
+  bool is_clearly_worse() const;  // than the best model
 };
 
 struct Comparison {

@@ -9,6 +9,7 @@
 #include <limits>
 #include <numeric>
 #include <system_error>
+#include <utility>
 
 #include "host/backends/choose.hpp"
 #include "host/formats/output_files.hpp"
@@ -34,6 +35,7 @@ struct Range {
   double lower, upper;  // as declared
   double low, high;
   double points = 0;
+  bool is_given = false;  // whether the user chose the ends or the points
 };
 
 std::vector<Range> declared_ranges(const Model& model) {
@@ -109,7 +111,7 @@ void apply_range(const std::string& text, std::vector<Range>& ranges) {
     range.low = x[0];
     range.high = x[1];
     range.points = x.size() == 3 ? x[2] : 0;
-    is_used = true;
+    is_used = range.is_given = true;
   }
   if (!is_used) refuse(fmt::format("the model has no parameter {}", excerpt(name)));
 }
@@ -127,6 +129,7 @@ std::vector<Range> choose_ranges(const Model& model, const GridOptions& options)
     if (range.low > range.high)
       throw UserError(fmt::format("the lower bound of {} is above its upper bound", range.name));
     if (range.is_integer) range.points = range.high - range.low + 1;
+    range.is_given |= options.points.has_value();
     if (range.points == 0) range.points = options.points.value_or(default_points[ranges.size() - 1]);
     total *= range.points;
   }
@@ -161,8 +164,14 @@ void evaluate_points(Backend& backend, PosteriorGrid& grid) {
   }
 }
 
-void normalise(PosteriorGrid& grid) {
+void normalise(PosteriorGrid& grid, bool are_points_given) {
   if (const auto poles = std::ranges::count(grid.log_densities, HUGE_VAL); poles > 0) {
+    if (!are_points_given) {
+      throw UserError(
+          fmt::format("the density is infinite at {}, so a grid would miss the mass there. Use "
+                      "`warpfrog sample`, or choose the {} yourself",
+                      counted(poles, "point"), option_name("points")));
+    }
     grid.warnings.push_back(
         fmt::format("The density is infinite at {}, which the grid leaves out, so it misses mass there.",
                     counted(poles, "point")));
@@ -180,6 +189,25 @@ void normalise(PosteriorGrid& grid) {
     for (std::size_t i = 0; i < grid.probabilities.size(); ++i)
       axis.probabilities[i / stride % axis.values.size()] += grid.probabilities[i];
   }
+}
+
+// Narrows a range that the user did not choose to where the mass is, if its axis is too coarse. Returns
+// whether it did.
+bool zoom_in(const GridAxis& axis, Range& range) {
+  // With 20 points to the sd, a peak at an end of the range shifts the mean by under 3% of the sd.
+  constexpr double enough_points_per_sd = 20, negligible = 1e-12;
+  if (range.is_given || range.is_integer) return false;
+  const double spacing = axis.values[1] - axis.values[0];
+  if (axis.sd() >= enough_points_per_sd * spacing) return false;
+  const auto has_mass = [](double probability) { return probability > negligible; };
+  const std::vector<double>& p = axis.probabilities;
+  const double first = axis.values[std::ranges::find_if(p, has_mass) - p.begin()];
+  const double last = axis.values[p.rend() - std::find_if(p.rbegin(), p.rend(), has_mass) - 1];
+  const double low = std::max(range.low, first - spacing), high = std::min(range.high, last + spacing);
+  if (!(low < high) || high - low > (range.high - range.low) / 2) return false;
+  range.low = low;
+  range.high = high;
+  return true;
 }
 
 // Whether notable mass lies just beyond one end of an axis. Only the model can tell, since a bound may depend
@@ -266,13 +294,21 @@ double PosteriorGrid::density(std::size_t index) const {
 }
 
 PosteriorGrid evaluate_grid(const Model& model, const GridOptions& options) {
-  const std::vector<Range> ranges = choose_ranges(model, options);
-  PosteriorGrid grid;
-  for (const Range& range : ranges) grid.axes.push_back(axis_of(range));
+  // Each round at least halves a range, and mostly divides it by hundreds.
+  constexpr int most_rounds = 12;
+  std::vector<Range> ranges = choose_ranges(model, options);
   const Placement placement =
       choose_backend(model.trace_declared_density(), nuts_sampler(), options.device, {}, {0, 0});
-  evaluate_points(*placement.backend, grid);
-  normalise(grid);
+  PosteriorGrid grid;
+  bool has_zoomed = true;
+  for (int round = 0; round < most_rounds && std::exchange(has_zoomed, false); ++round) {
+    grid = {};
+    for (const Range& range : ranges) grid.axes.push_back(axis_of(range));
+    evaluate_points(*placement.backend, grid);
+    normalise(grid,
+              std::ranges::all_of(ranges, [](const Range& own) { return own.is_given || own.is_integer; }));
+    for (std::size_t k = 0; k < ranges.size(); ++k) has_zoomed |= zoom_in(grid.axes[k], ranges[k]);
+  }
   for (std::size_t k = 0; k < ranges.size(); ++k) warn_of_range(*placement.backend, grid, k);
   return grid;
 }

@@ -61,7 +61,7 @@ Interval interval_of(std::span<double> draws, double mass) {
       draws.end() - std::remove_if(draws.begin(), draws.end(), [](double x) { return std::isnan(x); });
   const std::span<double> valid = draws.first(draws.size() - failed);
   // Failures are not at random, so what is left after many would mislead.
-  if (valid.empty() || 100 * failed > draws.size()) return {.failed = failed};
+  if (valid.empty() || has_lost_too_many(failed, draws.size())) return {.failed = failed};
   const Moments moments = moments_of(valid);
   const std::vector<double> q = quantiles_of(valid, {{(1 - mass) / 2, 0.5, (1 + mass) / 2}});
   return {moments.mean, std::sqrt(moments.variance), q[0], q[1], q[2], failed};

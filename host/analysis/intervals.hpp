@@ -36,4 +36,7 @@ struct Moments {
 };
 Moments moments_of(std::span<const double> values);
 
+// The draws that remain are not typical of the whole once more than 1% have failed.
+inline bool has_lost_too_many(std::size_t failed, std::size_t all) { return 100 * failed > all; }
+
 }  // namespace warpfrog

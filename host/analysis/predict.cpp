@@ -146,6 +146,11 @@ Fit generate(const DrawnModel& drawn, const UnknownVariables& unknown, const fs:
 Predictions summarize_predictions(Pointwise& draws, Pointwise* means, double mass, const Notify& notify) {
   Predictions result{draws.observations, draws.lines, mass, intervals_of(draws, mass)};
   if (means != nullptr) result.means = intervals_of(*means, mass);
+  // The formula of a mean gives a number for invalid parameters too.
+  for (std::size_t k = 0; k < result.means.size(); ++k) {
+    const std::size_t failed = result.outcomes[k].failed;
+    if (has_lost_too_many(failed, draws.chains * draws.draws)) result.means[k] = {.failed = failed};
+  }
   const auto worst = std::ranges::max_element(result.outcomes, {}, &Interval::failed);
   if (worst->failed > 0) {
     notify(fmt::format(

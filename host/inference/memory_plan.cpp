@@ -12,6 +12,7 @@
 #include <string>
 #include <vector>
 
+#include "host/inference/chains/method.hpp"
 #include "host/inference/chains/walkers.hpp"
 #include "host/support/available_memory.hpp"
 #include "host/support/option_text.hpp"
@@ -160,7 +161,8 @@ std::vector<std::string> remedies(const Shape& shape, const SampleOptions& optio
     if (!options.draws) other.draws = std::max(other.draws, std::ceil(options.ess / other.chains));
     return fits(other);
   };
-  if (Shape other = shape; options.sampler != "slice" && reduce(other, &Shape::chains, 1, fits_with_chains))
+  if (Shape other = shape;
+      !sampler_of(options).has_walkers && reduce(other, &Shape::chains, 1, fits_with_chains))
     found.push_back(set_to("chains", other.chains));
   Shape thrifty = shape;
   thrifty.is_dense = false;

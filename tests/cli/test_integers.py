@@ -114,6 +114,14 @@ def test_frozen_integers_are_told_from_certain_ones(warpfrog, difference, status
     assert any("freezes n" in warning for warning in result["warnings"]) == bool(status)
 
 
+@pytest.mark.parametrize(("share", "status"), [(0.5, 3), (1e-9, 0)])
+def test_a_far_mode_of_an_integer_fails_the_run_if_it_has_mass(warpfrog, share, status):
+    program = f"""parameters {{ int k; }}
+        model {{ target += log_mix({share}, normal_lpdf(k | 500000, 2), normal_lpdf(k | 0, 2)); }}"""
+    warnings = sample_program(warpfrog, program, status)["warnings"]
+    assert any("where k is 500000" in warning for warning in warnings) == bool(status)
+
+
 def test_starts_cover_a_wide_declared_range(warpfrog):
     program = """parameters { int<lower=0, upper=1000000> n; }
         model { target += log_mix(0.5, normal_lpdf(n | 20, 3), normal_lpdf(n | 900000, 3000)); }"""
@@ -182,6 +190,15 @@ def test_a_grid_knows_a_bound_that_depends_on_a_parameter_from_a_cut(warpfrog):
     words = ["grid", warpfrog.write("wedge.stan", program), "--range"]
     assert warpfrog.json(*words, "b=0:1")["warnings"] == []
     assert "b cuts off" in warpfrog.json(*words, "b=0:0.999")["warnings"][0]
+
+
+def test_default_axes_find_a_narrow_posterior_and_refuse_a_pole(warpfrog):
+    program = "parameters { real<lower=0, upper=1> p; } model { %s; }"
+    grid = warpfrog.json("grid", warpfrog.write("narrow.stan", program % "3 ~ binomial(100000, p)"))
+    assert grid["warnings"] == []
+    assert grid["summary"]["p"]["mean"] == pytest.approx(4 / 100002, rel=1e-3)
+    assert grid["summary"]["p"]["sd"] == pytest.approx(2 / 100002, rel=1e-3)
+    assert "infinite" in warpfrog.refusal("grid", warpfrog.write("pole.stan", program % "p ~ beta(0.1, 2)"))
 
 
 def test_a_grid_warns_of_a_poor_range(warpfrog, three_axes):

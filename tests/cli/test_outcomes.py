@@ -78,3 +78,47 @@ def test_the_prior_runs_an_autoregression_forwards(warpfrog):
     for outcomes in [], ["--set", f"y={[100] * 50}"]:
         last = warpfrog.json(*model, *outcomes)["predictions"]["y[50]"]
         assert (last["mean"], last["sd"]) == pytest.approx((0, sd), abs=4.5 * sd / np.sqrt(4000))
+
+
+def test_a_density_is_compared_with_probabilities_only_where_it_is_flat(warpfrog):
+    counts = "data { int N; array[N] int y; } parameters { real a; } model { y ~ poisson_log(a); }"
+    reals = "data { int N; vector[N] y; } parameters { real a; real<lower=0> s; } model { y ~ normal(a, s); }"
+
+    def fits(rate):
+        y = np.random.default_rng(1).poisson(rate, 60)
+        return fit(warpfrog, "counts", counts, N=60, y=y), fit(warpfrog, "reals", reals, N=60, y=y)
+
+    assert "too high to stand for one" in warpfrog.refusal("compare", *fits(0.3))
+    assert warpfrog.json("compare", *fits(100))["models"][1]["elpd_diff"] > -4
+
+
+def test_an_outcome_whose_parameters_are_often_invalid_has_no_numbers(warpfrog):
+    program = """data { int N; vector[N] x; array[N] int y; } parameters { real b; }
+        model { b ~ normal(0, 1); y ~ poisson(5 + b * x); }"""
+    stored = fit(warpfrog, "rates", program, N=4, x=[-0.5, 0, 0, 0.5], y=[5, 4, 6, 5])
+    rows = warpfrog.write("new.json", json.dumps({"N": 2, "x": [0.5, 20], "y": [5, 5]}))
+    near, far = warpfrog.json("predict", stored, "--data", rows)["predictions"].values()
+    assert near["expected"]["mean"] == pytest.approx(5, abs=0.1)
+    assert far["mean"] is None and far["expected"]["mean"] is None
+    check = warpfrog.json("check", stored, "--data", rows)["variables"]["y"]
+    assert check["mse"] is None and check["statistics"]["mean"]["p_value"] is None
+    assert [p is None for p in check["pointwise"]["p_value"]] == [False, True]
+
+
+def test_a_trend_by_row_number_is_refused_whatever_bounds_its_loop(warpfrog):
+    program = """data { vector[6] x; vector[6] y; } parameters { real b; }
+        model { for (t in 1:6) y[t] ~ normal(b * %s, 1); }"""
+    rows = warpfrog.write("new.json", json.dumps({"x": [9, 8, 7, 6, 5, 4]}))
+    data = {"x": np.arange(6), "y": np.arange(6)}
+    trend = fit(warpfrog, "trend", program % "(t + x[t])", **data)
+    assert "number of its row" in warpfrog.refusal("predict", trend, "--data", rows)
+    plain = warpfrog.json("predict", fit(warpfrog, "plain", program % "x[t]", **data), "--data", rows)
+    assert plain["predictions"]["y[1]"]["expected"]["mean"] == pytest.approx(9, abs=0.2)
+
+
+def test_an_argument_outside_a_domain_rejects_though_its_result_is_unused(warpfrog):
+    program = "parameters { real a; } transformed parameters { real z = %s; } model { a ~ normal(0, 1); }"
+    points = warpfrog.write("points.json", "[[0.5], [1.5]]")
+    for call in ("log1m(a)", "log1p(-a)", "acosh(2 - a)", "atanh(a)"):
+        result = warpfrog.json("density", warpfrog.write("m.stan", program % call), "--at", points)
+        assert [point["log_density"] == "-inf" for point in result["points"]] == [False, True], call

@@ -11,7 +11,7 @@ namespace {
 using namespace std::chrono_literals;
 using Clock = std::chrono::steady_clock;
 
-enum Tag { header_tag, piece_tag };
+enum MpiTag { header_tag, piece_tag };
 
 // Sleeps for a small share of the time waited so far, so that polling lengthens a wait only a little.
 void rest(Clock::duration waited) {

@@ -177,11 +177,10 @@ void add_weighted(Section& section, const Comparison& comparison,
 
 }  // namespace
 
-// A difference under 4 is small whatever its standard error, which is then not reliable either.
 std::string ranking_text(const Comparison& comparison) {
   std::vector<std::string> close;
   for (const ComparedModel& model : std::span(comparison.models).subspan(1)) {
-    if (-model.difference.value < std::fmax(4, 2 * model.difference.se)) close.push_back(model.name);
+    if (!model.is_clearly_worse()) close.push_back(model.name);
   }
   const std::string best = excerpt(comparison.models[0].name);
   if (close.empty())

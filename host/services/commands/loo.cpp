@@ -113,12 +113,11 @@ void write_totals(JsonWriter& json, const LooTotals& totals) {
   json.statistic("se_p_waic", totals.p_waic.se);
 }
 
-// The thresholds are those of Sivula, Magnusson, Matamoros and Vehtari (2020).
 std::string conclusion(const Comparison& comparison) {
   const ComparedModel& best = comparison.models[0];
   std::vector<std::string> rivals;
   for (const ComparedModel& model : std::span(comparison.models).subspan(1)) {
-    if (!(-model.difference.value > std::max(4.0, 2 * model.difference.se))) rivals.push_back(model.name);
+    if (!model.is_clearly_worse()) rivals.push_back(model.name);
   }
   const std::string caveat = comparison.observations < 100
                                  ? " With fewer than 100 observations, se_diff tends to be too small."

@@ -1,5 +1,6 @@
 #include <numbers>
 
+#include "models/library/checks.hpp"
 #include "models/library/elementwise.hpp"
 #include "models/library/functions/functions.hpp"
 #include "models/library/scalar_math.hpp"
@@ -24,6 +25,12 @@ void add_constants(Library& library) {
   }
 }
 
+// Stan rejects these few functions' arguments outside their domain, but lets a NaN pass.
+Real unless(Real is_outside, Real x, std::string_view expectation) {
+  require_value(!is_outside, "the argument", x, expectation);
+  return x;
+}
+
 void add_unary_functions(Library& library) {
   const std::pair<const char*, UnaryFunction> functions[] = {
       {"fabs", abs},
@@ -43,8 +50,8 @@ void add_unary_functions(Library& library) {
       {"log", log},
       {"log2", log2},
       {"log10", log10},
-      {"log1p", log1p},
-      {"log1m", log1m},
+      {"log1p", [](Real x) { return log1p(unless(x < -1, x, "at least -1")); }},
+      {"log1m", [](Real x) { return log1m(unless(x > 1, x, "at most 1")); }},
       {"log1p_exp", log1p_exp},
       {"log1m_exp", log1m_exp},
       {"logit", logit},
@@ -62,8 +69,8 @@ void add_unary_functions(Library& library) {
       {"cosh", cosh},
       {"tanh", tanh},
       {"asinh", asinh},
-      {"acosh", acosh},
-      {"atanh", atanh},
+      {"acosh", [](Real x) { return acosh(unless(x < 1, x, "at least 1")); }},
+      {"atanh", [](Real x) { return atanh(unless(abs(x) > 1, x, "between -1 and 1")); }},
   };
   for (const auto& [name, function] : functions) add_unary(library, name, function);
 }

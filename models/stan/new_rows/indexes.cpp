@@ -16,6 +16,13 @@ bool is_whole_range(const Expression& index) {
   return index.op == Op::range && !index.operands[0] && !index.operands[1];
 }
 
+// Whether the index is the loop's counter, give or take a constant.
+bool is_shifted_counter(const Expression& index, const Statement& loop) {
+  if (index.op == Op::add || index.op == Op::subtract)
+    return index.operands[1].constant && is_shifted_counter(index.operands[0], loop);
+  return loop.form == Statement::Form::for_range && index.op == Op::variable && index.slot == loop.slot;
+}
+
 // An index from the data says which effect a new row has, so the row borrows no fitted row's parameter.
 void accept_latents(Dependence& on) {
   if (on.hindrance.kind == Hindrance::Kind::latent) on.hindrance = {};
@@ -171,6 +178,7 @@ void Rewriter::pick_row(Term& container, Term& index, Place place, Dependence& r
     result.hinder(hindrance(Cause::mixing, axis, place, "this row is computed from other new rows"));
   } else if (walker != nullptr && walker->axis == no_axis && !is_mixed && (active_axes() & bit(axis)) == 0) {
     walker->picked_axis = axis;
+    walker->counts_rows |= is_shifted_counter(index.fresh, *walker->statement);
   }
   result.absorb(at);
   result.counters = 0;

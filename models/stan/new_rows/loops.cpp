@@ -39,7 +39,8 @@ void Rewriter::loop(const Statement& statement, Block& out) {
     frame_.variables = before;
     frame_.returned = returned;
     fitted_reads_ = reads;
-    loops_.back() = {&statement, loops_.back().picked_axis, loops_.back().picked_axis};
+    const int axis = loops_.back().picked_axis;
+    loops_.back() = {&statement, axis, axis, loops_.back().counts_rows};
     result = run_loop(statement);
   }
   const Loop finished = std::move(loops_.back());
@@ -149,6 +150,7 @@ Dependence Rewriter::loop_header(const Statement& statement, Statement& result) 
   } else {
     axis = known_axis;
     counter.current_rows |= bit(axis);
+    if (loop.counts_rows) counter.counts = axis;
     if (statement.form == Statement::Form::for_range) counter.counters |= bit(depth);
   }
   loop.axis = axis;

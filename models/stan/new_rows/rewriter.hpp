@@ -70,6 +70,8 @@ class Rewriter {
     int axis = no_axis;
     // The axis of the rows that its body was found to pick one by one.
     int picked_axis = no_axis;
+    // Its counter is itself the number of the row that it picks, as in `y[t]`.
+    bool counts_rows = false;
     bool is_over_fitted_rows = false;
     // The dependences of the conditions under which an iteration is left early.
     Dependence jumps = {};

@@ -16,11 +16,11 @@ bool is_whole_range(const Expression& index) {
   return index.op == Op::range && !index.operands[0] && !index.operands[1];
 }
 
-// Whether the index is the loop's counter, give or take a constant.
-bool is_shifted_counter(const Expression& index, const Statement& loop) {
+// Whether the index is the counter in this slot, give or take a constant.
+bool is_shifted_counter(const Expression& index, int counter) {
   if (index.op == Op::add || index.op == Op::subtract)
-    return index.operands[1].constant && is_shifted_counter(index.operands[0], loop);
-  return loop.form == Statement::Form::for_range && index.op == Op::variable && index.slot == loop.slot;
+    return index.operands[1].constant && is_shifted_counter(index.operands[0], counter);
+  return index.op == Op::variable && index.slot == counter;
 }
 
 // An index from the data says which effect a new row has, so the row borrows no fitted row's parameter.
@@ -178,7 +178,8 @@ void Rewriter::pick_row(Term& container, Term& index, Place place, Dependence& r
     result.hinder(hindrance(Cause::mixing, axis, place, "this row is computed from other new rows"));
   } else if (walker != nullptr && walker->axis == no_axis && !is_mixed && (active_axes() & bit(axis)) == 0) {
     walker->picked_axis = axis;
-    walker->counts_rows |= is_shifted_counter(index.fresh, *walker->statement);
+    walker->counts_rows |= walker->statement->form == Statement::Form::for_range &&
+                           is_shifted_counter(index.fresh, fresh_slot(walker->statement->slot));
   }
   result.absorb(at);
   result.counters = 0;

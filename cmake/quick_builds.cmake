@@ -1,8 +1,9 @@
-# Two ways to build faster: ccache and precompiled headers.
+# Three ways to build faster: ccache, precompiled headers and lighter optimisation.
 find_program(CCACHE ccache)
 if(CCACHE)
-  # With relative paths, the wheel's build folder shares the entries of build/.
-  set(CMAKE_CXX_COMPILER_LAUNCHER env CCACHE_BASEDIR=${PROJECT_SOURCE_DIR} CCACHE_DEPEND=1
+  # With relative paths, the wheel's build folder shares the entries of build/. The inode cache saves hashing
+  # the precompiled headers for every source.
+  set(CMAKE_CXX_COMPILER_LAUNCHER env CCACHE_BASEDIR=${PROJECT_SOURCE_DIR} CCACHE_DEPEND=1 CCACHE_INODECACHE=1
       CCACHE_SLOPPINESS=pch_defines,time_macros,include_file_mtime,include_file_ctime ${CCACHE})
   set(CMAKE_CUDA_COMPILER_LAUNCHER env CCACHE_BASEDIR=${PROJECT_SOURCE_DIR} ${CCACHE})
   # Clang's precompiled headers hold the path of the folder that made them, which may be gone on a cache hit.
@@ -23,3 +24,9 @@ function(add_precompiled_headers name)
 endfunction()
 
 add_precompiled_headers(product_headers)
+
+# For sources that run once for each command, and not for each draw. They compile a quarter faster at -O1.
+function(optimise_lightly)
+  file(GLOB_RECURSE sources ${ARGN})
+  set_property(SOURCE ${sources} APPEND PROPERTY COMPILE_OPTIONS -O1)
+endfunction()

@@ -1,1 +1,2 @@
 add_folder_library(analysis . warpfrog_formats)
+optimise_lightly(doctor/*.cpp)

@@ -1,7 +1,5 @@
 add_folder_library(report . warpfrog_analysis)
-# The sections only arrange numbers, and compile faster at -O1.
-file(GLOB sections sections/*.cpp)
-set_source_files_properties(${sections} report.cpp PROPERTIES COMPILE_OPTIONS -O1)
+optimise_lightly(sections/*.cpp report.cpp)
 
 find_path(VEGA_DIR vega-view.min.js PATH_SUFFIXES share/javascript/vega REQUIRED
           DOC "The folder of Vega's modules, from the package libjs-vega")

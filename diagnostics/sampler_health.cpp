@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
 
 #include "diagnostics/calibration.hpp"
 #include "host/support/option_text.hpp"
@@ -43,19 +44,21 @@ void judge_divergences(const RunEvidence& run, double ess, Findings& findings) {
   const auto count = static_cast<double>(run.divergences);
   const std::string facts = fmt::format("{} of {:.0f} draws ({:.2g}%) diverged", run.divergences,
                                         total_draws(run), 100 * count / total_draws(run));
-  if (run.step_excess > tolerable_step_excess) {
+  const double shortest_excess = std::ldexp(run.step_excess.value_or(0), -run.max_halvings);
+  if (shortest_excess > tolerable_step_excess) {
     findings.fail(fmt::format("{} {:.2g} times too long for part of the posterior, such as the neck of a "
                               "funnel. The chains miss that part, which biases the results. {} Or {}.",
                               run.divergences > 0 ? facts + ", and the step is" : "The step is",
-                              *run.step_excess, reparameterising_advice(run), smaller_step_advice(run)),
+                              shortest_excess, reparameterising_advice(run), smaller_step_advice(run)),
                   0);
   } else if (are_too_many_divergences(run.divergences, total_draws(run), ess)) {
     const double tolerable = tolerable_divergences(total_draws(run), ess);
     const bool may_be_chance = count <= tolerable + 6 * std::sqrt(tolerable) + 3;
+    const bool is_stable = run.step_excess && *run.step_excess <= tolerable_step_excess;
     const std::string advice =
-        run.step_excess ? "The step is short enough, so look for a jump in the density, or for values at "
-                          "which it is rejected although the declared bounds allow them."
-                        : fmt::format("{} Or {}.", reparameterising_advice(run), smaller_step_advice(run));
+        is_stable ? "The step is short enough, so look for a jump in the density, or for values at "
+                    "which it is rejected although the declared bounds allow them."
+                  : fmt::format("{} Or {}.", reparameterising_advice(run), smaller_step_advice(run));
     findings.fail(fmt::format("{}, so part of the posterior may be missed. {}", facts, advice),
                   may_be_chance ? 2 : never);
   } else if (run.expected_stiff_draws >= fewest_expected_stiff_draws &&

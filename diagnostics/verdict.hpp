@@ -36,6 +36,7 @@ struct RunEvidence {
   bool has_walkers = false;        // whether chains are walkers, which have no acceptance rate to raise
   // The step size used, over the largest that is stable in nearly all of the posterior, if that was measured.
   std::optional<double> step_excess;
+  int max_halvings = 0;  // of that step within a trajectory, in every draw
   // The number of draws in the least visited stiff tail of the posterior, and the number its mass implies.
   double stiff_draws = 0;
   double expected_stiff_draws = 0;

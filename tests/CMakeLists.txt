@@ -49,6 +49,8 @@ add_folder_tests(formats warpfrog_formats)
 add_folder_tests(analysis warpfrog_analysis)
 add_folder_tests(services warpfrog_services)
 
+# It runs a sampler for millions of transitions.
+set_source_files_properties(backends/calibration.cpp PROPERTIES COMPILE_OPTIONS -O2 SKIP_PRECOMPILE_HEADERS ON)
 set_source_files_properties(programs/grammar.cpp PROPERTIES
   COMPILE_DEFINITIONS GRAMMAR_FOLDER="${CMAKE_CURRENT_SOURCE_DIR}/programs/grammar")
 file(CREATE_LINK ${PROJECT_SOURCE_DIR}/models/examples ${PROJECT_BINARY_DIR}/examples SYMBOLIC)

@@ -32,7 +32,7 @@ constexpr double warp_sum_cycles = 170;   // five shuffles and additions
 constexpr double block_sum_cycles = 250;  // the same, and two barriers
 
 // These figures were counted in kernels/samplers/nuts.hpp, for one leapfrog step.
-constexpr size_t state_bytes = 240;
+constexpr size_t state_bytes = 272;
 constexpr double sampler_sums = 3.5;
 constexpr double sampler_loops = 7;
 constexpr double sampler_accesses_per_dimension = 17;

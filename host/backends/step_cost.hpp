@@ -11,7 +11,7 @@ inline constexpr double sampler_work_per_dimension = 20;
 inline constexpr double sampler_scalar_work = 150;
 
 // The vectors of NUTS at its default depth of 10.
-inline constexpr int sampler_vectors = 41;
+inline constexpr int sampler_vectors = 44;
 
 // Sets the plan's `resident_blocks` and `shared_bytes` for a multiprocessor that holds at most `warps`.
 void set_occupancy(GpuPlan& plan, const ModelCost& model, const Card& card, int warps);

@@ -37,6 +37,7 @@ void describe_run(const RunState& state, SampleResult& result) {
   result.precision = state.shape.is_single ? "single" : "double";
   result.warmup = state.warmup.transitions + state.sampling.dropped_transitions;
   result.step_size = state.chains.step_sizes.empty() ? 0 : state.chains.step_sizes.front();
+  result.has_adaptive_step = state.warmup.max_halvings > 0;
   result.metric_rank = state.chains.metric.rank();
   result.gradients = state.chains.gradients;
   result.restarted_chains = std::ranges::count(state.warmup.restarted, 1);

@@ -51,8 +51,8 @@ void describe(Archive& archive, AddedInVersion2& added) {
   MoverState& mover = warmup.mover;
   archive(mover.moves, mover.next_weighing, mover.search, mover.modes, mover.real_modes, mover.climbs,
           mover.searched_log_mass);
-  archive(warmup.stability.step, warmup.stability.tails, warmup.probed_step,
-          added.state.sampling.probed_draws);
+  double unused = 0;
+  archive(warmup.stability.step, warmup.stability.tails, unused, added.state.sampling.probed_draws);
   archive(added.state.chains.incidents);
 }
 
@@ -110,10 +110,10 @@ void check(const WarmupState& warmup, const RunShape& shape) {
   require_intact((warmup.standings.empty() || has_rows(warmup.standings.size(), shape.chains, 1)) &&
                      has_rows(warmup.restarted.size(), shape.chains, 1),
                  "warm-up has the wrong size");
-  require_intact(is_within(warmup.done, 0, max_transitions) &&
-                     is_within(warmup.last_restart, 0, warmup.done) &&
-                     is_within(warmup.round, 0, warmup.done),
-                 "warm-up is out of range");
+  require_intact(
+      is_within(warmup.done, 0, max_transitions) && is_within(warmup.last_restart, 0, warmup.done) &&
+          is_within(warmup.round, 0, warmup.done) && is_within(warmup.max_halvings, 0, most_halvings),
+      "warm-up is out of range");
   const std::size_t width = static_cast<std::size_t>(shape.dimension) + shape.integers;
   const auto is_sound = [&](const Move& move) {
     return move.kind <= MoveKind::to_mode && move.point.size() == width;
@@ -143,7 +143,8 @@ void check(const SamplingState& sampling, const RunShape& shape, std::size_t dra
 }  // namespace
 
 std::string encode(const RunState& state) {
-  return to_bytes(run_state_version, state, AddedInVersion2{const_cast<RunState&>(state)});
+  return to_bytes(run_state_version, state, AddedInVersion2{const_cast<RunState&>(state)},
+                  state.warmup.max_halvings);
 }
 
 RunState decode_run_state(std::string_view bytes) {
@@ -156,7 +157,13 @@ RunState decode_run_state(std::string_view bytes) {
   }
   RunState state;
   AddedInVersion2 added{state};
-  version < 2 ? from_bytes(bytes, version, state) : from_bytes(bytes, version, state, added);
+  if (version < 2) {
+    from_bytes(bytes, version, state);
+  } else if (version < 3) {
+    from_bytes(bytes, version, state, added);
+  } else {
+    from_bytes(bytes, version, state, added, state.warmup.max_halvings);
+  }
   const RunShape& shape = state.shape;
   require_intact(is_within(shape.chains, 1, max_chains) && shape.dimension >= 0 && shape.integers >= 0 &&
                      is_within(shape.thin, 1, max_transitions) &&

@@ -16,7 +16,11 @@
 namespace warpfrog {
 
 // Raise this with any change to what run_state.cpp stores, and keep the earlier versions readable.
-inline constexpr std::uint32_t run_state_version = 2;
+inline constexpr std::uint32_t run_state_version = 3;
+
+// Ten halvings of the step follow a funnel until it is a thousand times narrower than the bulk. Where the
+// density of its scale is flat near zero, that leaves out about a thousandth of the mass.
+inline constexpr int most_halvings = 10;
 
 // What was settled when the run began.
 struct RunShape {
@@ -44,7 +48,7 @@ struct WarmupState {
   bool is_far_off = false;  // the last round missed the target acceptance by much
   MoverState mover;
   Stability stability;
-  double probed_step = 0;  // the step at which the stability was last probed
+  int max_halvings = 0;  // as in Tuning, for the draws after warm-up
 };
 
 // A launch makes the draws between two looks at the divergences. The clock decides how it is cut into pieces.
@@ -58,11 +62,11 @@ struct SamplingState {
   std::size_t goal = 0;  // the draws at which the run is next reviewed, or 0 before it has one
   double expected_draws = 0;
   double gradients_per_transition = 30;
-  std::size_t coarse_draws = 0;         // draws made before the step was last reduced
+  std::size_t coarse_draws = 0;         // draws made before the step became adaptive
   std::size_t dropped_transitions = 0;  // transitions of dropped draws, which count as warm-up
   bool keeps_all_draws = false;         // draws that have been in a finished fit are never dropped
   bool is_finished = false;
-  std::size_t probed_draws = 0;  // how many draws the last probe could start from
+  std::size_t probed_draws = 0;  // how many draws with this step the last probe could start from
   LaunchState launch;
 };
 

@@ -105,9 +105,10 @@ struct SampleResult : Draws {
 
   double ess_target = 0;
   double step_size = 0;
-  std::size_t metric_rank = 0;  // 0 for a diagonal metric
-  std::size_t gradients = 0;    // with warm-up
-  std::size_t divergences = 0;  // this and the next count kept draws
+  bool has_adaptive_step = false;  // which splits itself within a trajectory where it must
+  std::size_t metric_rank = 0;     // 0 for a diagonal metric
+  std::size_t gradients = 0;       // with warm-up
+  std::size_t divergences = 0;     // this and the next count kept draws
   std::size_t max_depth_hits = 0;
   std::size_t restarted_chains = 0;
   std::vector<MovedChains> moves;  // the most chains first; a chain that moved twice counts twice

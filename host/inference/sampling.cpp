@@ -84,7 +84,7 @@ void Sampling::assess_draws(bool is_last) {
   report(Progress::Phase::summarising, kept_.draws());
   Stopwatch stopwatch;
   RunEvidence evidence = assess(kept_, outputs_, options_, result_);
-  add_step_evidence(warmup_.state().stability, kept_, evidence);
+  add_step_evidence(warmup_.state(), kept_, state_.coarse_draws, evidence);
   Verdict& verdict = result_.verdict = judge(result_.summary, evidence);
   // The program's traits cost a trace, and only the advice in a last verdict needs them.
   if (!verdict.converged && (is_last || !verdict.draws_needed)) {
@@ -113,23 +113,25 @@ void Sampling::aim_at(double goal) {
 
 void Sampling::review_fixed_draws() {
   if (has_spoilt_draws()) return drop_coarse_draws();
+  if (needs_probe_for_verdict()) probe();
   assess_draws();
   state_.is_finished = true;
 }
 
 void Sampling::review_convergence() {
   const Stopwatch stopwatch;
-  const double ess = rough_ess(kept_, 0, outputs_.stage());
+  const double ess = rough_ess(kept_, outputs_.stage());
   result_.seconds.judging += stopwatch.seconds();
   const double needed = std::fmax(draws(), draws() * options_.ess / ess);
   const bool is_last = draws() >= most_draws() || (draws() >= 1000 * slowness() && needed > 3 * most_draws());
   state_.expected_draws = is_last ? draws() : std::min(needed, most_draws());
-  if (has_spoilt_draws() || is_better_without_coarse_draws(ess)) {
+  if (has_spoilt_draws()) {
     drop_coarse_draws();
     return aim_at(std::max(first_goal(), draws()));
   }
   double goal = 1.04 * needed;
   if (needed <= draws() || is_last || may_be_hopeless()) {
+    if (needs_probe_for_verdict()) probe();
     assess_draws(is_last);
     state_.is_finished = result_.verdict.converged || !result_.verdict.draws_needed || is_last;
     if (state_.is_finished) return;
@@ -139,10 +141,8 @@ void Sampling::review_convergence() {
   aim_at(std::min(goal, std::max(4 * first_goal(), 2 * draws())));
 }
 
-// A slow run gets an early verdict, unless draws that may yet be dropped would decide it.
-bool Sampling::may_be_hopeless() const {
-  return !may_drop_draws() && draws() >= std::max(1000 * slowness(), 8 * first_goal());
-}
+// A slow run gets an early verdict.
+bool Sampling::may_be_hopeless() const { return draws() >= std::max(1000 * slowness(), 8 * first_goal()); }
 
 // Room for more extensions is cheap, since untouched pages cost nothing.
 void Sampling::make_room(std::size_t goal) {
@@ -153,8 +153,8 @@ void Sampling::make_room(std::size_t goal) {
   kept_.reserve(options_.draws ? goal : is_large ? most : std::min(most, 4 * goal));
 }
 
-// Runs one piece of a launch. Warm-up is too short to meet rare divergences, so the step may still be reduced
-// a few times here.
+// Runs one piece of a launch. Warm-up is too short to meet rare divergences, so the step may still become
+// adaptive here.
 void Sampling::extend(double piece_draws) {
   make_room(state_.goal);
   report(Progress::Phase::sampling, state_.goal);
@@ -172,32 +172,37 @@ void Sampling::extend(double piece_draws) {
 }
 
 void Sampling::answer_divergences() {
-  if (deserves_probe()) {
-    warmup_.measure_stable_step(draws_for_probe(kept_, state_.coarse_draws));
-    state_.probed_draws = kept_.draws() - state_.coarse_draws;
-  }
-  if (options_.warmup) return;
-  if (warmup_.reduce_to_stable_step() ||
-      (diverges_too_often(state_.coarse_draws, draws()) && warmup_.reduce_step_size())) {
+  if (needs_first_probe()) probe();
+  const bool is_too_long = warmup_.state().stability.is_exceeded_by(chain_set_.step_sizes.front());
+  if ((is_too_long || kept_.divergences() > 0) && warmup_.make_step_adaptive()) {
     state_.coarse_draws = kept_.draws();
+    state_.probed_draws = 0;
   }
 }
 
-bool Sampling::deserves_probe() const {
-  if (!chain_set_.uses_gradient || chain_set_.dimension() == 0) return false;
+void Sampling::probe() {
+  warmup_.measure_stable_step(draws_for_probe(kept_, state_.coarse_draws));
+  state_.probed_draws = kept_.draws() - state_.coarse_draws;
+}
+
+// An adaptive step hides divergences, so the chains must be shown to reach the stiff tails. A probe may
+// misjudge their mass by a few times, so it is repeated whenever the draws have grown by a third.
+bool Sampling::needs_probe_for_verdict() const {
   const WarmupState& known = warmup_.state();
-  const std::size_t fresh = kept_.draws() - state_.coarse_draws;
-  if (known.stability.step == 0) {
-    // Reading the statistics waits for their copy from a GPU, so routine looks come only as draws double.
-    const bool is_due = kept_.divergences(state_.coarse_draws) > 0 || kept_.draws() == state_.goal ||
-                        std::bit_width(kept_.draws()) > std::bit_width(kept_.draws() - state_.launch.length);
-    return is_due && shows_instability(kept_, state_.coarse_draws);
-  }
-  // A new probe may get deeper with a far shorter step, or correct a misjudged tail with far more draws.
-  const double step = chain_set_.step_sizes.front();
-  if (step > stable_step_error * known.stability.step) return false;
-  return 2 * step < known.probed_step ||
-         (!known.stability.tails.empty() && state_.probed_draws > 0 && fresh > 64 * state_.probed_draws);
+  if (known.stability.step == 0) return known.max_halvings > 0;
+  return known.stability.is_exceeded_by(chain_set_.step_sizes.front()) &&
+         3 * (kept_.draws() - state_.coarse_draws) > 4 * state_.probed_draws;
+}
+
+// Whether a fixed step shows signs of being too long.
+bool Sampling::needs_first_probe() const {
+  const WarmupState& known = warmup_.state();
+  if (!chain_set_.uses_gradient || chain_set_.dimension() == 0) return false;
+  if (known.stability.step > 0 || known.max_halvings > 0) return false;
+  // Reading the statistics waits for their copy from a GPU, so routine looks come only as draws double.
+  const bool is_due = kept_.divergences(state_.coarse_draws) > 0 || kept_.draws() == state_.goal ||
+                      std::bit_width(kept_.draws()) > std::bit_width(kept_.draws() - state_.launch.length);
+  return is_due && shows_instability(kept_, state_.coarse_draws);
 }
 
 // A stop or a kill loses the piece that is under way. The draws do not depend on where pieces end.
@@ -212,26 +217,12 @@ int Sampling::piece_length(int remaining, double wanted) const {
   return std::min(remaining, std::max(static_cast<int>(length) / turn, 1) * turn);
 }
 
-// Whether the draws from `first` on have more than their share of the divergences that the verdict will
-// allow, if there are no more before draw `end`.
-bool Sampling::diverges_too_often(std::size_t first, double end) const {
-  const double length = end - static_cast<double>(first);
-  const double ess = options_.draws ? HUGE_VAL : options_.ess * length / std::max(end, state_.expected_draws);
-  return are_too_many_divergences(kept_.divergences(first), length * chains(), ess);
-}
-
-bool Sampling::may_drop_draws() const { return state_.coarse_draws > 0 && !state_.keeps_all_draws; }
-
+// Whether the draws with a fixed step would fail the verdict, and may join warm-up instead.
 bool Sampling::has_spoilt_draws() const {
-  if (!may_drop_draws()) return false;
-  const double stable = warmup_.state().stability.step;
-  return diverges_too_often(0, state_.expected_draws) ||
-         (stable > 0 && kept_.history().stats.front().step_size > stable_step_error * stable);
-}
-
-bool Sampling::is_better_without_coarse_draws(double ess) const {
-  return may_drop_draws() && ess < options_.ess && kept_.draws() >= 2 * state_.coarse_draws &&
-         rough_ess(kept_, state_.coarse_draws, outputs_.stage()) > ess;
+  if (state_.coarse_draws == 0 || state_.keeps_all_draws || options_.warmup) return false;
+  const double ess = options_.draws ? HUGE_VAL : options_.ess;
+  return are_too_many_divergences(kept_.divergences(), state_.expected_draws * chains(), ess) ||
+         warmup_.state().stability.is_exceeded_by(kept_.history().stats.front().step_size);
 }
 
 void Sampling::drop_coarse_draws() {

@@ -52,13 +52,12 @@ class Sampling {
   void make_room(std::size_t goal);
   void extend(double piece_draws);
   void answer_divergences();
-  bool deserves_probe() const;
+  bool needs_first_probe() const;
+  bool needs_probe_for_verdict() const;
+  void probe();
   int piece_length(int remaining, double wanted) const;
   int launch_length(std::size_t remaining) const;
-  bool diverges_too_often(std::size_t first, double end) const;
-  bool may_drop_draws() const;
   bool has_spoilt_draws() const;
-  bool is_better_without_coarse_draws(double ess) const;
   void drop_coarse_draws();
 
   ChainSet& chain_set_;

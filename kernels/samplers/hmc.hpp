@@ -3,6 +3,7 @@
 // is the identity.
 #pragma once
 
+#include "kernels/samplers/adaptive_step.hpp"
 #include "kernels/samplers/launch.hpp"
 #include "kernels/samplers/momentum.hpp"
 
@@ -12,13 +13,16 @@ class Hmc {
  public:
   static constexpr bool uses_gradient = true;
 
-  WF_INLINE static int vectors(int) { return momentum + 1; }
+  WF_INLINE static int vectors(int) { return spare + AdaptiveStep::spare_vectors; }
 
-  WF_INLINE int position() const { return 2 * point_; }
-  WF_INLINE int gradient() const { return 2 * point_ + 1; }
+  WF_INLINE int position() const { return adaptive_.is_going_back() ? spare : 2 * point_; }
+  WF_INLINE int gradient() const { return position() + 1; }
   WF_INLINE const DrawStats& stats() const { return stats_; }
 
-  WF_INLINE void reset() { point_ = 0; }
+  WF_INLINE void reset() {
+    point_ = 0;
+    adaptive_.reset();
+  }
 
   template <class Team, class Work>
   WF_INLINE void begin(const Team& team, const Work& work, double log_density, const Transition& transition,
@@ -34,6 +38,8 @@ class Hmc {
     chees_ = {};
     const int start = point_;
     point_ ^= 1;
+    done_ = 0;
+    if (tuning.max_halvings > 0) return adaptive_.begin(team, work, {2 * start, momentum}, plan());
     leap(team, work, start, step / 2);
   }
 
@@ -41,18 +47,25 @@ class Hmc {
   WF_INLINE bool resume(const Team& team, const Work& work, double log_density, const Tuning& tuning,
                         RandomStream& random) {
     ++stats_.steps;
+    const bool is_adaptive = tuning.max_halvings > 0;
+    if (is_adaptive) {
+      const Outcome outcome = adaptive_.resume(team, work, plan(), log_density, tuning.max_halvings);
+      if (outcome == Outcome::unfinished) return false;
+      if (outcome != Outcome::arrived) return reject(outcome == Outcome::diverged);
+      log_density = adaptive_.log_density();
+    }
     // The potential alone shows most divergences, and needs no sum over the team.
-    if (!is_stable(-log_density)) return diverge();
-    if (stats_.steps < steps_) {
-      leap(team, work, point_, stats_.step_size);
+    if (!is_stable(-log_density)) return reject(true);
+    if (++done_ < steps_) {
+      is_adaptive ? adaptive_.begin(team, work, plan().end, plan())
+                  : leap(team, work, point_, stats_.step_size);
       return false;
     }
 
     const auto velocity = work[momentum], force = work[gradient()];
-    const double half_step = stats_.step_size / 2;
-    add_multiple(team, work.packs(), velocity, half_step, force, velocity);
+    if (!is_adaptive) add_multiple(team, work.packs(), velocity, stats_.step_size / 2, force, velocity);
     const double energy = dot(team, work, momentum, momentum) / 2 - log_density;
-    if (!is_stable(energy)) return diverge();
+    if (!is_stable(energy)) return reject(true);
     stats_.acceptance = energy < stats_.energy ? 1 : math::exp(stats_.energy - energy);
     if (tuning.measures_chees) measure_chees(team, work);
     if (random.uniform() < stats_.acceptance) {
@@ -70,8 +83,14 @@ class Hmc {
   }
 
  private:
-  // Vectors 0 to 3 are two points, each a position and a gradient.
-  static constexpr int momentum = 4;
+  using Outcome = AdaptiveStep::Outcome;
+
+  // Vectors 0 to 3 are two points, each a position and a gradient. Only an adaptive step uses the last ones.
+  static constexpr int momentum = 4, half_momentum = 5, spare = 6;
+
+  WF_INLINE AdaptiveStep::Plan plan() const {
+    return {{2 * point_, momentum}, half_momentum, spare, stats_.step_size};
+  }
 
   // Returns a number in (0, 1) that is the same in every chain. Multiples of the golden ratio fill that
   // interval evenly, even after thinning.
@@ -116,20 +135,22 @@ class Hmc {
   WF_INLINE void measure_chees(const Team& team, const Work& work) {
     const int start = 2 * (point_ ^ 1);
     const double change = dot(team, work, position(), position()) - dot(team, work, start, start);
-    const double time = stats_.steps * stats_.step_size;
+    const double time = steps_ * stats_.step_size;
     chees_ = {stats_.acceptance * change * change / 4,
               stats_.acceptance * time * change * dot(team, work, position(), momentum)};
   }
 
-  WF_INLINE bool diverge() {
-    stats_.diverged = 1;
+  WF_INLINE bool reject(bool has_diverged) {
+    stats_.diverged = has_diverged ? 1 : 0;
     point_ ^= 1;
     return true;
   }
 
   DrawStats stats_;
   Chees chees_;
+  AdaptiveStep adaptive_;
   int steps_;
+  int done_;  // of those steps
   int point_;
 };
 

@@ -30,6 +30,8 @@ struct Tuning {
   // After each transition a chain multiplies its step by exp(step_gain * (acceptance - target_accept)).
   // Only warm-up may use a gain above 0.
   double step_gain;
+  // How often Nuts and Hmc may halve a step within a trajectory, as AdaptiveStep does. 0 keeps it fixed.
+  int max_halvings = 0;
 
   // For Hmc. Each transition has a number u in (0, 1), the same in every chain.
   int steps = 0;  // if 0, as many as make a time of u * trajectory, and at most 2^max_depth

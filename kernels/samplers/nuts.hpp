@@ -3,6 +3,7 @@
 // identity.
 #pragma once
 
+#include "kernels/samplers/adaptive_step.hpp"
 #include "kernels/samplers/launch.hpp"
 #include "kernels/samplers/momentum.hpp"
 
@@ -15,13 +16,16 @@ class Nuts {
  public:
   static constexpr bool uses_gradient = true;
 
-  WF_INLINE static int vectors(int max_depth) { return first_level + 3 * max_depth; }
+  WF_INLINE static int vectors(int max_depth) { return first_spare(max_depth) + AdaptiveStep::spare_vectors; }
 
-  WF_INLINE int position() const { return 2 * edge_; }
-  WF_INLINE int gradient() const { return 2 * edge_ + 1; }
+  WF_INLINE int position() const { return adaptive_.is_going_back() ? spare_ : 2 * edge_; }
+  WF_INLINE int gradient() const { return position() + 1; }
   WF_INLINE const DrawStats& stats() const { return stats_; }
 
-  WF_INLINE void reset() { edge_ = 0; }
+  WF_INLINE void reset() {
+    edge_ = 0;
+    adaptive_.reset();
+  }
 
   template <class Team, class Work>
   WF_INLINE void begin(const Team& team, const Work& work, double log_density, const Transition& transition,
@@ -42,6 +46,9 @@ class Nuts {
     weight_ = 1;
     step_ = transition.step_size;
     directions_ = static_cast<u32>(random.bits().low);
+    const Tuning& tuning = transition.launch.tuning;
+    spare_ = tuning.max_halvings > 0 ? first_spare(tuning.max_depth) : 0;
+    leaves_ = tree_substeps_ = 0;
     begin_subtree(team, work);
   }
 
@@ -51,12 +58,24 @@ class Nuts {
   WF_INLINE bool resume(const Team& team, const Work& work, double log_density, const Tuning& tuning,
                         RandomStream& random) {
     const int momentum = momentum_of(leaf_);
-    const double energy = finish_leapfrog(team, work, momentum) - log_density;
     ++stats_.steps;
-    if (!(energy - initial_energy_ < max_energy_error && energy > -math::infinity())) {
-      stats_.diverged = 1;
-      return end();
+    double energy = 0;
+    if (is_adaptive()) {
+      const Outcome outcome = adaptive_.resume(team, work, leaf_plan(), log_density, tuning.max_halvings);
+      if (outcome == Outcome::unfinished) return false;
+      if (outcome != Outcome::arrived) return abandon_subtree(outcome == Outcome::diverged);
+      log_density = adaptive_.log_density();
+      energy = adaptive_.kinetic_energy() - log_density;
+      // The step to a subtree's first leaf lies between two subtrees, and belongs to neither.
+      tree_substeps_ += adaptive_.substeps();
+      subtree_substeps_ += leaf_ > 0 ? adaptive_.substeps() : 0;
+    } else {
+      energy = finish_leapfrog(team, work, 2 * edge_, half_momentum, momentum, step_) - log_density;
     }
+    if (!(energy - initial_energy_ < max_energy_error && energy > -math::infinity()))
+      return abandon_subtree(true);
+    if (is_too_costly(subtree_substeps_, tuning)) return abandon_subtree(false);
+    ++leaves_;
     const bool completes_subtree = leaf_ + 1 == 1 << stats_.depth;
     weigh_leaf(log_density, energy, completes_subtree, random);
 
@@ -64,24 +83,29 @@ class Nuts {
     if (closes_turning_subtree(team, work, sum)) return end();
     if (!completes_subtree) {
       ++leaf_;
-      start_leapfrog(team, work, momentum);
+      start_leaf(team, work, momentum);
       return false;
     }
 
     select_subtree(random);
     const Span tree{near_momentum + far_momentum - near_, near_, momentum_sum};
     const bool turned = turns(team, work, tree, {momentum_of(0), momentum, sum}, momentum_sum);
-    if (++stats_.depth == tuning.max_depth || turned) return end();
+    if (++stats_.depth == tuning.max_depth || turned || is_too_costly(tree_substeps_, tuning)) return end();
     copy_numbers(team, work.packs(), work[momentum], work[near_]);
     begin_subtree(team, work);
     return false;
   }
 
  private:
+  using Outcome = AdaptiveStep::Outcome;
+
   // The vectors are numbered roughly from the busiest to the least used, since a GPU keeps the first ones in
   // shared memory. Vectors 0 to 7 are four points, each a position and a gradient. Each level of the tree has
   // three: a sum, and the momenta of an odd and an even leaf. Level 0 uses only the last, so it starts early.
   enum { half_momentum = 8, near_momentum, far_momentum, momentum_sum, first_level = momentum_sum - 1 };
+
+  // A tree may take as many substeps as one of the greatest depth would with this many in each leaf.
+  static constexpr int most_mean_substeps = 4;
 
   // The vectors that hold the first and last momenta of a run of leaves, and the sum of all of them.
   struct Span {
@@ -108,6 +132,20 @@ class Nuts {
 
   WF_INLINE static int sum_of_level(int level) { return first_level + 3 * level; }
 
+  WF_INLINE static int first_spare(int max_depth) { return sum_of_level(max_depth); }
+
+  WF_INLINE bool is_adaptive() const { return spare_ > 0; }
+
+  WF_INLINE AdaptiveStep::Plan leaf_plan() const {
+    return {{2 * edge_, momentum_of(leaf_)}, half_momentum, spare_, step_};
+  }
+
+  // This bounds the work of a transition whose steps split. Like a U-turn, it is a property of a span alone,
+  // so it stops the tree alike from whichever leaf it grew.
+  WF_INLINE static bool is_too_costly(int substeps, const Tuning& tuning) {
+    return substeps >> tuning.max_depth >= most_mean_substeps;
+  }
+
   template <class Team, class Work>
   WF_INLINE void begin_subtree(const Team& team, const Work& work) {
     if (directions_ >> stats_.depth & 1) {
@@ -117,41 +155,22 @@ class Nuts {
       near_ = near_momentum + far_momentum - near_;
       step_ = -step_;
     }
-    leaf_ = 0;
+    leaf_ = subtree_substeps_ = 0;
     candidate_ = proposal_;
     subtree_weight_ = 0;
     weight_to_beat_ = -1;
-    start_leapfrog(team, work, near_);
+    start_leaf(team, work, near_);
   }
 
+  // Steps from the edge, whose momentum is given. The new leaf overwrites the edge unless that is still
+  // needed.
   template <class Team, class Work>
-  WF_INLINE void start_leapfrog(const Team& team, const Work& work, int momentum) {
-    const auto from = work[position()], force = work[gradient()], full = work[momentum];
+  WF_INLINE void start_leaf(const Team& team, const Work& work, int momentum) {
+    const int from = 2 * edge_;
     const int held = 1 << other_edge_ | 1 << proposal_ | 1 << candidate_;
     if (held >> edge_ & 1) edge_ = trailing_zeros(~held);
-    const auto to = work[position()], half = work[half_momentum];
-    const double step = step_;
-    for_each_batch(team, work.packs(), [&](auto i) {
-      const auto old_momentum = load_at(full, i), push = load_at(force, i), place = load_at(from, i);
-      const auto kicked = old_momentum + step / 2 * push;
-      store_at(to, i, place + step * kicked);
-      store_at(half, i, kicked);
-    });
-  }
-
-  // Returns the kinetic energy.
-  template <class Team, class Work>
-  WF_INLINE double finish_leapfrog(const Team& team, const Work& work, int momentum) const {
-    const auto half = work[half_momentum], force = work[gradient()], full = work[momentum];
-    const double half_step = step_ / 2;
-    typename Work::Pack squares{};
-    for_each_batch(team, work.packs(), [&](auto i) {
-      const auto old_momentum = load_at(half, i), push = load_at(force, i);
-      const auto kicked = old_momentum + half_step * push;
-      store_at(full, i, kicked);
-      squares += kicked * kicked;
-    });
-    return total(team, squares) / 2;
+    if (is_adaptive()) return adaptive_.begin(team, work, {from, momentum}, leaf_plan());
+    start_leapfrog(team, work, from, momentum, 2 * edge_, half_momentum, step_);
   }
 
   WF_INLINE void weigh_leaf(double log_density, double energy, bool is_last, RandomStream& random) {
@@ -233,13 +252,21 @@ class Nuts {
     return parts[0] <= 0 || parts[1] <= 0 || parts[2] <= 0 || parts[3] <= 0;
   }
 
+  // Ends the transition at a leaf that cannot be used, and counts it as rejected.
+  WF_INLINE bool abandon_subtree(bool has_diverged) {
+    stats_.diverged = has_diverged ? 1 : 0;
+    ++leaves_;
+    return end();
+  }
+
   WF_INLINE bool end() {
     edge_ = proposal_;
-    stats_.acceptance /= stats_.steps;
+    stats_.acceptance /= leaves_;
     return true;
   }
 
   DrawStats stats_;
+  AdaptiveStep adaptive_;
   double step_;  // negative while the tree grows backwards
   double initial_energy_;
   double reference_energy_;
@@ -250,7 +277,11 @@ class Nuts {
   double candidate_energy_;
   u32 directions_;  // bit n is set if doubling n grows the other end of the tree
   int leaf_;
-  int near_;  // the momentum at the growing end of the finished tree
+  int leaves_;  // in the whole transition
+  int tree_substeps_;
+  int subtree_substeps_;
+  int spare_;  // the first vector of the adaptive step, or 0 if the step is fixed
+  int near_;   // the momentum at the growing end of the finished tree
   int edge_;
   int other_edge_;
   int proposal_;

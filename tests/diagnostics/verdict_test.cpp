@@ -153,6 +153,14 @@ TEST(Verdict, ExcusesDivergencesOnlyOnEvidence) {
   EXPECT_GT(unreached.draws_needed, 4000);
 }
 
+TEST(Verdict, JudgesAnAdaptiveStepByItsShortestSubstep) {
+  const Simulated run(2, 4, 4000, 0, 11);
+  expect_says(verdict_of(run, {.step_excess = 40, .max_halvings = 10}), true, {});
+  expect_says(verdict_of(run, {.step_excess = 40, .max_halvings = 3}), false, {"5 times too long"});
+  expect_says(verdict_of(run, {.divergences = 99, .step_excess = 40, .max_halvings = 10}), false,
+              {"may be missed", "Reparameterise"});
+}
+
 TEST(Verdict, FailsALowEBfmi) {
   const Simulated run(2, 4, 4000, 0, 11);
   expect_says(verdict_of(run, {.e_bfmi = {0.2, 0.25, 0.31, 0.18}}), false, {"3 of 4 chains"});

@@ -153,7 +153,7 @@ TEST_F(SpilledRun, IsJudgedAsOneInMemoryIs) {
       Numbers numbers = result.values.by_column();
       for (const NamedSummary& each : result.summary)
         numbers.insert(numbers.end(), {each.summary.mean, each.summary.rhat, each.summary.ess_bulk});
-      numbers.push_back(rough_ess(chain_set.kept, 5, outputs.stage()));
+      numbers.push_back(rough_ess(chain_set.kept, outputs.stage()));
       return numbers;
     };
     const Numbers held = judged({});

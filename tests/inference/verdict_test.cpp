@@ -63,20 +63,35 @@ TEST_F(VerdictTest, FailsModesThatOnlyATransformedParameterShows) {
   EXPECT_TRUE(mentions(warnings_of(result), "disagree about total"));
 }
 
-// The neck holds a few percent of the mass, and some seeds see no divergence at all.
-TEST_F(VerdictTest, FailsAFunnelAndNamesWhatToRewrite) {
+// A funnel with no prior statement to reparameterise, whose `log_tau` is standard normal.
+constexpr const char* funnel = R"(
+  parameters { real log_tau; vector[2] theta; }
+  model { log_tau ~ normal(0, 1); target += -dot_self(theta) * exp(-2 * log_tau) / 2 - 2 * log_tau; })";
+
+TEST_F(VerdictTest, FollowsAFunnelIntoItsNeck) {
   for (std::uint32_t seed = 1; seed <= 3; ++seed) {
-    const SampleResult result = run(R"(
+    const Draws result = run(funnel, on_cpu(16, seed));
+    EXPECT_TRUE(result.has_adaptive_step);
+    EXPECT_TRUE(result.verdict.converged) << warnings_of(result);
+    expect_moments(result, "log_tau", 0, 1);
+  }
+}
+
+TEST_F(VerdictTest, FailsAFunnelUnderAFixedStepAndNamesWhatToRewrite) {
+  for (std::uint32_t seed = 1; seed <= 3; ++seed) {
+    SampleOptions options = on_cpu(16, seed);
+    options.step_size = 0.2;
+    const Draws result = run(R"(
       parameters { real<lower=0> tau; vector[6] theta; }
       model { tau ~ normal(0, 3); theta ~ normal(0, tau); [2.5, -2, 0.3, 1.6, -2.4, 0.8] ~ normal(theta, 1); })",
-                                    on_cpu(16, seed));
+                             options);
     EXPECT_FALSE(result.verdict.converged);
     EXPECT_TRUE(mentions(warnings_of(result), "times too long"));
     EXPECT_TRUE(mentions(warnings_of(result), "Write theta in the non-centred form"));
   }
 }
 
-TEST_F(VerdictTest, ShortensTheStepUntilItReachesTheEndsOfARidge) {
+TEST_F(VerdictTest, SplitsTheStepToReachTheEndsOfARidge) {
   const std::string ridge =
       "parameters { real a; real b; } model { a ~ std_normal(); b ~ normal(square(a), 0.2); }";
   for (const std::optional<int> warmup : {std::optional<int>(), std::optional(400)}) {

@@ -124,17 +124,21 @@ TEST_F(WarmupTest, LeavesAWideModeOfLowDensityAloneAndFailsTheRun) {
   }
 }
 
-TEST_F(WarmupTest, TakesASmallerStepWhereThereAreDivergences) {
+TEST_F(WarmupTest, SplitsTheStepOnlyWhereThereAreDivergences) {
   const std::string soft_wall = R"(
     parameters { real x; }
     model { x ~ normal(0, 1); target += -exp(5 * (x - 1.5)); })";
-  SampleOptions fixed = on_cpu();
-  fixed.target_accept = 0.8;
-  const SampleResult coarse = run(soft_wall, fixed);
-  const SampleResult fine = run(soft_wall);
-  EXPECT_FALSE(coarse.verdict.converged);
-  EXPECT_TRUE(fine.verdict.converged);
-  EXPECT_LT(fine.step_size, 0.8 * coarse.step_size);
+  for (const char* sampler : {"nuts", "chees", "hmc"}) {
+    SCOPED_TRACE(sampler);
+    SampleOptions options = on_cpu();
+    options.sampler = sampler;
+    EXPECT_FALSE(run("parameters { vector[5] x; } model { x ~ std_normal(); }", options).has_adaptive_step);
+    const Draws adaptive = run(soft_wall, options);
+    EXPECT_TRUE(adaptive.has_adaptive_step);
+    EXPECT_TRUE(adaptive.verdict.converged);
+    options.step_size = adaptive.step_size;
+    EXPECT_FALSE(run(soft_wall, options).verdict.converged);
+  }
 }
 
 TEST_F(WarmupTest, SurvivesARegionOfNaNs) {

@@ -125,13 +125,13 @@ TEST_F(Checkpoints, DrawsThatBecomeWarmupLeaveTheCheckpoint) {
   expect_same_in_stretches(diverging);
 }
 
-TEST_F(Checkpoints, AnExtensionMayShrinkTheStepButDropsNoDraw) {
+TEST_F(Checkpoints, AnExtensionMayMakeTheStepAdaptiveButDropsNoDraw) {
   SampleJob brief = job(funnel, {.draws = 20});
-  for (int shrunk = 0; shrunk < 5;) {
+  for (int changed = 0; changed < 5;) {
     ASSERT_LT(++brief.options.seed, 100);
     const SampleResult first = sample_to_file(brief, {}).run;
     const SampleResult longer = resume_to_file({.fit = brief.output, .draws = 600}, {}).run;
-    shrunk += longer.step_size < first.step_size;
+    changed += longer.has_adaptive_step && !first.has_adaptive_step;
     EXPECT_TRUE(longer.values.part(first.values.whole()) == first.values);
   }
 }

@@ -68,15 +68,12 @@ std::unique_ptr<Adapter> metric_adapter(Adaptation& shared);
 std::unique_ptr<Adapter> step_size_adapter(Adaptation& shared);
 std::unique_ptr<Adapter> stable_step_adapter(Adaptation& shared);
 
-// Shortens the step after divergences. The default factor nearly halves the rate of rejection. Returns false
-// if the user has set the step or its target, or if the target is already at its highest.
-bool reduce_step_size(Adaptation& shared, double factor = 0.75);
+// Lets the step split itself within a trajectory in all later draws. Warm-up keeps a fixed step, whose
+// acceptance rate says how long it should be. False if it is adaptive already, or the user has set it.
+bool make_step_adaptive(Adaptation& shared);
 
 // Estimates the longest stable step from `draws` (see `stiffness::probe`), and keeps it in the state.
 void measure_stable_step(Adaptation& shared, const std::vector<double>& draws);
-
-// Shortens the step to the stable one if a probe has found it too long. Returns whether it did.
-bool reduce_to_stable_step(Adaptation& shared);
 
 double median(std::vector<double> numbers);
 

@@ -1,4 +1,4 @@
-// Keeps the step stable in nearly all of the posterior, which the acceptance rate alone does not ensure.
+// Checks that the step is stable in nearly all of the posterior, which the acceptance rate does not ensure.
 #include <algorithm>
 
 #include "host/inference/adaptation/adapter.hpp"
@@ -27,7 +27,7 @@ class StableStepAdapter final : public Adapter {
                       rows = std::min(positions.size() / dimension, draws_to_probe);
     measure_stable_step(
         shared_, {positions.begin(), positions.begin() + static_cast<std::ptrdiff_t>(rows * dimension)});
-    reduce_to_stable_step(shared_);
+    if (shared_.state.stability.is_exceeded_by(chain_set.step_sizes.front())) make_step_adaptive(shared_);
   }
 };
 
@@ -47,13 +47,7 @@ void measure_stable_step(Adaptation& shared, const std::vector<double>& draws) {
       stiffness::probe(objective, chain_set.metric, modes::axes_of(shared.model), draws, step,
                        tolerable_unstable_mass(shared.options.ess), chain_set.seed + chain_set.transitions);
   known.step = known.step > 0 ? std::min(known.step, found.step) : found.step;
-  if (!found.tails.empty()) known.tails = std::move(found.tails);
-  shared.state.probed_step = step;
-}
-
-bool reduce_to_stable_step(Adaptation& shared) {
-  const double stable = shared.state.stability.step, step = shared.chain_set.step_sizes.front();
-  return stable > 0 && step > stable_step_error * stable && reduce_step_size(shared, stable / step);
+  if (found.is_exceeded_by(step)) known.tails = std::move(found.tails);
 }
 
 }  // namespace warpfrog

@@ -7,10 +7,6 @@
 namespace warpfrog {
 namespace {
 
-// Above this target, smaller steps cost much and seldom cure a divergence. It gives a step 4.5 times shorter
-// than the usual target does.
-constexpr double highest_target_accept = 0.99;
-
 class StepSizeAdapter final : public Adapter {
  public:
   using Adapter::Adapter;
@@ -34,7 +30,7 @@ class StepSizeAdapter final : public Adapter {
     shared_.state.is_far_off = !shared_.options.warmup && (slack(window) > 2 || slack(window) < 0.5);
     if (round > 0) {
       correct(window);
-      if (window.divergences > std::max(1.0, 0.01 * window.transitions)) reduce_step_size(shared_);
+      if (window.divergences > std::max(1.0, 0.01 * window.transitions)) make_step_adaptive(shared_);
     }
     pool();
   }
@@ -79,14 +75,9 @@ std::unique_ptr<Adapter> step_size_adapter(Adaptation& shared) {
   return std::make_unique<StepSizeAdapter>(shared);
 }
 
-bool reduce_step_size(Adaptation& shared, double factor) {
-  double& target = shared.state.target_accept;
-  if (shared.options.step_size || shared.options.target_accept || target >= highest_target_accept)
-    return false;
-  const double rejection = 1 - target;
-  target = std::min(1 - rejection * factor * factor, highest_target_accept);
-  factor = std::sqrt((1 - target) / rejection);
-  for (double& step : shared.chain_set.step_sizes) step *= factor;
+bool make_step_adaptive(Adaptation& shared) {
+  if (shared.options.step_size || shared.state.max_halvings > 0) return false;
+  shared.state.max_halvings = most_halvings;
   return true;
 }
 

@@ -191,6 +191,7 @@ int Warmup::tuning_rounds() const { return std::min(tuning_length(), std::max(3,
 Tuning Warmup::sampling_tuning() const {
   Tuning fixed = shared_.tuning(shared_.options.depth_limit(), 0);
   fixed.is_scale_tuned = state().done >= arrival_iterations && !shared_.options.step_size;
+  fixed.max_halvings = state().max_halvings;
   return fixed;
 }
 

@@ -27,8 +27,7 @@ class Warmup {
   void measure_stable_step(const std::vector<double>& draws) {
     warpfrog::measure_stable_step(shared_, draws);
   }
-  bool reduce_to_stable_step() { return warpfrog::reduce_to_stable_step(shared_); }
-  bool reduce_step_size() { return warpfrog::reduce_step_size(shared_); }
+  bool make_step_adaptive() { return warpfrog::make_step_adaptive(shared_); }
 
   Tuning sampling_tuning() const;
 

@@ -76,13 +76,13 @@ std::optional<Summary> compute_outputs(const KeptDraws& kept, const Outputs& out
 
 }  // namespace
 
-double rough_ess(const KeptDraws& kept, std::size_t first, Stage& stage) {
-  if (const std::optional<DrawsOnCard> card = kept.on_card(first); card && stage.is_on_card())
+double rough_ess(const KeptDraws& kept, Stage& stage) {
+  if (const std::optional<DrawsOnCard> card = kept.on_card(); card && stage.is_on_card())
     return rough_ess(card->positions().in_ensembles_of(kept.walkers()));
   const History& history = kept.history();
   double least = undefined;
   stage.for_each_block(
-      history.points().columns(0, history.dimension).thinned(first, 1), history.walkers,
+      history.points().columns(0, history.dimension), history.walkers,
       [&](std::size_t, const DrawsView& block) { least = std::fmin(least, rough_ess(block)); });
   return least;
 }

@@ -7,8 +7,8 @@
 
 namespace warpfrog {
 
-// The smallest ESS among the unconstrained parameters from draw `first` on, roughly. NaN if none has one.
-double rough_ess(const KeptDraws& kept, std::size_t first, Stage& stage);
+// The smallest ESS among the unconstrained parameters, roughly. NaN if none has one.
+double rough_ess(const KeptDraws& kept, Stage& stage);
 
 // Fills in all of `result` that depends on the draws, for every element of `outputs`, and returns the
 // evidence for the verdict. It reads `result.ess_target` and `result.superchains`. An incomplete result is

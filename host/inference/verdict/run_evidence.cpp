@@ -66,11 +66,14 @@ std::vector<double> draws_for_probe(const KeptDraws& kept, std::size_t first) {
   return draws;
 }
 
-void add_step_evidence(const Stability& stability, const KeptDraws& kept, RunEvidence& evidence) {
+void add_step_evidence(const WarmupState& warmup, const KeptDraws& kept, std::size_t coarse_draws,
+                       RunEvidence& evidence) {
+  const Stability& stability = warmup.stability;
   if (stability.step == 0) return;
   const History& history = kept.history();
   evidence.step_excess =
       std::ranges::max_element(history.stats, {}, &DrawStats::step_size)->step_size / stability.step;
+  evidence.max_halvings = coarse_draws > 0 ? 0 : warmup.max_halvings;
   for (const StiffTail& tail : stability.tails) {
     const auto beyond =
         static_cast<double>(std::ranges::count_if(history.points().column(tail.coordinate), [&](double x) {

@@ -13,8 +13,9 @@ bool shows_instability(const KeptDraws& kept, std::size_t first);
 // Returns evenly spaced draws from `first` on, in the layout that `stiffness::probe` takes.
 std::vector<double> draws_for_probe(const KeptDraws& kept, std::size_t first);
 
-// Fills in what `evidence` says of the step.
-void add_step_evidence(const Stability& stability, const KeptDraws& kept, RunEvidence& evidence);
+// Fills in what `evidence` says of the step. The first `coarse_draws` were made before it became adaptive.
+void add_step_evidence(const WarmupState& warmup, const KeptDraws& kept, std::size_t coarse_draws,
+                       RunEvidence& evidence);
 
 // Fails the verdict if the search left doubt. A verdict that had already failed is told of the modes found.
 void judge_search(const MoverState& state, Verdict& verdict);

@@ -51,7 +51,13 @@ constexpr double profile_offsets[] = {-3, -1.5, 0, 1, 2, 3, 4, 5.5, 7, 9, 12, 16
 struct Marginal {
   double mean = 0;
   double sd = 0;
-  double correlation = 0;  // with the log of the stiffness
+  // Of the value, and of its distance from the mean, with the log of the stiffness.
+  double correlation = 0;
+  double distance_correlation = 0;
+
+  bool stiffens_towards(double side) const {
+    return std::max(side * correlation, distance_correlation) > least_correlation;
+  }
 };
 
 std::vector<Marginal> marginals_of(const std::vector<double>& draws, const std::vector<Particle>& particles,
@@ -67,12 +73,18 @@ std::vector<Marginal> marginals_of(const std::vector<double>& draws, const std::
   double mean_log = 0;
   const Point logs =
       centred([&](std::size_t k) { return std::log(particles[k].stiffness + 1e-9); }, mean_log);
+  const auto correlation_of = [&](const Point& values) {
+    const double norms = std::sqrt(dot(values, values) * dot(logs, logs));
+    return norms > 0 ? dot(values, logs) / norms : 0;
+  };
   std::vector<Marginal> marginals(size);
   for (std::size_t i = 0; i < size; ++i) {
     const Point values = centred([&](std::size_t k) { return draws[k * width + i]; }, marginals[i].mean);
     marginals[i].sd = std::sqrt(dot(values, values) / count);
-    const double norms = std::sqrt(dot(values, values) * dot(logs, logs));
-    marginals[i].correlation = norms > 0 ? dot(values, logs) / norms : 0;
+    marginals[i].correlation = correlation_of(values);
+    double mean_distance = 0;
+    marginals[i].distance_correlation =
+        correlation_of(centred([&](std::size_t k) { return std::abs(values[k]); }, mean_distance));
   }
   return marginals;
 }
@@ -99,15 +111,17 @@ class SubsetSimulation {
     }
   }
 
-  // Returns the tails beyond the last level's quartiles that lie farthest out, in sds of the draws.
+  // Returns the tails beyond the last level's quartiles that lie farthest out, in sds of the draws. Among
+  // many necks the particles end up in a few, and would give those the mass of all. So a tail counts only if
+  // the draws grow stiffer towards it too.
   std::vector<StiffTail> tails(const std::vector<Marginal>& marginals) const {
     std::vector<Point> points;
     for (const Particle& state : states_) points.push_back(space_.point_of(state));
     std::multimap<double, StiffTail, std::greater<>> ranked;
     std::vector<double> values(points.size());
     for (std::size_t i = 0; i < marginals.size(); ++i) {
-      if (marginals[i].sd == 0) continue;
       for (const double side : {-1.0, 1.0}) {
+        if (!marginals[i].stiffens_towards(side)) continue;
         std::ranges::transform(points, values.begin(), [&](const Point& point) { return side * point[i]; });
         const auto quartile = values.end() - 1 - std::ssize(values) / 4;
         std::ranges::nth_element(values, quartile);
@@ -217,7 +231,7 @@ Stability probe(modes::Objective& objective, const Metric& metric, std::span<con
   const std::vector<Marginal> marginals = marginals_of(draws, particles, space.size());
   SubsetSimulation simulation(space, step, seed);
   Stability stability{simulation.stable_step(particles, tolerable_mass, few_moves)};
-  if (step > stable_step_error * stability.step) {
+  if (stability.is_exceeded_by(step)) {
     stability.step = std::min(stability.step, simulation.stable_step(particles, tolerable_mass, many_moves));
     stability.tails = simulation.tails(marginals);
   }

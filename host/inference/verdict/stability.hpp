@@ -31,6 +31,8 @@ struct Stability {
   double step = 0;  // stable in all of the posterior but the tolerable mass, or 0 if it is not known
   // The few stiff tails that lie farthest from the draws, or none if the run's step was clearly stable.
   std::vector<StiffTail> tails;
+
+  bool is_exceeded_by(double run_step) const { return step > 0 && run_step > stable_step_error * step; }
 };
 
 namespace stiffness {

@@ -37,6 +37,7 @@ void write_result(JsonWriter& json, const Fit& fit, double total_seconds) {
   json.member("warmup", run.warmup);
   json.member("thin", run.thin);
   json.member("step_size", run.step_size);
+  json.member("adaptive_step", run.has_adaptive_step);
   json.member("metric_rank", run.metric_rank);
   json.member("gradients", run.gradients);
   json.member("restarted_chains", run.restarted_chains);

@@ -70,7 +70,7 @@ constexpr const char* funnel = R"(
 
 TEST_F(VerdictTest, FollowsAFunnelIntoItsNeck) {
   for (std::uint32_t seed = 1; seed <= 3; ++seed) {
-    const Draws result = run(funnel, on_cpu(16, seed));
+    const SampleResult result = run(funnel, on_cpu(16, seed));
     EXPECT_TRUE(result.has_adaptive_step);
     EXPECT_TRUE(result.verdict.converged) << warnings_of(result);
     expect_moments(result, "log_tau", 0, 1);
@@ -81,10 +81,10 @@ TEST_F(VerdictTest, FailsAFunnelUnderAFixedStepAndNamesWhatToRewrite) {
   for (std::uint32_t seed = 1; seed <= 3; ++seed) {
     SampleOptions options = on_cpu(16, seed);
     options.step_size = 0.2;
-    const Draws result = run(R"(
+    const SampleResult result = run(R"(
       parameters { real<lower=0> tau; vector[6] theta; }
       model { tau ~ normal(0, 3); theta ~ normal(0, tau); [2.5, -2, 0.3, 1.6, -2.4, 0.8] ~ normal(theta, 1); })",
-                             options);
+                                    options);
     EXPECT_FALSE(result.verdict.converged);
     EXPECT_TRUE(mentions(warnings_of(result), "times too long"));
     EXPECT_TRUE(mentions(warnings_of(result), "Write theta in the non-centred form"));

@@ -133,7 +133,7 @@ TEST_F(WarmupTest, SplitsTheStepOnlyWhereThereAreDivergences) {
     SampleOptions options = on_cpu();
     options.sampler = sampler;
     EXPECT_FALSE(run("parameters { vector[5] x; } model { x ~ std_normal(); }", options).has_adaptive_step);
-    const Draws adaptive = run(soft_wall, options);
+    const SampleResult adaptive = run(soft_wall, options);
     EXPECT_TRUE(adaptive.has_adaptive_step);
     EXPECT_TRUE(adaptive.verdict.converged);
     options.step_size = adaptive.step_size;

@@ -1,0 +1,68 @@
+#include "models/graph/latents/dependence.hpp"
+
+#include <algorithm>
+
+#include "models/graph/operations.hpp"
+
+namespace warpfrog::latents {
+namespace {
+
+Dependence dependence_of_node(const Graph& graph, NodeId id, const std::vector<Dependence>& by_node) {
+  const Primitive& primitive = *graph.node(id).primitive;
+  const std::span<const Real> x = plain_operands(graph, id);
+  const auto depends = [&](std::size_t i) { return dependence_of(by_node, x[i]) != Dependence::none; };
+  Dependence highest = Dependence::none;
+  for (const Real operand : x) highest = std::max(highest, dependence_of(by_node, operand));
+  if (highest == Dependence::none) return highest;
+  highest = std::min(highest, Dependence::curved);
+
+  if (adds(primitive)) return highest;
+  if (&primitive == &operations::divide) {
+    if (!depends(1)) return highest;
+    return depends(0) ? Dependence::mixed : Dependence::curved;
+  }
+  if (!multiplies(primitive)) return Dependence::curved;
+  for (std::size_t i = 0; i < x.size(); i += 2) {
+    if (depends(i) && depends(i + 1)) return Dependence::mixed;
+  }
+  return highest;
+}
+
+}  // namespace
+
+std::vector<Dependence> find_dependence(const Graph& graph, const std::vector<bool>& is_latent) {
+  std::vector<Dependence> by_node(graph.size());
+  for (NodeId id = 0; id < graph.inputs(); ++id)
+    by_node[id] = is_latent[id] ? Dependence::affine : Dependence::none;
+  for (NodeId id = graph.inputs(); id < graph.size(); ++id)
+    by_node[id] = dependence_of_node(graph, id, by_node);
+  return by_node;
+}
+
+bool adds(const Primitive& primitive) {
+  namespace op = operations;
+  return &primitive == &op::add || &primitive == &op::subtract || &primitive == &op::negate ||
+         &primitive == &op::sum || &primitive == &op::gather || &primitive == &op::array_total ||
+         &primitive == &op::shortcut;
+}
+
+bool multiplies(const Primitive& primitive) {
+  namespace op = operations;
+  return &primitive == &op::multiply || &primitive == &op::dot || &primitive == &op::times_or_zero;
+}
+
+std::span<const Real> plain_operands(const Graph& graph, NodeId id) {
+  const std::span<const Real> x = graph.operands(id);
+  return graph.node(id).primitive == &operations::shortcut ? x.first(1) : x;
+}
+
+void mark_ancestors(const Graph& graph, std::vector<bool>& marks) {
+  for (NodeId id = graph.size() - 1; id >= graph.inputs(); --id) {
+    if (!marks[id]) continue;
+    for (const Real x : plain_operands(graph, id)) {
+      if (!x.is_known()) marks[x.id()] = true;
+    }
+  }
+}
+
+}  // namespace warpfrog::latents

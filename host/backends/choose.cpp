@@ -9,6 +9,7 @@
 #include <limits>
 #include <stdexcept>
 
+#include "host/backends/cpu/cpu_backend.hpp"
 #include "host/backends/cuda/device_backend.hpp"
 #include "host/backends/cuda/driver.hpp"
 #include "host/backends/forced_regime.hpp"
@@ -78,6 +79,8 @@ std::string identity_of(const BackendRecipe& recipe) {
                      kernel.adjoint_slots, kernel.source);
 }
 
+Recompile recompiler(const SamplerKind& sampler, int chains, RunLength length, const Gpus& gpus, int cards);
+
 // Places one density, which is a Graph or an IntegerPlan.
 template <class Traced>
 class Placer {
@@ -101,6 +104,10 @@ class Placer {
     const Gpus gpus = find_gpus(choice);
     const GpuRun run = plan_run(gpus);
     return on_gpus(gpus, run, count_cards(gpus, run));
+  }
+
+  std::unique_ptr<Backend> place_on(const Gpus& gpus, int cards) && {
+    return on_gpus(gpus, plan_run(gpus), cards).backend;
   }
 
  private:
@@ -156,8 +163,14 @@ class Placer {
   Placement on_cpu(const std::string& reason = {}) {
     if (const std::string missing = why_no_host_compiler(); !missing.empty() && !reason.empty())
       throw std::runtime_error(fmt::format("{}.\nThe CPU cannot take the GPU's place: {}", reason, missing));
+    const SamplerKind sampler = recipe_.sampler;
     Placement placement = ranks_ ? spread_over_ranks(std::move(recipe_), cpu_chains(), nullptr, *ranks_)
                                  : Placement{make_backend(std::move(recipe_), nullptr), "cpu", cpu_chains()};
+    if (!ranks_) {
+      placement.recompile = [sampler](const Graph& other) {
+        return make_cpu_backend(emit_log_density(other, Sharing::solo, sampler.uses_gradient), sampler);
+      };
+    }
     if (reason.empty()) return placement;
     placement.advice = fmt::format("using the CPU, since {}{}{}", reason,
                                    placement.advice.empty() ? "" : ". Also, ", placement.advice);
@@ -199,6 +212,7 @@ class Placer {
     expected.has_gradient = recipe_.sampler.uses_gradient;
     expected.is_single = placement.is_single = is_single;
     check_density(*gpus.first, identity, expected, *placement.backend);
+    if (!ranks_) placement.recompile = recompiler(recipe_.sampler, placement.chains, length_, gpus, cards);
     if (placement.advice.empty()) placement.advice = run.advice(available_cards(gpus), !chains_);
     return placement;
   }
@@ -210,6 +224,12 @@ class Placer {
   const Roster* ranks_;
   BackendRecipe recipe_;  // for the CPU
 };
+
+Recompile recompiler(const SamplerKind& sampler, int chains, RunLength length, const Gpus& gpus, int cards) {
+  return [=](const Graph& log_density) {
+    return Placer(log_density, sampler, chains, length, Precision::full).place_on(gpus, cards);
+  };
+}
 
 }  // namespace
 

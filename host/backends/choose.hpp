@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
@@ -11,6 +12,8 @@
 
 namespace warpfrog {
 
+using Recompile = std::function<std::unique_ptr<Backend>(const Graph& log_density)>;
+
 struct Placement {
   std::unique_ptr<Backend> backend;
   std::string device;  // never "auto"
@@ -18,6 +21,8 @@ struct Placement {
   bool is_single = false;   // some part of the density uses single precision
   std::size_t devices = 1;  // GPUs or ranks that share the chains
   std::string advice;       // how to use more devices, or why `auto` passed over a GPU; may be empty
+  // Puts another density on the same devices, for as many chains. It is empty under MPI.
+  Recompile recompile;
 };
 
 // `device` is what DeviceChoice reads. Asking for cuda where it cannot run is a std::runtime_error that says

@@ -49,6 +49,8 @@ std::vector<Option> sampling_options(SampleOptions& o) {
       {"step_size", &o.step_size, "X", "A fixed step size (adapted)", {"a positive number", is_above_zero}},
       {"metric", Option::Input(), "KIND|FILE",
        "auto, diag, dense, low-rank, or a file with inv_metric (auto)", Option::Rule(), Use::unstored},
+      {"reparameterise", &o.reparameterise, "auto|off", "Standardise latents where that pays (auto)",
+       one_of({"auto", "off"})},
       {"thin", &o.thin, "N", "Keep one draw in N (1, or more for metropolis and slice)", between(1, 100'000)},
       {"keep", Option::Names{&o.keep}, "NAME,...", "The variables to store (all)"},
   };

@@ -36,6 +36,11 @@ void describe(Archive& archive, History& history) {
 }
 
 template <class Archive>
+void describe(Archive& archive, LatentState& latents) {
+  archive(latents.table, latents.budget, latents.fits, latents.next_fit, latents.last_change);
+}
+
+template <class Archive>
 void describe(Archive& archive, Move& move) {
   archive(move.kind, move.chains, move.point, move.log_weight);
 }
@@ -121,6 +126,10 @@ void check(const WarmupState& warmup, const RunShape& shape) {
   require_intact(warmup.mover.search <= MoverState::Search::unvisited &&
                      std::ranges::all_of(warmup.mover.moves, is_sound),
                  "the moves of chains are out of range");
+  const LatentState& latents = warmup.latents;
+  require_intact(is_within(latents.budget, 0, 1e18) && is_within(latents.fits, 0, warmup.done) &&
+                     is_within(latents.last_change, 0, warmup.done),
+                 "the map of the latents is out of range");
   const auto is_coordinate = [&](const StiffTail& tail) {
     return std::cmp_less(tail.coordinate, shape.dimension);
   };
@@ -144,7 +153,7 @@ void check(const SamplingState& sampling, const RunShape& shape, std::size_t dra
 
 std::string encode(const RunState& state) {
   return to_bytes(run_state_version, state, AddedInVersion2{const_cast<RunState&>(state)},
-                  state.warmup.max_halvings);
+                  state.warmup.max_halvings, state.warmup.latents);
 }
 
 RunState decode_run_state(std::string_view bytes) {
@@ -162,7 +171,7 @@ RunState decode_run_state(std::string_view bytes) {
   } else if (version < 3) {
     from_bytes(bytes, version, state, added);
   } else {
-    from_bytes(bytes, version, state, added, state.warmup.max_halvings);
+    from_bytes(bytes, version, state, added, state.warmup.max_halvings, state.warmup.latents);
   }
   const RunShape& shape = state.shape;
   require_intact(is_within(shape.chains, 1, max_chains) && shape.dimension >= 0 && shape.integers >= 0 &&

@@ -11,6 +11,7 @@
 
 #include "host/inference/adaptation/moves.hpp"
 #include "host/inference/chains/chain_set.hpp"
+#include "host/inference/latents/state.hpp"
 #include "host/inference/verdict/stability.hpp"
 
 namespace warpfrog {
@@ -47,6 +48,7 @@ struct WarmupState {
   int round = 0;            // rounds of tuning so far
   bool is_far_off = false;  // the last round missed the target acceptance by much
   MoverState mover;
+  LatentState latents;
   Stability stability;
   int max_halvings = 0;  // as in Tuning, for the draws after warm-up
 };

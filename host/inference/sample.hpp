@@ -39,6 +39,7 @@ struct SampleOptions {
   std::optional<double> step_size;  // turns the step's adaptation off
   MetricKind metric = MetricKind::automatic;
   Data metric_values;
+  std::string reparameterise = "auto";  // or "off", which samples the latents as they are written
   std::optional<int> thin;
   std::vector<std::string> keep;  // the variables to return; all if empty
   std::optional<double> memory;   // the most bytes that the process should hold, if not all that it may
@@ -105,10 +106,11 @@ struct SampleResult : Draws {
 
   double ess_target = 0;
   double step_size = 0;
-  bool has_adaptive_step = false;  // which splits itself within a trajectory where it must
-  std::size_t metric_rank = 0;     // 0 for a diagonal metric
-  std::size_t gradients = 0;       // with warm-up
-  std::size_t divergences = 0;     // this and the next count kept draws
+  bool has_adaptive_step = false;            // which splits itself within a trajectory where it must
+  std::size_t metric_rank = 0;               // 0 for a diagonal metric
+  std::size_t gradients = 0;                 // with warm-up
+  std::size_t divergences = 0;               // this and the next count kept draws
+  std::vector<std::string> reparameterised;  // the parameters that chains moved in other coordinates
   std::size_t max_depth_hits = 0;
   std::size_t restarted_chains = 0;
   std::vector<MovedChains> moves;  // the most chains first; a chain that moved twice counts twice

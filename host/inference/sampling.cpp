@@ -181,7 +181,7 @@ void Sampling::answer_divergences() {
 }
 
 void Sampling::probe() {
-  warmup_.measure_stable_step(draws_for_probe(kept_, state_.coarse_draws));
+  warmup_.measure_stable_step(chain_set_.from_model(draws_for_probe(kept_, state_.coarse_draws)));
   state_.probed_draws = kept_.draws() - state_.coarse_draws;
 }
 

@@ -63,6 +63,7 @@ class Adapter {
 
 // Each adapter is defined in the file of its name, such as step_size.cpp.
 std::unique_ptr<Adapter> trajectory_adapter(Adaptation& shared);
+std::unique_ptr<Adapter> latents_adapter(Adaptation& shared);
 std::unique_ptr<Adapter> restarts_adapter(Adaptation& shared);
 std::unique_ptr<Adapter> metric_adapter(Adaptation& shared);
 std::unique_ptr<Adapter> step_size_adapter(Adaptation& shared);
@@ -74,6 +75,15 @@ bool make_step_adaptive(Adaptation& shared);
 
 // Estimates the longest stable step from `draws` (see `stiffness::probe`), and keeps it in the state.
 void measure_stable_step(Adaptation& shared, const std::vector<double>& draws);
+
+// Estimates each chain's step size afresh, from a few one-step transitions. This empties the window.
+void guess_step_sizes(Adaptation& shared);
+
+// Brings back the map of the latents that the state describes, if it has one.
+void restore_coordinates(Adaptation& shared);
+
+// Returns the chains that are not stragglers, and always the quarter with the highest log density.
+std::vector<std::size_t> trusted_chains(const std::vector<Standing>& standings);
 
 double median(std::vector<double> numbers);
 

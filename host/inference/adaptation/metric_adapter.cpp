@@ -5,9 +5,7 @@
 #include "host/inference/adaptation/adapter.hpp"
 
 namespace warpfrog {
-namespace {
 
-// Returns the chains that are not stragglers, and always the quarter with the highest log density.
 std::vector<std::size_t> trusted_chains(const std::vector<Standing>& standings) {
   std::vector<std::size_t> chains = first_indexes(standings.size());
   if (std::ranges::none_of(standings, &Standing::is_straggler)) return chains;
@@ -22,6 +20,8 @@ std::vector<std::size_t> trusted_chains(const std::vector<Standing>& standings) 
                 [&](std::size_t chain) { return !is_dense[chain] && standings[chain].is_straggler(); });
   return chains;
 }
+
+namespace {
 
 class MetricAdapter final : public Adapter {
  public:

@@ -131,7 +131,7 @@ std::vector<std::size_t> Mover::search(const std::vector<Standing>& standings,
   const double work = modes::work_per_evaluation(chain_set_);
   modes::SearchPlan plan{
       .axes = modes::axes_of(model_),
-      .draw_prior = [&](std::size_t index) { return prior.draw(index); },
+      .draw_prior = [&](std::size_t index) { return chain_set_.from_model(prior.draw(index)); },
       .seed = options_.seed + chain_set_.transitions,
       .has_several_modes = has_several_modes,
       .glance_budget = static_cast<std::size_t>(glance_work / work),
@@ -228,6 +228,7 @@ void Mover::put(const std::vector<std::size_t>& chains, const Location& peak) {
 
 // Merges the move with an earlier one at the same place. Climbs to one mode agree to several digits.
 void Mover::record(Move move) {
+  move.point = chain_set_.to_model(std::move(move.point));
   const auto is_near = [](double a, double b) { return std::abs(a - b) < 0.02 * (1 + std::abs(a)); };
   const auto same = std::ranges::find_if(state_.moves, [&](const Move& earlier) {
     return earlier.kind == move.kind &&

@@ -11,11 +11,7 @@ class StepSizeAdapter final : public Adapter {
  public:
   using Adapter::Adapter;
 
-  // Estimates each chain's first step size from a few one-step transitions, at a high gain.
-  void start() override {
-    shared_.chain_set.step_sizes.assign(shared_.chain_set.chains, shared_.options.step_size.value_or(0.25));
-    if (!shared_.options.step_size) shared_.chain_set.try_steps(8, {1, shared_.state.target_accept, 2});
-  }
+  void start() override { guess_step_sizes(shared_); }
 
   void after_exploring(const WindowRun& window) override {
     // A chain's own rule lowers its step quickly, but raises it slowly.
@@ -73,6 +69,11 @@ class StepSizeAdapter final : public Adapter {
 
 std::unique_ptr<Adapter> step_size_adapter(Adaptation& shared) {
   return std::make_unique<StepSizeAdapter>(shared);
+}
+
+void guess_step_sizes(Adaptation& shared) {
+  shared.chain_set.step_sizes.assign(shared.chain_set.chains, shared.options.step_size.value_or(0.25));
+  if (!shared.options.step_size) shared.chain_set.try_steps(8, {1, shared.state.target_accept, 2});
 }
 
 bool make_step_adaptive(Adaptation& shared) {

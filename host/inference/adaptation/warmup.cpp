@@ -76,6 +76,7 @@ Warmup::Warmup(ChainSet& chain_set, const Model& model, const SampleOptions& opt
                    .trajectory = sampler.trajectory,
                    .restarted = std::vector<std::uint8_t>(chain_set.chains)};
   if (sampler.adapts_trajectory) adapters_.push_back(trajectory_adapter(shared_));
+  if (chain_set.coordinates != nullptr) adapters_.push_back(latents_adapter(shared_));
   adapters_.push_back(restarts_adapter(shared_));
   if (!sampler.has_walkers && dimension > 0) adapters_.push_back(metric_adapter(shared_));
   adapters_.push_back(step_size_adapter(shared_));

@@ -21,7 +21,10 @@ class Warmup {
   bool is_done() const { return state().stage == Stage::done; }
 
   const WarmupState& state() const { return shared_.state; }
-  void restore(WarmupState state) { shared_.state = std::move(state); }
+  void restore(WarmupState state) {
+    shared_.state = std::move(state);
+    restore_coordinates(shared_);
+  }
 
   // These forward to the free functions in adapter.hpp.
   void measure_stable_step(const std::vector<double>& draws) {

@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "host/inference/chains/walkers.hpp"
+#include "host/inference/latents/coordinates.hpp"
 #include "host/support/stop.hpp"
 #include "kernels/tasks/all.hpp"
 
@@ -56,6 +57,18 @@ std::size_t ChainSet::least_bytes(const ChainShape& shape, std::size_t dimension
   const std::size_t turns = shape.walkers > 0 ? 2 * draws_per_turn(1) : 1;
   return point_bytes(shape, dimension) +
          std::max(windows, turns * kept_layout(shape, dimension).bytes_per_draw());
+}
+
+bool ChainSet::is_mapped() const { return coordinates != nullptr && coordinates->mapping() != nullptr; }
+
+std::vector<double> ChainSet::to_model(std::vector<double> points) const {
+  if (is_mapped()) coordinates->mapping()->to_model(points);
+  return points;
+}
+
+std::vector<double> ChainSet::from_model(std::vector<double> points) const {
+  if (is_mapped()) coordinates->mapping()->from_model(points);
+  return points;
 }
 
 const int* ChainSet::list(int side, std::span<const std::size_t> some) {

@@ -13,6 +13,8 @@
 
 namespace warpfrog {
 
+class Coordinates;
+
 struct ChainShape {
   std::size_t chains;
   std::size_t superchains;  // equal groups of consecutive chains that share a start
@@ -20,6 +22,7 @@ struct ChainShape {
   std::size_t unsummed_integers = 0;  // integers that are not summed out of a window's log densities
   std::size_t walkers = 0;            // the size of each group of walkers, or 0 for independent chains
   bool uses_gradient = true;
+  Coordinates* coordinates = nullptr;  // the back end itself, if warm-up may map the latents
 };
 
 // Sums over all chains and transitions of one call.
@@ -61,6 +64,12 @@ class ChainSet : public ChainShape {
   std::size_t width() const { return dimension() + integer_count; }
 
   Density& density() const { return backend; }
+
+  // These convert points [count][width] between the chains' coordinates and the model's. Of all that a set
+  // holds, only the kept draws are in the model's.
+  std::vector<double> to_model(std::vector<double> points) const;
+  std::vector<double> from_model(std::vector<double> points) const;
+  bool is_mapped() const;
 
   // Counts multiply-adds, including the sampler's own arithmetic but not the metric's.
   double work_per_gradient() const { return backend.work() + 30.0 * metric.dimension(); }

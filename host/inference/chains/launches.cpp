@@ -3,6 +3,7 @@
 #include <atomic>
 
 #include "host/inference/chains/chain_set.hpp"
+#include "host/inference/latents/coordinates.hpp"
 #include "host/support/stop.hpp"
 #include "kernels/tasks/rows.hpp"
 
@@ -25,7 +26,10 @@ void ChainSet::try_steps(int count, const Tuning& tuning) {
 Progression ChainSet::sample(int draws, int thin, const Tuning& tuning) {
   is_warmup_ = false;
   Progression sum;
-  kept.add(draws, [&](const DrawRows& to) { sum = advance(draws, thin, tuning, to, true); });
+  kept.add(draws, [&](const DrawRows& to) {
+    sum = advance(draws, thin, tuning, to, true);
+    if (is_mapped()) coordinates->mapping()->to_model(backend.memory(), to, draws);
+  });
   return sum;
 }
 
@@ -88,7 +92,8 @@ void ChainSet::launch(const Group& group, int draws, int thin, const Tuning& tun
 
   host_totals_.resize(count);
   totals_.download(host_totals_);
-  incidents.review(job, host_totals_, is_warmup_);
+  incidents.review(job, host_totals_, is_warmup_,
+                   [&](std::vector<double> point) { return to_model(std::move(point)); });
   sum.transitions += static_cast<double>(rows) * thin;
   double acceptance = 0;
   for (std::size_t chain = 0; chain < count; ++chain) {

@@ -4,9 +4,32 @@
 #include "host/inference/chains/integers.hpp"
 #include "host/inference/chains/method.hpp"
 #include "host/inference/chains/walkers.hpp"
+#include "host/inference/latents/coordinates.hpp"
 #include "host/inference/starts/given_starts.hpp"
 
 namespace warpfrog {
+namespace {
+
+// A metric or a step that the user gave is for the model's own coordinates. Floats would not keep a latent
+// apart from its mean deep in a funnel.
+bool may_map_latents(const SampleOptions& options, const Placed& placed) {
+  return options.reparameterise == "auto" && options.metric != MetricKind::given && !options.step_size &&
+         placed.shape.uses_gradient && placed.shape.integer_count == 0 && !placed.is_single &&
+         placed.recompile;
+}
+
+void allow_mapping(const Model& model, latents::Choice choice, Placed& placed) {
+  const bool launches_from_host = placed.backend->memory().gpu() == nullptr;
+  const auto recompile = [launches_from_host, compile = placed.recompile](const Graph& log_density) {
+    return launches_from_host ? with_host_launches(compile(log_density)) : compile(log_density);
+  };
+  auto coordinates =
+      std::make_unique<Coordinates>(model, std::move(choice), std::move(placed.backend), recompile);
+  placed.shape.coordinates = coordinates.get();
+  placed.backend = std::move(coordinates);
+}
+
+}  // namespace
 
 Placed place(const Model& model, const SampleOptions& options, int thin) {
   const int dimension = continuous_dimension(model);
@@ -34,6 +57,9 @@ Placed place(const Model& model, const SampleOptions& options, int thin) {
                   .uses_gradient = sampler.uses_gradient};
   if (ChainSet::least_bytes(placed.shape, dimension) > placed.backend->room())
     placed.backend = with_host_launches(std::move(placed.backend));
+  if (may_map_latents(options, placed)) {
+    if (auto choice = find_latents(model, plan.log_density)) allow_mapping(model, std::move(*choice), placed);
+  }
   placed.backend->reserve(placed.chains, options.depth_limit());
   return placed;
 }

@@ -39,7 +39,8 @@ Launch ChainIncidents::prepared(Launch launch) {
   return launch;
 }
 
-void ChainIncidents::review(const Launch& launch, std::span<const ChainTotals> totals, bool is_warmup) {
+void ChainIncidents::review(const Launch& launch, std::span<const ChainTotals> totals, bool is_warmup,
+                            const ToModel& to_model) {
   const auto has_any = [](const ChainTotals& own) { return own.incidents > 0; };
   const std::size_t first = std::ranges::find_if(totals, has_any) - totals.begin();
   if (first == totals.size()) return;
@@ -64,8 +65,8 @@ void ChainIncidents::review(const Launch& launch, std::span<const ChainTotals> t
   const auto transition = [](const Used& slot) { return slot.incident.transition; };
   std::ranges::stable_sort(prints, {}, transition);
   std::ranges::stable_sort(failures, {}, transition);
-  print(launch, prints);
-  for (Tally& tally : tallies_) explain(launch, failures, tally, count_of(tally));
+  print(launch, prints, to_model);
+  for (Tally& tally : tallies_) explain(launch, failures, tally, count_of(tally), to_model);
 }
 
 ChainIncidents::Tally& ChainIncidents::tally_of(int code) {
@@ -79,21 +80,21 @@ std::vector<double> ChainIncidents::point_of(const Launch& launch, const Used& s
   return point;
 }
 
-void ChainIncidents::print(const Launch& launch, std::span<const Used> slots) {
+void ChainIncidents::print(const Launch& launch, std::span<const Used> slots, const ToModel& to_model) {
   PrintBudget budget{lines_left_, replays_left_};
   for (const Used& slot : slots) {
     const std::size_t chain = slot.index / incident_slots;
     if (budget.is_spent() || has_printed_[chain]) continue;
     has_printed_[chain] = true;
-    print_log_density(*model_, point_of(launch, slot), budget);
+    print_log_density(*model_, to_model(point_of(launch, slot)), budget);
   }
   lines_left_ = budget.lines_left;
   replays_left_ = budget.replays_left;
 }
 
 // A solver's failure may or may not be a fault, so its check is replayed whenever its count doubles.
-void ChainIncidents::explain(const Launch& launch, std::span<const Used> slots, Tally& tally,
-                             Count& count) const {
+void ChainIncidents::explain(const Launch& launch, std::span<const Used> slots, Tally& tally, Count& count,
+                             const ToModel& to_model) const {
   const bool is_fault = math::is_fault(tally.code);
   if (count.points < count.next_replay) return;
   count.next_replay = 2 * count.points;
@@ -101,7 +102,7 @@ void ChainIncidents::explain(const Launch& launch, std::span<const Used> slots, 
   for (const Used& slot : slots) {
     if (slot.incident.code != tally.code) continue;
     if (++examples > examples_per_replay || (!is_fault && !tally.message.empty())) return;
-    const std::string message = explain_rejection(*model_, point_of(launch, slot), tally.code);
+    const std::string message = explain_rejection(*model_, to_model(point_of(launch, slot)), tally.code);
     if (tally.message.empty()) tally.message = message;
   }
 }

@@ -1,6 +1,7 @@
 // Records what chains meet besides valid points: faults (which stop the run), rejections and prints.
 #pragma once
 
+#include <functional>
 #include <span>
 #include <string>
 #include <vector>
@@ -15,6 +16,9 @@ class Model;
 
 class ChainIncidents {
  public:
+  // Takes a point from the chains' coordinates to the model's.
+  using ToModel = std::function<std::vector<double>(std::vector<double>)>;
+
   explicit ChainIncidents(Device& memory) : block_(memory) {}
 
   // Chains record nothing until this is called. The model's log density must have been traced.
@@ -25,7 +29,8 @@ class ChainIncidents {
 
   // Collects the incidents of a finished launch. It copies from the device only if a chain had one, and then
   // only the counts and a few points. Throws UserError if a chain reached a fault.
-  void review(const Launch& launch, std::span<const ChainTotals> totals, bool is_warmup);
+  void review(const Launch& launch, std::span<const ChainTotals> totals, bool is_warmup,
+              const ToModel& to_model);
 
   // Returns an entry for each check that failed. One line of the program may have several checks.
   std::vector<Rejections> rejections() const;
@@ -60,8 +65,9 @@ class ChainIncidents {
 
   Tally& tally_of(int code);
   std::vector<double> point_of(const Launch& launch, const Used& slot) const;
-  void print(const Launch& launch, std::span<const Used> slots);
-  void explain(const Launch& launch, std::span<const Used> slots, Tally& tally, Count& count) const;
+  void print(const Launch& launch, std::span<const Used> slots, const ToModel& to_model);
+  void explain(const Launch& launch, std::span<const Used> slots, Tally& tally, Count& count,
+               const ToModel& to_model) const;
 
   const Model* model_ = nullptr;
   DeviceArray<std::byte> block_;

@@ -39,6 +39,7 @@ void write_result(JsonWriter& json, const Fit& fit, double total_seconds) {
   json.member("step_size", run.step_size);
   json.member("adaptive_step", run.has_adaptive_step);
   json.member("metric_rank", run.metric_rank);
+  json.member("reparameterised", run.reparameterised);
   json.member("gradients", run.gradients);
   json.member("restarted_chains", run.restarted_chains);
   json.objects("moves", run.moves, [&](const MovedChains& move) {
@@ -86,6 +87,8 @@ void write_stopped_run(JsonWriter& json, const Fit& fit) {
 std::string warmup_notes(const SampleResult& run) {
   constexpr std::size_t most_notes = 3;  // of each kind; the JSON lists all
   std::string text;
+  if (!run.reparameterised.empty())
+    text += wrapped(fmt::format("Reparameterised {} for sampling.", fmt::join(run.reparameterised, ", ")));
   for (std::size_t i = 0; i < std::min(run.moves.size(), most_notes); ++i)
     text += wrapped(sentence_for(run.moves[i]));
   if (run.moves.size() > most_notes)

@@ -95,7 +95,8 @@ class Chooser {
     for (NodeId id = 0; id < graph_.size(); ++id) {
       Traits& own = traits[id];
       if (id < graph_.inputs())
-        own = {by_node[id] == Dependence::none, false, by_node[id] != Dependence::none && is_in_container_[id]};
+        own = {by_node[id] == Dependence::none, false,
+               by_node[id] != Dependence::none && is_in_container_[id]};
       const bool may_add_data = by_node[id] == Dependence::affine && adds(*graph_.node(id).primitive);
       for (const Real x : plain_operands(graph_, id)) {
         own.is_residual |= may_add_data && is_data(x);
@@ -115,7 +116,8 @@ class Chooser {
     std::vector<NodeId> links;
     const auto scales = [&](Real scale, Real x) {
       if (scale.is_known() || x.is_known() || by_node[scale.id()] != Dependence::none) return;
-      if (traits[scale.id()].has_hyperparameter && traits[x.id()].has_container && !traits[x.id()].is_residual)
+      if (traits[scale.id()].has_hyperparameter && traits[x.id()].has_container &&
+          !traits[x.id()].is_residual)
         links.push_back(scale.id());
     };
     for (NodeId id = graph_.inputs(); id < graph_.size(); ++id) {
@@ -124,7 +126,8 @@ class Chooser {
       const std::span<const Real> x = graph_.operands(id);
       for (std::size_t i = 0; multiplies(primitive) && i < x.size(); ++i) scales(x[i], x[i ^ 1]);
       if (&primitive == &operations::divide) scales(x[1], x[0]);
-      const bool squares = &primitive == &operations::square || (multiplies(primitive) && identical(x[0], x[1]));
+      const bool squares =
+          &primitive == &operations::square || (multiplies(primitive) && identical(x[0], x[1]));
       if (squares && dependence_of(by_node, x[0]) == Dependence::affine &&
           traits[x[0].id()].has_hyperparameter && !traits[x[0].id()].is_residual)
         links.push_back(x[0].id());

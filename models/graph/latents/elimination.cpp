@@ -17,7 +17,8 @@ std::optional<std::vector<Pivot>> order_pivots(const Couplings& couplings, const
     const auto [count, latent] = queue.extract(queue.begin()).value();
     budget -= static_cast<double>(count * (count + 1)) / 2;
     if (budget < 0) return {};
-    const Pivot& pivot = pivots.emplace_back(Pivot{latent, {neighbours[latent].begin(), neighbours[latent].end()}});
+    const Pivot& pivot =
+        pivots.emplace_back(Pivot{latent, {neighbours[latent].begin(), neighbours[latent].end()}});
     for (const int i : pivot.neighbours) {
       queue.erase({neighbours[i].size(), i});
       neighbours[i].insert(pivot.neighbours.begin(), pivot.neighbours.end());

@@ -15,8 +15,8 @@ struct Pivot {
 // For each input, the others that it is coupled to, in ascending order.
 using Couplings = std::vector<std::vector<int>>;
 
-// Takes the `wanted` latent with the fewest neighbours, until none has at most `most_neighbours`. Empty if the
-// factor would need more than `budget` multiply-adds.
+// Takes the `wanted` latent with the fewest neighbours, until none has at most `most_neighbours`. Empty if
+// the factor would need more than `budget` multiply-adds.
 std::optional<std::vector<Pivot>> order_pivots(const Couplings& couplings, const std::vector<bool>& wanted,
                                                std::size_t most_neighbours, double budget);
 

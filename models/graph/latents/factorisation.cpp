@@ -41,7 +41,8 @@ bool Factorisation::needs(int row, int column) const {
 }
 
 Factorisation::Entry& Factorisation::entry(int row, int column) {
-  return position(row) <= position(column) ? columns_[position(row)][column] : columns_[position(column)][row];
+  return position(row) <= position(column) ? columns_[position(row)][column]
+                                           : columns_[position(column)][row];
 }
 
 void Factorisation::add(int row, int column, Real a, Real b) { entry(row, column).given.add(a, b); }

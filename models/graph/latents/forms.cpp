@@ -107,7 +107,8 @@ Form Forms::expand(Real x) {
   Form form;
   std::priority_queue<std::pair<NodeId, double>> open;
   const auto visit = [&](Real operand, double number) {
-    operand.is_known() ? form.push_back({.number = number * operand.value()}) : open.emplace(operand.id(), number);
+    operand.is_known() ? form.push_back({.number = number * operand.value()})
+                       : open.emplace(operand.id(), number);
   };
   for (visit(x, 1); !open.empty();) {
     const NodeId id = open.top().first;
@@ -122,7 +123,8 @@ Form Forms::expand(Real x) {
 
     if (adds(primitive)) {
       for (std::size_t i = 0; i < y.size(); ++i) {
-        const bool is_negated = &primitive == &operations::negate || (&primitive == &operations::subtract && i == 1);
+        const bool is_negated =
+            &primitive == &operations::negate || (&primitive == &operations::subtract && i == 1);
         visit(y[i], is_negated ? -number : number);
       }
     } else if (has_known_factors) {
@@ -210,7 +212,8 @@ Monomial Forms::add_up(NodeId latent, std::span<const Monomial> left, std::span<
   }
   graph_.set_site(symbol_sum_site);
   const Real total = dot(a, b);
-  return total.is_known() ? Monomial{latent, absent, common * total.value()} : Monomial{latent, total.id(), common};
+  return total.is_known() ? Monomial{latent, absent, common * total.value()}
+                          : Monomial{latent, total.id(), common};
 }
 
 }  // namespace warpfrog::latents

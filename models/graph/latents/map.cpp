@@ -33,7 +33,8 @@ std::vector<Pivot> plan_pivots(const Precision& precision, std::vector<bool> wan
 
 }  // namespace
 
-std::unique_ptr<LatentMap> LatentMap::find(Graph log_density, const std::vector<bool>& is_latent, double budget) {
+std::unique_ptr<LatentMap> LatentMap::find(Graph log_density, const std::vector<bool>& is_latent,
+                                           double budget) {
   try {
     std::unique_ptr<LatentMap> map(new LatentMap(std::move(log_density), is_latent, budget));
     return map->pivots_.empty() ? nullptr : std::move(map);
@@ -86,7 +87,8 @@ std::vector<double> LatentMap::effect_means(std::span<const double> points) cons
   const Graph::Scope scope(graph);
   Copier copy(source_);
   const auto value = [&](NodeId id) { return id == absent ? Real(1) : copy(Real::node(id)); };
-  for (const Effect& effect : precision_->effects()) graph.add_output(value(effect.latent) * value(effect.symbol));
+  for (const Effect& effect : precision_->effects())
+    graph.add_output(value(effect.latent) * value(effect.symbol));
   std::vector<double> means(graph.outputs().size());
   const std::size_t width = source_.inputs(), count = points.size() / width;
   for (std::size_t k = 0; k < count; ++k) {

@@ -3,8 +3,8 @@
 //
 // Given those others, the density of the latents x is about `r'x - x'Qx / 2`. With Q = L D L', chains move
 // in u, where x = L'^-1 (D^-1 L^-1 r + D^-1/2 u), and the log Jacobian is -sum(log D) / 2. This is the
-// non-centred form where the data say little, and the centred one where they say much. Since L, D and r read no
-// latent, any sites give a bijection: poor ones cost speed, and never change the posterior.
+// non-centred form where the data say little, and the centred one where they say much. Since L, D and r read
+// no latent, any sites give a bijection: poor ones cost speed, and never change the posterior.
 #pragma once
 
 #include <memory>
@@ -27,7 +27,8 @@ class LatentMap {
  public:
   // Null if no latent can be mapped. `budget` is the most multiply-adds that factoring Q may take. Beyond it,
   // only the latents with few neighbours are mapped, or wide rows of data are taken to couple nothing.
-  static std::unique_ptr<LatentMap> find(Graph log_density, const std::vector<bool>& is_latent, double budget);
+  static std::unique_ptr<LatentMap> find(Graph log_density, const std::vector<bool>& is_latent,
+                                         double budget);
 
   // The inputs that it changes.
   std::vector<bool> mapped_inputs() const;

@@ -26,10 +26,12 @@ Precision::Precision(const Quadratic& quadratic, int inputs, bool is_loose)
     : quadratic_(quadratic), effects_{{absent, absent}}, is_crowded_(inputs) {
   std::map<std::pair<NodeId, Symbol>, int> index_of{{{absent, absent}, 0}};
   std::vector<bool> is_row(quadratic.forms.size());
-  for (const Factor& factor : quadratic.factors) is_row[factor.left] = is_row[factor.left] || factor.fitted != absent;
+  for (const Factor& factor : quadratic.factors)
+    is_row[factor.left] = is_row[factor.left] || factor.fitted != absent;
   for (const Form& form : quadratic.forms) {
     const bool has_constant = !form.empty() && form[0].latent == absent && form[0].symbol == absent;
-    is_loose_.push_back(is_loose && (has_constant || is_row[forms_.size()]) && count_latents(form) > widest_tight_row);
+    is_loose_.push_back(is_loose && (has_constant || is_row[forms_.size()]) &&
+                        count_latents(form) > widest_tight_row);
     std::vector<Term>& terms = forms_.emplace_back();
     for (const Monomial& monomial : form) {
       const auto [entry, is_new] = index_of.try_emplace({monomial.latent, monomial.symbol}, effects_.size());
@@ -51,14 +53,16 @@ Precision::Precision(const Quadratic& quadratic, int inputs, bool is_loose)
 }
 
 void Precision::add_uses(int factor, int form, int other_form, double times) {
-  const bool is_too_wide = !is_loose_[other_form] && count_latents(quadratic_.forms[other_form]) > widest_form;
+  const bool is_too_wide =
+      !is_loose_[other_form] && count_latents(quadratic_.forms[other_form]) > widest_form;
   for (const Term& term : forms_[form]) {
     const NodeId latent = effects_[term.effect].latent;
     if (latent == absent) continue;
     if (is_too_wide) {
       is_crowded_[latent] = true;
     } else {
-      uses_.push_back({quadratic_.factors[factor].weight, term.effect, factor, other_form, times * term.number});
+      uses_.push_back(
+          {quadratic_.factors[factor].weight, term.effect, factor, other_form, times * term.number});
     }
   }
 }
@@ -98,7 +102,8 @@ void Precision::visit(std::span<const double> sites, std::span<const double> mea
     if (use + 1 != uses_.end() && use[1].weight == use->weight && use[1].effect == use->effect) continue;
     std::ranges::sort(touched);
     for (const int effect : touched) {
-      take({use->weight, use->effect, effect, effects_[effect].latent == absent ? row[effect] : -row[effect]});
+      take(
+          {use->weight, use->effect, effect, effects_[effect].latent == absent ? row[effect] : -row[effect]});
       row[effect] = 0;
       is_touched[effect] = 0;
     }

@@ -74,7 +74,8 @@ class Splitter {
   void pass(Real x, const Form& weight, Monomial factor) {
     if (dependence(x) == Dependence::none) return;
     for (const Monomial& own : weight)
-      weights_[x.id()].push_back({absent, forms_.product(own.symbol, factor.symbol), own.number * factor.number});
+      weights_[x.id()].push_back(
+          {absent, forms_.product(own.symbol, factor.symbol), own.number * factor.number});
   }
 
   void pass_times(Real x, const Form& weight, Real factor) {
@@ -94,13 +95,15 @@ class Splitter {
 
     if (adds(primitive)) {
       for (std::size_t i = 0; i < x.size(); ++i) {
-        const bool is_negated = &primitive == &operations::negate || (&primitive == &operations::subtract && i == 1);
+        const bool is_negated =
+            &primitive == &operations::negate || (&primitive == &operations::subtract && i == 1);
         pass(x[i], weight, {.number = is_negated ? -1.0 : 1.0});
       }
     } else if (splits) {
       for (std::size_t i = 0; i < x.size(); i += 2) {
         const std::size_t fixed = is_fixed(i) ? i : i + 1;
-        is_fixed(fixed) ? pass_times(x[fixed ^ 1], weight, x[fixed]) : products_.push_back({x[i], x[i + 1], weight});
+        is_fixed(fixed) ? pass_times(x[fixed ^ 1], weight, x[fixed])
+                        : products_.push_back({x[i], x[i + 1], weight});
       }
     } else if (&primitive == &operations::square && is_affine(0)) {
       products_.push_back({x[0], x[0], weight});
@@ -184,7 +187,8 @@ class Splitter {
       return input.second < std::ssize(dependence_) && dependence_[input.second] == Dependence::affine;
     };
     Remainder& remainder = result_.remainder;
-    remainder.sites = static_cast<int>(std::stable_partition(inputs.begin(), inputs.end(), has_site) - inputs.begin());
+    remainder.sites =
+        static_cast<int>(std::stable_partition(inputs.begin(), inputs.end(), has_site) - inputs.begin());
     for (int k = 0; k < std::ssize(inputs); ++k) {
       input_of[inputs[k]] = k;
       if (k >= remainder.sites) continue;

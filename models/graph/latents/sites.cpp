@@ -14,7 +14,8 @@ namespace {
 double probing_step(const std::vector<std::vector<double>>& arguments, int site) {
   std::vector<double> gaps;
   for (std::size_t k = 0; k < arguments.size(); ++k)
-    gaps.push_back(std::abs(arguments[k][site] - arguments[(k + arguments.size() / 2) % arguments.size()][site]));
+    gaps.push_back(
+        std::abs(arguments[k][site] - arguments[(k + arguments.size() / 2) % arguments.size()][site]));
   const auto middle = gaps.begin() + std::ssize(gaps) / 2;
   std::ranges::nth_element(gaps, middle);
   return *middle / 2 + 1e-8 * (1 + std::abs(arguments[0][site]));
@@ -41,7 +42,8 @@ std::vector<double> fit_sites(const Remainder& remainder, std::span<const double
     const std::vector<double>& here = arguments[k];
     std::vector<double> moved = here;
     for (int site = 0; site < remainder.sites; ++site)
-      moved[site] += (mix_hash(mix_hash(mix_hash(1, site), k / 2), 0) >> 32 & 1) == k % 2 ? steps[site] : -steps[site];
+      moved[site] +=
+          (mix_hash(mix_hash(mix_hash(1, site), k / 2), 0) >> 32 & 1) == k % 2 ? steps[site] : -steps[site];
     const std::vector<double> slopes = evaluate(remainder.density, here).gradient;
     const std::vector<double> moved_slopes = evaluate(remainder.density, moved).gradient;
     for (int site = 0; site < remainder.sites; ++site) {

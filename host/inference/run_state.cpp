@@ -37,7 +37,7 @@ void describe(Archive& archive, History& history) {
 
 template <class Archive>
 void describe(Archive& archive, LatentState& latents) {
-  archive(latents.table, latents.budget, latents.fits, latents.next_fit, latents.last_change);
+  archive(latents.table, latents.budget, latents.is_on_trial, latents.next_fit, latents.last_change);
 }
 
 template <class Archive>
@@ -127,8 +127,7 @@ void check(const WarmupState& warmup, const RunShape& shape) {
                      std::ranges::all_of(warmup.mover.moves, is_sound),
                  "the moves of chains are out of range");
   const LatentState& latents = warmup.latents;
-  require_intact(is_within(latents.budget, 0, 1e18) && is_within(latents.fits, 0, warmup.done) &&
-                     is_within(latents.last_change, 0, warmup.done),
+  require_intact(is_within(latents.budget, 0, 1e18) && is_within(latents.last_change, 0, warmup.done),
                  "the map of the latents is out of range");
   const auto is_coordinate = [&](const StiffTail& tail) {
     return std::cmp_less(tail.coordinate, shape.dimension);

@@ -16,6 +16,7 @@ using CopyIntegersAsReals = CopyRows<int, double>;
   X(task_copy_stats, CopyRows<DrawStats>)             \
   X(task_copy_integers_as_reals, CopyIntegersAsReals) \
   X(task_fill_output_inputs, FillOutputInputs)        \
+  X(task_store_mapped_points, StoreMappedPoints)      \
   X(task_count_divergences, CountDivergences)         \
   X(task_measure_chain, MeasureChain)                 \
   X(task_place_probe, PlaceProbe)                     \

@@ -66,6 +66,22 @@ struct FillOutputInputs {
   }
 };
 
+// Replaces points by their images under a map. `columns` is [dimension + 1][count], and ends with the log
+// Jacobians, which leave the log densities of `stats` if it is given. An item is one point.
+struct StoreMappedPoints {
+  const double* columns;
+  i64 count;
+  int dimension;
+  double* points;
+  DrawStats* stats;
+
+  template <class Team>
+  WF_INLINE void operator()(const Team& team, i64 item) const {
+    for_each(team, dimension, [&](int i) { points[item * dimension + i] = columns[i * count + item]; });
+    if (team.rank() == 0 && stats != nullptr) stats[item].log_density -= columns[dimension * count + item];
+  }
+};
+
 // Counts the chains that diverged at each draw. An item is one draw of all chains.
 struct CountDivergences {
   const DrawStats* stats;

@@ -60,6 +60,18 @@ Real Copier::copy_node(NodeId id) {
   return warpfrog::apply(primitive, x);
 }
 
+void copy_density(const Graph& source, Copier& copy) {
+  Graph& target = *Graph::current();
+  for (const Graph::Term& term : source.terms()) {
+    const Real value = copy(term.value);
+    target.set_condition(copy(term.condition));
+    target.set_site(term.site);
+    target.add_term(value);
+  }
+  target.set_condition(1);
+  for (const Real holds : source.requirements()) target.add_requirement(copy(holds));
+}
+
 Graph select_outputs(const Graph& source, std::size_t first, std::size_t count) {
   Graph part(source.inputs());
   const Graph::Scope scope(part);

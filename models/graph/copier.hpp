@@ -40,6 +40,9 @@ class Copier {
   std::unordered_map<NodeId, Real> copies_;
 };
 
+// Gives the current graph the terms and the requirements of `source`, which `copy` must read.
+void copy_density(const Graph& source, Copier& copy);
+
 // Returns a graph with `count` of the source's outputs, and without its terms and requirements.
 Graph select_outputs(const Graph& source, std::size_t first, std::size_t count);
 

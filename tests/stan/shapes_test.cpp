@@ -86,8 +86,8 @@ TEST(Tables, ALookupCostsTheSameAtAnyLength) {
 TEST(Tables, DriveAnOdeHoweverTheyAreSearched) {
   for (const std::string search :
        {"int i = min(to_int(t * (M - 1)) + 1, M);",
-        "int i = 1; int high = M; while (high - i > 1) { int mid = (i + high) %/% 2;"
-        "if (knots[mid] <= t) i = mid; else high = mid; }",
+        ("int i = 1; int high = M; while (high - i > 1) { int mid = (i + high) %/% 2;"
+         "if (knots[mid] <= t) i = mid; else high = mid; }"),
         "int i = 1; while (i < rows(knots) && knots[i + 1] <= t) i += 1;",
         "int i = M; for (n in 2:M) if (knots[n] > t) { i = n - 1; break; }",
         "int i = 1; for (n in 1:M) if (knots[n] <= t) i = n;"}) {

@@ -23,7 +23,8 @@ class StandIn : public Sandbox {
 
   // Puts an NVRTC of a release such as "12.4" into a folder of the sandbox, and returns the folder.
   Path install_nvrtc(const std::string& release, const Path& place) const {
-    const Path to = scratch_.path() / place, name = "libnvrtc.so." + release.substr(0, 2);
+    Path to = scratch_.path() / place;
+    const Path name = "libnvrtc.so." + release.substr(0, 2);
     std::filesystem::create_directories(to);
     std::filesystem::copy_file(folder() / "libnvrtc.so.13", to / name);
     std::filesystem::create_symlink(name, to / ("libnvrtc-builtins.so." + release));

@@ -15,7 +15,7 @@ constexpr size_t workspace_bytes = size_t{32} << 20;
 
 Stream::Stream(const DriverApi& driver, Gpu& device, SharedLibrary cublas)
     : driver_(driver),
-      cublas_{std::move(cublas)},
+      cublas_{cublas},
       stream_(nullptr, driver.cuStreamDestroy_v2),
       workspace_(device, workspace_bytes),
       handle_(nullptr, cublas_.cublasDestroy_v2) {

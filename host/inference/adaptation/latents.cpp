@@ -3,6 +3,7 @@
 #include <climits>
 #include <cmath>
 #include <cstdio>
+#include <utility>
 
 #include "host/inference/adaptation/adapter.hpp"
 #include "host/inference/latents/coordinates.hpp"
@@ -21,8 +22,14 @@ constexpr double least_misfit_to_map = 1.6;
 // The factorisation may take this many multiply-adds for each one of the plain gradient.
 constexpr double factor_budget = 1.5;
 
-// Chains in the model's coordinates seldom reach a funnel's neck, so their draws flatter those coordinates.
+// A few hundred draws seldom show the depth of a funnel, so they flatter the model's own coordinates.
 constexpr double benefit_of_the_doubt = 2;
+
+// A larger misfit soon after a change of coordinates may only show that chains are still arriving.
+constexpr double most_misfit_at_equilibrium = 8;
+
+// A later fit restarts the metric, so it must cut the cost by this factor.
+constexpr double least_gain = 1.5;
 
 // The metric and the step need about this many iterations to settle in new coordinates.
 constexpr int iterations_to_settle = 10;
@@ -77,104 +84,103 @@ class LatentsAdapter final : public Adapter {
       : Adapter(shared), chain_set_(shared.chain_set), coordinates_(*shared.chain_set.coordinates) {}
 
   void after_exploring(const WindowRun& window) override {
-    const int done = shared_.state.done;
-    if (window.is_last || done < std::max(arrival_iterations, state().next_fit)) return;
+    if (window.is_last || shared_.state.done < std::max(arrival_iterations, state().next_fit)) return;
     MetricSamples samples = chain_set_.window.samples(trusted_chains(shared_.state.standings));
     if (samples.positions.size() < 8 * dimension()) return;
     samples = {some_rows(samples.positions, dimension(), draws_to_judge),
                some_rows(samples.gradients, dimension(), draws_to_judge)};
-    if (const Mapping* const mapping = coordinates_.mapping()) {
-      mapping->to_model(samples.positions);
-      samples.gradients = evaluate(coordinates_.plain(), samples.positions).gradients;
-    } else if (misfit_of(samples, coordinates_.choice()).hyperparameters < least_misfit_to_map) {
-      return;
+    if (chain_set_.is_mapped()) {
+      review(samples);
+    } else if (misfit_of(samples, coordinates_.choice()).hyperparameters > least_misfit_to_map) {
+      try_map(samples);
     }
-    refit(samples);
   }
 
   // The first sites come from draws that may have missed much of the posterior.
   bool is_settled() const override {
     const LatentState& own = shared_.state.latents;
-    if (own.last_change == 0) return true;
-    const bool awaits_refit = own.fits == 1 && own.next_fit != INT_MAX;
-    return !awaits_refit && shared_.state.done >= own.last_change + iterations_to_settle;
+    return own.last_change == 0 || (!own.is_on_trial && shared_.state.done >= own.last_change + iterations_to_settle);
   }
 
  private:
   LatentState& state() { return shared_.state.latents; }
   std::size_t dimension() const { return chain_set_.dimension(); }
 
-  Densities evaluate(Backend& backend, const std::vector<double>& points) {
+  // Empty if any point has no density.
+  MetricSamples samples_in(Backend& backend, std::vector<double> points) {
     chain_set_.gradients += points.size() / dimension();
-    return backend.evaluate(points.data(), points.size() / dimension());
+    Densities densities = backend.evaluate(points.data(), points.size() / dimension());
+    if (!std::ranges::all_of(densities.log_densities, [](double x) { return std::isfinite(x); })) return {};
+    return {std::move(points), std::move(densities.gradients)};
   }
 
-  // `samples` are in the model's coordinates.
-  void refit(const MetricSamples& samples) {
-    const int done = shared_.state.done;
-    if (state().budget == 0) state().budget = factor_budget * chain_set_.work_per_gradient();
-    const latents::LatentMap* const map = coordinates_.map(state().budget);
-    state().next_fit = INT_MAX;
+  struct Candidate {
+    std::vector<double> table;
+    std::unique_ptr<Mapping> mapping;
+    MetricSamples samples;
+  };
+
+  // `points` are in the model's coordinates.
+  Candidate fit(const latents::LatentMap& map, const std::vector<double>& points) {
+    Candidate candidate{map.fit(some_rows(points, dimension(), draws_to_fit))};
+    candidate.mapping = coordinates_.compile(candidate.table);
+    candidate.samples = samples_in(candidate.mapping->backend(),
+                                   candidate.mapping->converted(Mapping::Direction::from_model, points));
+    return candidate;
+  }
+
+  // Chains in the model's coordinates seldom reach a funnel's neck, so only a map's own draws can judge it.
+  void try_map(const MetricSamples& plain) {
+    LatentState& own = state();
+    if (own.budget == 0) own.budget = factor_budget * chain_set_.work_per_gradient();
+    const latents::LatentMap* const map = coordinates_.map(own.budget);
+    own.next_fit = map == nullptr ? INT_MAX : 3 * shared_.state.done;
     if (map == nullptr) return;
-    std::vector<double> table = map->fit(some_rows(samples.positions, dimension(), draws_to_fit));
-    std::unique_ptr<Mapping> mapping = coordinates_.compile(table);
-    if (!pays(*mapping, samples)) {
-      mapping = nullptr;
-      table.clear();
-    }
-    state().fits = mapping ? state().fits + 1 : 0;
-    if (!mapping || !map->is_exact())
-      state().next_fit = state().fits == 1 ? done + iterations_to_settle : 3 * done;
-    if (!mapping && coordinates_.mapping() == nullptr) return;
-    state().table = std::move(table);
-    state().last_change = done;
-    move_chains(std::move(mapping));
+    Candidate candidate = fit(*map, plain.positions);
+    if (candidate.samples.positions.empty()) return;
+    own.is_on_trial = true;
+    own.next_fit = shared_.state.done + iterations_to_settle;
+    move_chains(std::move(candidate));
   }
 
-  // The guard compares the work for an effective draw, on the same draws.
-  bool pays(const Mapping& mapping, const MetricSamples& samples) {
-    MetricSamples mapped{samples.positions};
-    mapping.from_model(mapped.positions);
-    Densities densities = evaluate(mapping.backend(), mapped.positions);
-    if (!std::ranges::all_of(densities.log_densities, [](double x) { return std::isfinite(x); }))
-      return false;
-    mapped.gradients = std::move(densities.gradients);
-    const Misfit before = misfit_of(samples, coordinates_.choice()),
-                 after = misfit_of(mapped, coordinates_.choice());
-    const double sampler_work = chain_set_.work_per_gradient() - coordinates_.work();
-    const auto cost = [&](const Misfit& misfit, const Backend& backend) {
-      return misfit.hyperparameters * misfit.hyperparameters * (backend.work() + sampler_work);
-    };
-    if (getenv("LATDEBUG"))
-      fprintf(stderr, "[%d] hyper %.2f -> %.2f latents %.2f -> %.2f work %.0f -> %.0f\n", shared_.state.done,
-              before.hyperparameters, after.hyperparameters, before.latents, after.latents,
-              coordinates_.plain().work() + sampler_work, mapping.backend().work() + sampler_work);
-    return after.latents < 2 * before.latents &&
-           cost(after, mapping.backend()) < benefit_of_the_doubt * cost(before, coordinates_.plain());
+  // Leaves the map if it does not pay, or else fits it again to better draws.
+  void review(const MetricSamples& mapped) {
+    const bool was_on_trial = std::exchange(state().is_on_trial, false);
+    state().next_fit = 3 * shared_.state.done;
+    const std::vector<double> points = chain_set_.to_model(mapped.positions);
+    MetricSamples plain = samples_in(coordinates_.plain(), points);
+    const double cost = cost_of(mapped, coordinates_.mapping()->backend());
+    if (!plain.positions.empty() && cost > benefit_of_the_doubt * cost_of(plain, coordinates_.plain()) &&
+        (!was_on_trial || misfit_of(plain, coordinates_.choice()).hyperparameters < most_misfit_at_equilibrium))
+      return move_chains({.samples = std::move(plain)});
+
+    const latents::LatentMap& map = *coordinates_.map(state().budget);
+    if (map.is_exact()) return;
+    Candidate candidate = fit(map, points);
+    if (candidate.samples.positions.empty()) return;
+    if (was_on_trial || least_gain * cost_of(candidate.samples, candidate.mapping->backend()) < cost)
+      move_chains(std::move(candidate));
   }
 
-  // The window moves too, so that the other adapters go on as if it had been drawn in the new coordinates.
-  void move_chains(std::unique_ptr<Mapping> mapping) {
-    const std::vector<std::size_t> all = first_indexes(chain_set_.chains);
-    HostDraws window = chain_set_.window.download();
-    std::vector<double> points = chain_set_.to_model(chain_set_.points_of(all));
-    window.positions = chain_set_.to_model(std::move(window.positions));
-    const bool is_refit = mapping && coordinates_.mapping() != nullptr;
-    coordinates_.use(std::move(mapping));
-    chain_set_.place(all, chain_set_.from_model(std::move(points)));
-    window.positions = chain_set_.from_model(std::move(window.positions));
-    Densities densities = evaluate(coordinates_, window.positions);
-    window.gradients = std::move(densities.gradients);
-    for (std::size_t row = 0; row < window.stats.size(); ++row)
-      window.stats[row].log_density = densities.log_densities[row];
-    chain_set_.window.upload(window);
-    if (is_refit) return;
+  // The work for an effective draw, up to a constant.
+  double cost_of(const MetricSamples& samples, const Backend& backend) const {
+    const Misfit misfit = misfit_of(samples, coordinates_.choice());
+    const double work = backend.work() + chain_set_.work_per_gradient() - coordinates_.work();
+    if (getenv("LATDEBUG")) fprintf(stderr, "[%d] hyper %.2f latents %.2f work %.0f\n", shared_.state.done, misfit.hyperparameters, misfit.latents, work);
+    return misfit.hyperparameters * misfit.hyperparameters * std::sqrt(misfit.latents) * work;
+  }
 
-    chain_set_.metric =
-        estimate_metric(chain_set_.window.samples(trusted_chains(shared_.state.standings)),
-                        Metric::identity(static_cast<int>(dimension())), MetricKind::diagonal, {});
-    guess_step_sizes(shared_);
-    chain_set_.window.upload(window);
+  // A candidate with no mapping stands for the model's own coordinates.
+  void move_chains(Candidate candidate) {
+    const bool is_refit = candidate.mapping && chain_set_.is_mapped();
+    chain_set_.change_coordinates(std::move(candidate.mapping));
+    state().table = std::move(candidate.table);
+    chain_set_.metric = estimate_metric(std::move(candidate.samples), Metric::identity(static_cast<int>(dimension())),
+                                        MetricKind::diagonal, {});
+    if (!is_refit) guess_step_sizes(shared_);
+    state().last_change = shared_.state.done;
+    // Log densities in other coordinates do not compare.
+    shared_.state.standings.clear();
   }
 
   ChainSet& chain_set_;

@@ -76,10 +76,11 @@ Warmup::Warmup(ChainSet& chain_set, const Model& model, const SampleOptions& opt
                    .trajectory = sampler.trajectory,
                    .restarted = std::vector<std::uint8_t>(chain_set.chains)};
   if (sampler.adapts_trajectory) adapters_.push_back(trajectory_adapter(shared_));
-  if (chain_set.coordinates != nullptr) adapters_.push_back(latents_adapter(shared_));
   adapters_.push_back(restarts_adapter(shared_));
   if (!sampler.has_walkers && dimension > 0) adapters_.push_back(metric_adapter(shared_));
   adapters_.push_back(step_size_adapter(shared_));
+  // It comes after the others that read the window, which a change of coordinates empties.
+  if (chain_set.coordinates != nullptr) adapters_.push_back(latents_adapter(shared_));
   // A window has no integers, so it cannot start a probe of a model with any.
   if (options.warmup && sampler.uses_gradient && dimension > 0 && chain_set.integer_count == 0)
     adapters_.push_back(stable_step_adapter(shared_));
@@ -122,6 +123,7 @@ void Warmup::explore() {
   window.keep_last(state().done <= arrival_iterations ? run.draws : std::max(half, least_draws_to_agree));
 
   for (const auto& adapter : adapters_) adapter->after_exploring(run);
+  if (getenv("WUDEBUG")) fprintf(stderr, "it %d grads %.1f step %.3f acc %.2f div %.0f stragglers %ld rank %d search %d restart %d disagreement %.2f\n", state().done, run.gradients / run.transitions, shared_.chain_set.step_sizes[0], run.acceptance_rate(), double(run.divergences), std::ranges::count_if(state().standings, &Standing::is_straggler), int(shared_.chain_set.metric.rank()), int(state().mover.search), state().last_restart, window.draws() > 3 ? window.mixing().disagreement : 0);
   forget_stragglers(shared_.chain_set, state().standings);
 }
 

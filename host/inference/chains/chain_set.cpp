@@ -62,13 +62,21 @@ std::size_t ChainSet::least_bytes(const ChainShape& shape, std::size_t dimension
 bool ChainSet::is_mapped() const { return coordinates != nullptr && coordinates->mapping() != nullptr; }
 
 std::vector<double> ChainSet::to_model(std::vector<double> points) const {
-  if (is_mapped()) coordinates->mapping()->to_model(points);
-  return points;
+  if (!is_mapped()) return points;
+  return coordinates->mapping()->converted(Mapping::Direction::to_model, std::move(points));
 }
 
 std::vector<double> ChainSet::from_model(std::vector<double> points) const {
-  if (is_mapped()) coordinates->mapping()->from_model(points);
-  return points;
+  if (!is_mapped()) return points;
+  return coordinates->mapping()->converted(Mapping::Direction::from_model, std::move(points));
+}
+
+void ChainSet::change_coordinates(std::unique_ptr<Mapping> mapping) {
+  if (is_mapped()) coordinates->mapping()->convert(Mapping::Direction::to_model, tasks_, present().positions, chains);
+  coordinates->use(std::move(mapping));
+  if (is_mapped()) coordinates->mapping()->convert(Mapping::Direction::from_model, tasks_, present().positions, chains);
+  has_ends_ = false;
+  window.keep_last(0);
 }
 
 const int* ChainSet::list(int side, std::span<const std::size_t> some) {

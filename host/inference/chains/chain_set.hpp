@@ -14,6 +14,7 @@
 namespace warpfrog {
 
 class Coordinates;
+class Mapping;
 
 struct ChainShape {
   std::size_t chains;
@@ -70,6 +71,9 @@ class ChainSet : public ChainShape {
   std::vector<double> to_model(std::vector<double> points) const;
   std::vector<double> from_model(std::vector<double> points) const;
   bool is_mapped() const;
+
+  // Null stands for the model's own coordinates. The chains stay at their points, and the window is emptied.
+  void change_coordinates(std::unique_ptr<Mapping> mapping);
 
   // Counts multiply-adds, including the sampler's own arithmetic but not the metric's.
   double work_per_gradient() const { return backend.work() + 30.0 * metric.dimension(); }

@@ -32,7 +32,7 @@ Coordinates::~Coordinates() = default;
 
 const latents::LatentMap* Coordinates::map(double budget) {
   if (!map_)
-    map_ = latents::LatentMap::find(model_.trace_log_density(Graph::no_arrays), choice_.is_latent, budget);
+    map_ = latents::LatentMap::find(model_.trace_log_density(Graph::no_arrays), choice_, budget);
   return map_->get();
 }
 

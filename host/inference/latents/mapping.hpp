@@ -6,31 +6,31 @@
 #include <vector>
 
 #include "host/backends/backend.hpp"
-#include "host/inference/chains/draw_buffer.hpp"
+#include "host/backends/tasks.hpp"
 
 namespace warpfrog {
 
-// All points are [count][dimension], in host memory.
 class Mapping {
  public:
+  enum class Direction : std::uint8_t { to_model, from_model };
+
   // `conversions` is that of a `latents::MappedModel`, and `backend` runs its log density.
   Mapping(std::unique_ptr<Backend> backend, const Graph& conversions);
 
   Backend& backend() const { return *backend_; }
 
-  // Converts points in place. The first returns the log Jacobian at each.
-  std::vector<double> to_model(std::span<double> points) const;
-  void from_model(std::span<double> points) const;
+  // Converts points [count][dimension] in place, in the memory of `tasks`. On the way to the model's
+  // coordinates, their `stats` may be given too, and get its log densities.
+  void convert(Direction direction, Tasks& tasks, double* points, std::size_t count, DrawStats* stats = nullptr) const;
 
-  // Gives draws in `memory` the positions and the log densities of the model.
-  void to_model(Device& memory, const DrawRows& rows, std::size_t draws) const;
+  // The same in host memory.
+  std::vector<double> converted(Direction direction, std::vector<double> points) const;
 
  private:
-  std::vector<double> convert(std::span<double> points, int first_output) const;
-
   std::unique_ptr<Backend> backend_;
   std::unique_ptr<OutputKernel> conversions_;
-  std::size_t dimension_;
+  int dimension_;
+  mutable DeviceArray<std::byte> on_host_, on_card_;
 };
 
 }  // namespace warpfrog

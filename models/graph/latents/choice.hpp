@@ -10,12 +10,14 @@
 
 namespace warpfrog::latents {
 
-// Both are by input.
+// All are by input.
 struct Choice {
   // The latents, and whatever is added to them, such as an intercept.
   std::vector<bool> is_latent;
   // The other inputs that scale the latents or enter their priors.
   std::vector<bool> is_hyperparameter;
+  // Those that are the logit of a parameter between two bounds.
+  std::vector<bool> is_logit;
 };
 
 // Takes whole variables, the largest first, as long as the density stays linear where it was in the earlier

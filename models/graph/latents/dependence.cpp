@@ -30,12 +30,26 @@ Dependence dependence_of_node(const Graph& graph, NodeId id, const std::vector<D
 
 }  // namespace
 
+std::vector<NodeId> find_only_inputs(const Graph& graph) {
+  std::vector<NodeId> only(graph.size(), absent);
+  for (NodeId id = 0; id < graph.size(); ++id) {
+    if (id < graph.inputs()) only[id] = id;
+    for (const Real x : graph.operands(id)) {
+      if (!x.is_known()) only[id] = only[id] == absent || only[id] == only[x.id()] ? only[x.id()] : several;
+    }
+  }
+  return only;
+}
+
 std::vector<Dependence> find_dependence(const Graph& graph, const std::vector<bool>& is_latent) {
   std::vector<Dependence> by_node(graph.size());
   for (NodeId id = 0; id < graph.inputs(); ++id)
     by_node[id] = is_latent[id] ? Dependence::affine : Dependence::none;
-  for (NodeId id = graph.inputs(); id < graph.size(); ++id)
+  const std::vector<NodeId> only_inputs = find_only_inputs(graph);
+  for (NodeId id = graph.inputs(); id < graph.size(); ++id) {
     by_node[id] = dependence_of_node(graph, id, by_node);
+    if (only_inputs[id] != several) by_node[id] = std::min(by_node[id], Dependence::separable);
+  }
   return by_node;
 }
 

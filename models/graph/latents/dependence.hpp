@@ -13,10 +13,19 @@ enum class Dependence : std::uint8_t {
   none,
   // A sum of latents, whose coefficients and offset may depend on the other inputs.
   affine,
+  // A sum of functions of one latent each, such as the difference of two bounded latents.
+  separable,
   curved,
   // Curved, as the product of two factors that both depend on latents.
   mixed,
 };
+
+// Stands for no node, no latent, or a factor of 1.
+inline constexpr NodeId absent = -1;
+inline constexpr NodeId several = -2;
+
+// By node: the one input that it depends on, or `several`.
+std::vector<NodeId> find_only_inputs(const Graph& graph);
 
 // By node. `is_latent` is by input.
 std::vector<Dependence> find_dependence(const Graph& graph, const std::vector<bool>& is_latent);

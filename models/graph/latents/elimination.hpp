@@ -1,7 +1,6 @@
 // The order in which a sparse Cholesky factor takes the latents.
 #pragma once
 
-#include <optional>
 #include <vector>
 
 namespace warpfrog::latents {
@@ -15,9 +14,15 @@ struct Pivot {
 // For each input, the others that it is coupled to, in ascending order.
 using Couplings = std::vector<std::vector<int>>;
 
-// Takes the `wanted` latent with the fewest neighbours, until none has at most `most_neighbours`. Empty if
-// the factor would need more than `budget` multiply-adds.
-std::optional<std::vector<Pivot>> order_pivots(const Couplings& couplings, const std::vector<bool>& wanted,
-                                               std::size_t most_neighbours, double budget);
+// The multiply-adds that a pivot takes when Q is factored.
+inline double work_of(const Pivot& pivot) {
+  const auto count = static_cast<double>(pivot.neighbours.size());
+  return count * (count + 1) / 2;
+}
+
+// Keeps taking the `wanted` latent with the fewest neighbours, while the factor has at most so many entries
+// and takes at most so much work.
+std::vector<Pivot> order_pivots(Couplings couplings, const std::vector<bool>& wanted, double most_entries,
+                                double most_work);
 
 }  // namespace warpfrog::latents

@@ -1,59 +1,29 @@
-// Writes the sparse factorisation Q = L D L', and the solves with it, as nodes of the current graph.
+// Writes the sparse factorisation Q = L D L' as nodes of the current graph, or as numbers if Q is known.
 #pragma once
 
-#include <map>
+#include <functional>
 #include <span>
 #include <vector>
 
-#include "models/graph/copier.hpp"
 #include "models/graph/latents/precision.hpp"
 
 namespace warpfrog::latents {
 
-// The first two are by input. An input that has no pivot stays as it is.
-struct Solution {
-  std::vector<Real> to_model;
-  std::vector<Real> from_model;
-  std::vector<Real> log_jacobians;  // by pivot
+// Given its neighbours, a pivot's latent is normal around `mean - multipliers . neighbours`.
+struct Conditional {
+  Real mean, sd, log_sd;
+  std::vector<Real> multipliers;
 };
 
-class Factorisation {
- public:
-  Factorisation(const std::vector<Pivot>& pivots, int inputs);
-
-  // Whether the map reads Q at these latents, or r where `column` is absent.
-  bool needs(int row, int column) const;
-
-  // Adds a * b there.
-  void add(int row, int column, Real a, Real b);
-
-  Solution solve();
-
- private:
-  struct Products {
-    std::vector<Real> left, right;
-
-    void add(Real a, Real b);
-    Real total(Site site) const;
-  };
-
-  // What Q or r has there, and what earlier pivots take from it.
-  struct Entry {
-    Products given, taken;
-  };
-
-  Entry& entry(int row, int column);
-  std::size_t position(int latent) const { return latent == absent ? SIZE_MAX : positions_[latent]; }
-
-  const std::vector<Pivot>& pivots_;
-  // By input: its place among the pivots, or their number.
-  std::vector<std::size_t> positions_;
-  // By pivot, and then by the other latent.
-  std::vector<std::map<int, Entry>> columns_;
+// The numbers that Q and r are made of.
+struct Ingredients {
+  std::function<Real(Symbol)> value;
+  std::span<const double> sites, effect_means;  // as for `Precision::visit`
+  std::span<const double> weak_priors;          // a mean and a precision for each input
 };
 
-// `copy` brings the symbols into the current graph. The tables are as for `Precision::visit`.
-void add_summands(const Precision& precision, std::span<const double> sites, std::span<const double> means,
-                  Copier& copy, Factorisation& factorisation);
+// Returns a conditional for each pivot.
+std::vector<Conditional> factorise(const Precision& precision, std::span<const Pivot> pivots,
+                                   const Ingredients& ingredients);
 
 }  // namespace warpfrog::latents

@@ -23,8 +23,6 @@ constexpr std::size_t least_budget = 4'000'000, budget_per_node = 16;
 
 enum FormSite : Site { symbol_product_site = first_map_site, symbol_sum_site, symbol_guard_site };
 
-Real value_of(Symbol symbol) { return symbol == absent ? Real(1) : Real::node(symbol); }
-
 }  // namespace
 
 void simplify(Form& form) {
@@ -42,7 +40,14 @@ void simplify(Form& form) {
   std::erase_if(form, [](const Monomial& m) { return m.number == 0; });
 }
 
-Forms::Forms(Graph& graph, const std::vector<Dependence>& dependence)
+std::ptrdiff_t count_latents(const Form& form) {
+  std::ptrdiff_t count = 0;
+  for (std::size_t i = 0; i < form.size(); ++i)
+    count += form[i].latent != (i == 0 ? absent : form[i - 1].latent) ? 1 : 0;
+  return count;
+}
+
+Forms::Forms(Graph& graph, std::span<const Graph::Term> terms, const std::vector<Dependence>& dependence)
     : graph_(graph),
       dependence_(dependence),
       always_counts_(graph.size()),
@@ -50,7 +55,7 @@ Forms::Forms(Graph& graph, const std::vector<Dependence>& dependence)
   const auto mark = [&](Real x) {
     if (!x.is_known()) always_counts_[x.id()] = true;
   };
-  for (const Graph::Term& term : graph.terms()) {
+  for (const Graph::Term& term : terms) {
     if (term.condition.is_known()) mark(term.value);
   }
   for (NodeId id = graph.size() - 1; id >= graph.inputs(); --id) {

@@ -11,7 +11,8 @@ namespace warpfrog::latents {
 
 // A node that depends on no latent, or `absent` for 1.
 using Symbol = NodeId;
-inline constexpr NodeId absent = -1;
+
+inline Real value_of(Symbol symbol) { return symbol == absent ? Real(1) : Real::node(symbol); }
 
 // number * symbol * latent. The numbers stay apart from the symbols, so that rows of data can be added up
 // before any code runs.
@@ -27,6 +28,8 @@ using Form = std::vector<Monomial>;
 // Sorts it, and adds up the monomials that differ only in their number.
 void simplify(Form& form);
 
+std::ptrdiff_t count_latents(const Form& form);
+
 // Thrown where writing out the forms would take far longer than tracing did.
 struct TooDense {};
 
@@ -36,7 +39,7 @@ inline constexpr Site first_map_site = 1U << 30;
 // New symbols join the graph, which must be current, and must hold no array nodes.
 class Forms {
  public:
-  Forms(Graph& graph, const std::vector<Dependence>& dependence);
+  Forms(Graph& graph, std::span<const Graph::Term> terms, const std::vector<Dependence>& dependence);
 
   // Of a node that is affine, or depends on no latent.
   Form expand(Real x);

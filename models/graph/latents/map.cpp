@@ -2,75 +2,130 @@
 
 #include <algorithm>
 #include <cmath>
-#include <cstdint>
+#include <unordered_map>
 
 #include "models/graph/copier.hpp"
 #include "models/graph/evaluate.hpp"
-#include "models/graph/latents/factorisation.hpp"
+#include "models/graph/latents/intervals.hpp"
+#include "models/graph/latents/products.hpp"
 
 namespace warpfrog::latents {
 namespace {
 
 // If not all latents fit in the budget, these are the leaves of the hierarchy.
-constexpr std::size_t most_neighbours_of_a_leaf = 12;
+constexpr std::size_t most_neighbours_of_a_leaf = 6;
 
-// Adding up Q takes about a tenth of a second then.
-constexpr double most_assembly_work = 5e7;
+// Adding up Q, and factoring it once, each take a few tenths of a second then.
+constexpr double most_assembly_work = 5e7, most_factor_work = 1e7;
 
 // Of a latent's precision in the posterior. It keeps Q positive where neither prior nor sites are curved.
 constexpr double weak_precision = 1e-6;
 
-std::vector<Pivot> plan_pivots(const Precision& precision, std::vector<bool> wanted, std::size_t site_numbers,
-                               double budget) {
-  if (precision.work() > most_assembly_work) return {};
-  for (int i = 0; i < std::ssize(wanted); ++i) wanted[i] = wanted[i] && precision.is_usable(i);
-  const Couplings couplings = precision.couplings(site_numbers);
-  for (const std::size_t most : {SIZE_MAX, most_neighbours_of_a_leaf}) {
-    if (auto pivots = order_pivots(couplings, wanted, most, budget)) return std::move(*pivots);
+// A few squares of long sums are soft constraints, each of which costs a solve. Many are a dense Q anyway.
+constexpr std::ptrdiff_t least_constraint_width = 16;
+constexpr std::size_t most_constraints = 6;
+
+std::vector<Factor> take_constraints(Quadratic& quadratic) {
+  const auto is_constraint = [&](const Factor& factor) {
+    return factor.left == factor.right && factor.fitted == absent && factor.number < 0 &&
+           count_latents(quadratic.forms[factor.left]) >= least_constraint_width;
+  };
+  std::vector<Factor> constraints;
+  std::ranges::copy_if(quadratic.factors, std::back_inserter(constraints), is_constraint);
+  if (constraints.size() > most_constraints) return {};
+  std::erase_if(quadratic.factors, is_constraint);
+  return constraints;
+}
+
+SoftConstraint constraint_of(const Factor& factor, const Form& form, const std::function<Real(Symbol)>& value) {
+  SoftConstraint constraint{Real::data(-2 * factor.number) * value(factor.weight), 0,
+                            std::vector<Real>(Graph::current()->inputs())};
+  for (const Monomial& monomial : form) {
+    const Real symbol = value(monomial.symbol);
+    begin_step(MapStep::constraining);
+    (monomial.latent == absent ? constraint.offset : constraint.coefficients[monomial.latent]) +=
+        Real::data(monomial.number) * symbol;
   }
-  return {};
+  return constraint;
 }
 
 }  // namespace
 
-std::unique_ptr<LatentMap> LatentMap::find(Graph log_density, const std::vector<bool>& is_latent,
-                                           double budget) {
+std::unique_ptr<LatentMap> LatentMap::find(Graph log_density, const Choice& choice, double budget) {
   try {
-    std::unique_ptr<LatentMap> map(new LatentMap(std::move(log_density), is_latent, budget));
-    return map->pivots_.empty() ? nullptr : std::move(map);
+    std::unique_ptr<LatentMap> map(new LatentMap(std::move(log_density), choice, budget));
+    return map->plan_.pivots.empty() ? nullptr : std::move(map);
   } catch (const TooDense&) {
     return nullptr;
   }
 }
 
-LatentMap::LatentMap(Graph log_density, const std::vector<bool>& is_latent, double budget)
-    : source_(std::move(log_density)),
-      quadratic_(split_density(source_, is_latent)),
-      precision_(std::make_unique<Precision>(quadratic_, source_.inputs(), false)),
-      pivots_(plan_pivots(*precision_, is_latent, site_numbers(), budget)) {
-  if (std::ssize(pivots_) == std::ranges::count(is_latent, true)) return;
-  auto loose = std::make_unique<Precision>(quadratic_, source_.inputs(), true);
-  std::vector<Pivot> more = plan_pivots(*loose, is_latent, site_numbers(), budget);
+LatentMap::LatentMap(Graph log_density, const Choice& choice, double budget)
+    : source_(linearise(std::move(log_density), choice.is_latent)), is_straight_(inputs()) {
+  for (std::size_t k = 0; k < line_numbers(); k += 2) {
+    const NodeId latent = source_.curves.outputs()[k].id();
+    is_straight_[latent] = choice.is_logit[latent];
+  }
+  if (std::ranges::count(is_straight_, true) > 0)
+    source_ = linearise(straighten(source_.graph, is_straight_), choice.is_latent);
+  std::vector<bool> is_latent = choice.is_latent;
+  is_latent.resize(source_.graph.inputs());
+  quadratic_ = split_density(source_.graph, source_.terms, is_latent);
+  constraints_ = take_constraints(quadratic_);
+  const auto latents = static_cast<std::size_t>(std::ranges::count(is_latent, true));
+  plan_ = plan(Looseness::none, is_latent, budget);
   // The couplings are worth more than a few further latents.
-  if (4 * more.size() <= 5 * pivots_.size()) return;
-  precision_ = std::move(loose);
-  pivots_ = std::move(more);
+  const auto is_far_more = [&](std::size_t count) { return 4 * count > 5 * plan_.varying; };
+  for (const Looseness looseness : {Looseness::wide_rows, Looseness::rows_and_wide_priors}) {
+    if (!is_far_more(latents)) break;
+    if (Plan looser = plan(looseness, is_latent, budget); is_far_more(looser.varying)) plan_ = std::move(looser);
+  }
+}
+
+LatentMap::Plan LatentMap::plan(Looseness looseness, std::vector<bool> wanted, double budget) const {
+  Plan plan{std::make_unique<Precision>(quadratic_, source_.graph.inputs(), looseness)};
+  if (plan.precision->work() > most_assembly_work) return plan;
+  for (int i = 0; i < std::ssize(wanted); ++i) wanted[i] = wanted[i] && plan.precision->is_usable(i);
+  plan.pivots = order_pivots(plan.precision->couplings(site_numbers()), wanted, budget, most_factor_work);
+  double work = 0;
+  for (const Pivot& pivot : plan.pivots) work += work_of(pivot);
+  const auto is_inner = [&](const Pivot& pivot) {
+    return work > budget && pivot.neighbours.size() > most_neighbours_of_a_leaf;
+  };
+  plan.varying = std::ranges::find_if(plan.pivots, is_inner) - plan.pivots.begin();
+  if (getenv("LATDEBUG")) fprintf(stderr, "loose %d: pivots %zu varying %zu work %g budget %g constraints %zu lines %zu\n", int(looseness), plan.pivots.size(), plan.varying, work, budget, constraints_.size(), line_numbers() / 2);
+  return plan;
 }
 
 std::vector<bool> LatentMap::mapped_inputs() const {
-  std::vector<bool> is_mapped(source_.inputs());
-  for (const Pivot& pivot : pivots_) is_mapped[pivot.latent] = true;
+  std::vector<bool> is_mapped = is_straight_;
+  for (const Pivot& pivot : plan_.pivots) is_mapped[pivot.latent] = true;
   return is_mapped;
 }
 
-std::size_t LatentMap::table_size() const {
-  return site_numbers() + 2 * static_cast<std::size_t>(source_.inputs()) +
-         (precision_->needs_means() ? precision_->effects().size() : 0);
+bool LatentMap::is_exact() const {
+  return site_numbers() + line_numbers() == 0 && !plan_.precision->needs_means() &&
+         plan_.varying == plan_.pivots.size();
 }
 
-std::vector<double> LatentMap::fit(std::span<const double> points) const {
-  std::vector<double> table = fit_sites(quadratic_.remainder, points);
-  const std::size_t width = source_.inputs(), count = points.size() / width;
+std::size_t LatentMap::table_size() const {
+  return site_numbers() + line_numbers() + 2 * inputs() +
+         (plan_.precision->needs_means() ? plan_.precision->effects().size() : 0);
+}
+
+std::vector<double> LatentMap::fit(std::vector<double> points) const {
+  const std::size_t width = inputs(), count = points.size() / width;
+  for (std::size_t k = 0; k < points.size(); ++k) {
+    if (is_straight_[k % width]) points[k] = straight_from_logit(points[k]).value();
+  }
+  const std::vector<double> lines = fit_lines(source_.curves, points);
+  std::vector<double> with_lines;
+  for (std::size_t k = 0; k < count; ++k) {
+    std::copy_n(&points[k * width], width, std::back_inserter(with_lines));
+    std::ranges::copy(lines, std::back_inserter(with_lines));
+  }
+  std::vector<double> table = fit_sites(quadratic_.remainder, with_lines);
+  std::ranges::copy(lines, std::back_inserter(table));
   for (std::size_t i = 0; i < width; ++i) {
     double mean = 0, variance = 0;
     for (std::size_t k = 0; k < count; ++k) mean += points[k * width + i] / static_cast<double>(count);
@@ -78,19 +133,18 @@ std::vector<double> LatentMap::fit(std::span<const double> points) const {
       variance += std::pow(points[k * width + i] - mean, 2) / static_cast<double>(count);
     table.insert(table.end(), {mean, weak_precision / (variance > 0 ? variance : 1)});
   }
-  if (precision_->needs_means()) std::ranges::copy(effect_means(points), std::back_inserter(table));
+  if (plan_.precision->needs_means()) std::ranges::copy(effect_means(with_lines), std::back_inserter(table));
   return table;
 }
 
 std::vector<double> LatentMap::effect_means(std::span<const double> points) const {
-  Graph graph(source_.inputs());
+  Graph graph(source_.graph.inputs());
   const Graph::Scope scope(graph);
-  Copier copy(source_);
-  const auto value = [&](NodeId id) { return id == absent ? Real(1) : copy(Real::node(id)); };
-  for (const Effect& effect : precision_->effects())
-    graph.add_output(value(effect.latent) * value(effect.symbol));
+  Copier copy(source_.graph);
+  for (const Effect& effect : plan_.precision->effects())
+    graph.add_output(copy(value_of(effect.latent)) * copy(value_of(effect.symbol)));
   std::vector<double> means(graph.outputs().size());
-  const std::size_t width = source_.inputs(), count = points.size() / width;
+  const std::size_t width = graph.inputs(), count = points.size() / width;
   for (std::size_t k = 0; k < count; ++k) {
     const std::vector<double> values = evaluate(graph, points.subspan(k * width, width), false).outputs;
     for (std::size_t i = 0; i < means.size(); ++i) means[i] += values[i] / static_cast<double>(count);
@@ -98,46 +152,84 @@ std::vector<double> LatentMap::effect_means(std::span<const double> points) cons
   return means;
 }
 
+// The conditionals of all pivots as numbers, with the other parameters at their means.
+std::vector<Conditional> LatentMap::at_means(Ingredients ingredients, std::span<const double> lines) const {
+  Graph graph(source_.graph.inputs());
+  const Graph::Scope scope(graph);
+  Copier copy(source_.graph);
+  std::unordered_map<Symbol, std::size_t> outputs;
+  const auto add = [&](Symbol symbol) {
+    if (outputs.try_emplace(symbol, outputs.size()).second) graph.add_output(copy(value_of(symbol)));
+  };
+  for (const Effect& effect : plan_.precision->effects()) add(effect.symbol);
+  for (const Factor& factor : quadratic_.factors) add(factor.weight);
+  std::vector<double> point;
+  for (std::size_t i = 0; i < inputs(); ++i) point.push_back(ingredients.weak_priors[2 * i]);
+  std::ranges::copy(lines, std::back_inserter(point));
+  const std::vector<double> values = evaluate(graph, point, false).outputs;
+  ingredients.value = [&](Symbol symbol) { return Real::data(values[outputs.at(symbol)]); };
+  return factorise(*plan_.precision, plan_.pivots, ingredients);
+}
+
 MappedModel LatentMap::apply(std::span<const double> table) const {
-  const int inputs = source_.inputs();
-  MappedModel model{Graph(inputs), Graph(inputs)};
+  const auto width = static_cast<int>(inputs());
+  MappedModel model{Graph(width), Graph(width)};
   Graph& graph = model.log_density;
   const Graph::Scope scope(graph);
+  const std::span<const double> lines = table.subspan(site_numbers(), line_numbers());
+  const std::span<const double> rest = table.subspan(site_numbers() + line_numbers());
   // Symbols read no latent, so they can be copied before the latents have their values.
   std::vector<Real> point;
-  Copier copy(source_);
-  copy.stop_at([&](NodeId id) { return id < std::ssize(point) ? std::optional(point[id]) : std::nullopt; });
+  Copier copy(source_.graph);
+  copy.stop_at([&](NodeId id) -> std::optional<Real> {
+    if (id >= width && id < source_.graph.inputs()) return Real::data(lines[id - width]);
+    return id < std::ssize(point) ? std::optional(point[id]) : std::nullopt;
+  });
+  const Ingredients ingredients{[&](Symbol symbol) { return copy(value_of(symbol)); }, table.first(site_numbers()),
+                                rest.subspan(2 * inputs()), rest.first(2 * inputs())};
 
-  Factorisation factorisation(pivots_, inputs);
-  const std::span<const double> weak = table.subspan(site_numbers(), 2 * static_cast<std::size_t>(inputs));
-  for (const Pivot& pivot : pivots_) {
-    const std::size_t i = pivot.latent;
-    factorisation.add(pivot.latent, pivot.latent, Real::data(weak[2 * i + 1]), 1);
-    factorisation.add(pivot.latent, absent, Real::data(weak[2 * i + 1] * weak[2 * i]), 1);
-  }
-  add_summands(*precision_, table.first(site_numbers()), table.subspan(site_numbers() + weak.size()), copy,
-               factorisation);
-  const Solution solution = factorisation.solve();
+  std::vector<Conditional> conditionals(plan_.pivots.size());
+  if (plan_.varying < plan_.pivots.size()) conditionals = at_means(ingredients, lines);
+  std::ranges::move(factorise(*plan_.precision, std::span(plan_.pivots).first(plan_.varying), ingredients),
+                    conditionals.begin());
+  std::vector<SoftConstraint> constraints;
+  for (const Factor& factor : constraints_)
+    constraints.push_back(constraint_of(factor, quadratic_.forms[factor.left], ingredients.value));
+  const Solution solution = substitute(plan_.pivots, conditionals, constraints);
 
   point = solution.to_model;
-  for (const Graph::Term& term : source_.terms()) {
-    const Real value = copy(term.value);
-    graph.set_condition(copy(term.condition));
-    graph.set_site(term.site);
-    graph.add_term(value);
-  }
-  graph.set_condition(1);
-  for (const Real holds : source_.requirements()) graph.add_requirement(copy(holds));
+  copy_density(source_.graph, copy);
   graph.set_site(first_map_site);
   for (const Real term : solution.log_jacobians) graph.add_term(term);
 
-  const Real log_jacobian = sum(solution.log_jacobians);
-  const Graph::Scope in_conversions(model.conversions);
-  Copier select(graph);
-  for (const Real x : solution.to_model) model.conversions.add_output(select(x));
-  model.conversions.add_output(select(log_jacobian));
-  for (const Real u : solution.from_model) model.conversions.add_output(select(u));
+  model.conversions = conversions(graph, solution);
   return model;
+}
+
+Graph LatentMap::conversions(const Graph& mapped, const Solution& solution) const {
+  Graph graph(mapped.inputs());
+  const Graph::Scope scope(graph);
+  Copier forward(mapped), backward(mapped);
+  std::vector<Real> log_jacobians;
+  for (const Real term : solution.log_jacobians) log_jacobians.push_back(forward(term));
+  for (std::size_t i = 0; i < inputs(); ++i) {
+    const Real x = forward(solution.to_model[i]);
+    begin_step(MapStep::straightening);
+    const Logit logit = is_straight_[i] ? logit_from_straight(x) : Logit{x, 0};
+    graph.add_output(logit.value);
+    log_jacobians.push_back(logit.log_jacobian);
+  }
+  graph.add_output(sum(log_jacobians));
+  // The inverse shares all that reads no latent, such as the factor.
+  const std::vector<Dependence> dependence = find_dependence(mapped, mapped_inputs());
+  backward.stop_at([&](NodeId id) -> std::optional<Real> {
+    if (dependence[id] == Dependence::none) return forward(Real::node(id));
+    if (id >= graph.inputs() || !is_straight_[id]) return {};
+    begin_step(MapStep::straightening);
+    return straight_from_logit(Graph::input(id));
+  });
+  for (const Real u : solution.from_model) graph.add_output(backward(u));
+  return graph;
 }
 
 }  // namespace warpfrog::latents

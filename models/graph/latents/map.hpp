@@ -11,7 +11,9 @@
 #include <span>
 #include <vector>
 
-#include "models/graph/latents/precision.hpp"
+#include "models/graph/latents/choice.hpp"
+#include "models/graph/latents/substitution.hpp"
+#include "models/graph/latents/tangents.hpp"
 
 namespace warpfrog::latents {
 
@@ -25,36 +27,48 @@ struct MappedModel {
 
 class LatentMap {
  public:
-  // Null if no latent can be mapped. `budget` is the most multiply-adds that factoring Q may take. Beyond it,
-  // only the latents with few neighbours are mapped, or wide rows of data are taken to couple nothing.
-  static std::unique_ptr<LatentMap> find(Graph log_density, const std::vector<bool>& is_latent,
-                                         double budget);
+  // Null if no latent can be mapped. `budget` is the most multiply-adds that factoring Q may take in each
+  // gradient. Beyond it, the latents with many neighbours get a constant factor, which is a sparse metric, or
+  // rows of data are taken to couple nothing.
+  static std::unique_ptr<LatentMap> find(Graph log_density, const Choice& choice, double budget);
 
   // The inputs that it changes.
   std::vector<bool> mapped_inputs() const;
 
-  // Whether the density is quadratic in the latents, so that a table hardly depends on its points.
-  bool is_exact() const { return quadratic_.remainder.sites == 0 && !precision_->needs_means(); }
+  // Whether the map hardly depends on the points that it is fitted to, as where the density is quadratic.
+  bool is_exact() const;
 
-  // A table has the sites, then a mean and a weak precision for each input, and then any means of effects.
+  // A table has the sites, the lines, a mean and a weak precision for each input, and any means of effects.
   std::size_t table_size() const;
 
   // From points [count][inputs] of the posterior, in the model's coordinates.
-  std::vector<double> fit(std::span<const double> points) const;
+  std::vector<double> fit(std::vector<double> points) const;
 
   // Tables differ only in data, so their graphs share a kernel.
   MappedModel apply(std::span<const double> table) const;
 
  private:
-  LatentMap(Graph log_density, const std::vector<bool>& is_latent, double budget);
+  struct Plan {
+    std::unique_ptr<Precision> precision;
+    std::vector<Pivot> pivots;
+    std::size_t varying = 0;  // the first pivots, whose conditionals follow the other parameters
+  };
 
+  LatentMap(Graph log_density, const Choice& choice, double budget);
+
+  Plan plan(Looseness looseness, std::vector<bool> wanted, double budget) const;
+  std::size_t inputs() const { return source_.curves.inputs(); }
   std::size_t site_numbers() const { return 2 * static_cast<std::size_t>(quadratic_.remainder.sites); }
+  std::size_t line_numbers() const { return source_.curves.outputs().size(); }
   std::vector<double> effect_means(std::span<const double> points) const;
+  std::vector<Conditional> at_means(Ingredients ingredients, std::span<const double> lines) const;
+  Graph conversions(const Graph& mapped, const Solution& solution) const;
 
-  Graph source_;
+  Linearised source_;
+  std::vector<bool> is_straight_;  // by input; see intervals.hpp
   Quadratic quadratic_;
-  std::unique_ptr<Precision> precision_;
-  std::vector<Pivot> pivots_;
+  std::vector<Factor> constraints_;  // taken out of the quadratic
+  Plan plan_;
 };
 
 }  // namespace warpfrog::latents

@@ -10,19 +10,15 @@ namespace {
 // Rows of crossed or nested groups are no wider, and rows of a design matrix seldom as narrow.
 constexpr std::ptrdiff_t widest_tight_row = 6;
 
+// A seasonal effect is tied to those of the past year.
+constexpr std::ptrdiff_t widest_tight_prior = 13;
+
 // One form makes a dense block of its latents, and no budget pays for a larger one.
 constexpr std::ptrdiff_t widest_form = 300;
 
-std::ptrdiff_t count_latents(const Form& form) {
-  std::ptrdiff_t count = 0;
-  for (std::size_t i = 0; i < form.size(); ++i)
-    count += form[i].latent != (i == 0 ? absent : form[i - 1].latent) ? 1 : 0;
-  return count;
-}
-
 }  // namespace
 
-Precision::Precision(const Quadratic& quadratic, int inputs, bool is_loose)
+Precision::Precision(const Quadratic& quadratic, int inputs, Looseness looseness)
     : quadratic_(quadratic), effects_{{absent, absent}}, is_crowded_(inputs) {
   std::map<std::pair<NodeId, Symbol>, int> index_of{{{absent, absent}, 0}};
   std::vector<bool> is_row(quadratic.forms.size());
@@ -30,8 +26,11 @@ Precision::Precision(const Quadratic& quadratic, int inputs, bool is_loose)
     is_row[factor.left] = is_row[factor.left] || factor.fitted != absent;
   for (const Form& form : quadratic.forms) {
     const bool has_constant = !form.empty() && form[0].latent == absent && form[0].symbol == absent;
-    is_loose_.push_back(is_loose && (has_constant || is_row[forms_.size()]) &&
-                        count_latents(form) > widest_tight_row);
+    const bool is_data = has_constant || is_row[forms_.size()];
+    const std::ptrdiff_t width = count_latents(form);
+    is_loose_.push_back(looseness == Looseness::rows_and_wide_priors
+                            ? width > (is_data ? 1 : widest_tight_prior)
+                            : looseness == Looseness::wide_rows && is_data && width > widest_tight_row);
     std::vector<Term>& terms = forms_.emplace_back();
     for (const Monomial& monomial : form) {
       const auto [entry, is_new] = index_of.try_emplace({monomial.latent, monomial.symbol}, effects_.size());

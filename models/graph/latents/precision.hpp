@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <functional>
 #include <span>
 #include <vector>
@@ -26,10 +27,12 @@ struct Summand {
   double number;
 };
 
+// Which forms are loose. A loose form couples nothing: each of its latents sees the others at their means.
+enum class Looseness : std::uint8_t { none, wide_rows, rows_and_wide_priors };
+
 class Precision {
  public:
-  // With `is_loose`, a wide row of a likelihood couples nothing: each latent sees the others at their means.
-  Precision(const Quadratic& quadratic, int inputs, bool is_loose);
+  Precision(const Quadratic& quadratic, int inputs, Looseness looseness);
 
   const std::vector<Effect>& effects() const { return effects_; }
 

@@ -10,33 +10,19 @@
 namespace warpfrog::latents {
 namespace {
 
-constexpr NodeId several = -2;
-
-// By node: the one input that it depends on, or `several`.
-std::vector<NodeId> find_only_inputs(const Graph& graph) {
-  std::vector<NodeId> only(graph.size(), absent);
-  for (NodeId id = 0; id < graph.size(); ++id) {
-    if (id < graph.inputs()) only[id] = id;
-    for (const Real x : graph.operands(id)) {
-      if (!x.is_known()) only[id] = only[id] == absent || only[id] == only[x.id()] ? only[x.id()] : several;
-    }
-  }
-  return only;
-}
-
 class Splitter {
  public:
-  Splitter(Graph& graph, const std::vector<bool>& is_latent)
+  Splitter(Graph& graph, std::span<const Graph::Term> terms, const std::vector<bool>& is_latent)
       : graph_(graph),
         dependence_(find_dependence(graph, is_latent)),
         only_inputs_(find_only_inputs(graph)),
-        forms_(graph, dependence_),
+        forms_(graph, terms, dependence_),
         weights_(graph.size()) {}
 
   // The weight of a node is the derivative of the density by it, as far as that is free of latents. Weights
   // pass down through sums and multiples, as adjoints do.
-  Quadratic split() && {
-    for (const Graph::Term& term : graph_.terms()) {
+  Quadratic split(std::span<const Graph::Term> terms) && {
+    for (const Graph::Term& term : terms) {
       if (term.condition.is_known()) {
         pass(term.value, {Monomial()}, {});
       } else if (dependence(term.value) != Dependence::none) {
@@ -148,9 +134,10 @@ class Splitter {
       result_.factors.push_back({forms_.product(own.symbol, scale), left, right, own.number, fitted});
   }
 
-  // Comparisons are held at their values, as all that is free of latents is.
+  // Comparisons are held at their values, as all that is free of latents is. Functions of one latent share a site.
   bool is_inside_remainder(NodeId id) const {
-    return id < std::ssize(dependence_) && dependence_[id] >= Dependence::curved &&
+    if (id < graph_.inputs() || id >= std::ssize(dependence_) || dependence_[id] == Dependence::none) return false;
+    return (dependence_[id] > Dependence::affine || only_inputs_[id] != several) &&
            operations::is_differentiable(*graph_.node(id).primitive);
   }
 
@@ -165,7 +152,7 @@ class Splitter {
     for (const Part& part : parts) {
       visit(Real::node(part.id));
       visit(part.condition);
-      for (const Monomial& own : part.weight) visit(own.symbol == absent ? Real(1) : Real::node(own.symbol));
+      for (const Monomial& own : part.weight) visit(value_of(own.symbol));
     }
     while (!open.empty()) {
       const NodeId id = open.back();
@@ -213,7 +200,7 @@ class Splitter {
       for (const Part& part : group.second) {
         Real weight = 0;
         for (const Monomial& own : part.weight)
-          weight += own.number * (own.symbol == absent ? Real(1) : copy(Real::node(own.symbol)));
+          weight += own.number * copy(value_of(own.symbol));
         remainder.density.add_term(select(copy(part.condition), weight * copy(Real::node(part.id)), 0));
       }
     }
@@ -234,9 +221,9 @@ class Splitter {
 
 }  // namespace
 
-Quadratic split_density(Graph& log_density, const std::vector<bool>& is_latent) {
-  const Graph::Scope scope(log_density);
-  return Splitter(log_density, is_latent).split();
+Quadratic split_density(Graph& graph, std::span<const Graph::Term> terms, const std::vector<bool>& is_latent) {
+  const Graph::Scope scope(graph);
+  return Splitter(graph, terms, is_latent).split(terms);
 }
 
 }  // namespace warpfrog::latents

@@ -34,8 +34,8 @@ struct Quadratic {
   Remainder remainder;
 };
 
-// Adds symbols to `log_density`, which must hold no array nodes. Throws TooDense.
-Quadratic split_density(Graph& log_density, const std::vector<bool>& is_latent);
+// Splits the sum of `terms`. It adds symbols to `graph`, which must hold no array nodes. Throws TooDense.
+Quadratic split_density(Graph& graph, std::span<const Graph::Term> terms, const std::vector<bool>& is_latent);
 
 // The table of sites, b and h of each in turn, from points [count][inputs] of the posterior.
 std::vector<double> fit_sites(const Remainder& remainder, std::span<const double> points);

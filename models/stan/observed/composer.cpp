@@ -36,7 +36,7 @@ std::vector<Real> Composer::draw(const Recipe& recipe, bool within_tail) {
     case Recipe::Kind::row: {
       Law law = law_of(recipe);
       if (within_tail) narrow(law, copied(range_of(*trace_.factor(recipe.factor)), given_));
-      return draw_row(recipe, std::move(law));
+      return draw_row(recipe, law);
     }
     case Recipe::Kind::mixture: {
       Values weights = log_weights(recipe);
@@ -111,7 +111,7 @@ Law Composer::law_of(const Recipe& row) {
   return law;
 }
 
-std::vector<Real> Composer::draw_row(const Recipe& row, Law law) {
+std::vector<Real> Composer::draw_row(const Recipe& row, const Law& law) {
   Values result = drawer_.generate(law);
   // The rows in the body of a user's density undo their own transforms.
   if (result.empty() && !row.parts.empty() && !law.is_truncated()) return draw(row.parts[0]);
@@ -129,7 +129,7 @@ std::vector<Real> Composer::draw_inflated(const Recipe& recipe) {
   if (main.kind == Recipe::Kind::row && trace_.factor(main.factor)->arguments[0].kind() == Kind::integer) {
     Law law = law_of(main);
     narrow(law, {recipe.parts.back().value, {}});
-    result = draw_row(main, std::move(law));
+    result = draw_row(main, law);
   } else {
     result = draw(main);
   }

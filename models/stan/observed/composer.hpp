@@ -24,7 +24,7 @@ class Composer {
   using Values = std::vector<Real>;
 
   Law law_of(const Recipe& row);
-  Values draw_row(const Recipe& row, Law law);
+  Values draw_row(const Recipe& row, const Law& law);
   Values draw_inflated(const Recipe& recipe);
   Values mean_inflated(const Recipe& recipe);
   CountedUp count_from(const Recipe& recipe, Real point);

@@ -45,6 +45,7 @@ SampleOptions engine_options(const Options& options) {
   own.metric = metric_of(options);
   if (options.inverse_metric)
     own.metric_values = as_data({{"inv_metric", *options.inverse_metric}}, "inverse_metric");
+  own.reparameterise = options.reparameterise;
   own.thin = options.thin;
   own.keep = options.keep;
   if (options.memory) own.memory = static_cast<double>(*options.memory);

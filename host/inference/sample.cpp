@@ -15,7 +15,6 @@
 #include "host/inference/chains/method.hpp"
 #include "host/inference/chains/setup.hpp"
 #include "host/inference/incidents/report.hpp"
-#include "host/inference/latents/coordinates.hpp"
 #include "host/inference/options.hpp"
 #include "host/inference/resume.hpp"
 #include "host/inference/sampling.hpp"
@@ -77,7 +76,7 @@ class Run {
     result_.positions = kept_.take_history().points();
     result_.values = outputs_.rebased(result_.values, result_.positions);
     result_.moves = describe_moves(safe_.warmup.mover, model_, result_.summary);
-    if (chain_set_.is_mapped()) result_.reparameterised = chain_set_.coordinates->mapped_parameters();
+    result_.reparameterised = chain_set_.mapped_parameters();
     drop_unkept(outputs_, result_);
     describe_run(saved_state(), result_);
     count_traffic();

@@ -84,11 +84,11 @@ void Sampling::assess_draws(bool is_last) {
   report(Progress::Phase::summarising, kept_.draws());
   Stopwatch stopwatch;
   RunEvidence evidence = assess(kept_, outputs_, options_, result_);
-  add_step_evidence(warmup_.state(), kept_, state_.coarse_draws, evidence);
+  add_step_evidence(warmup_.state(), chain_set_, state_.coarse_draws, evidence);
   Verdict& verdict = result_.verdict = judge(result_.summary, evidence);
   // The program's traits cost a trace, and only the advice in a last verdict needs them.
   if (!verdict.converged && (is_last || !verdict.draws_needed)) {
-    evidence.program = traits_of(model_);
+    evidence.program = traits_of(model_, chain_set_);
     verdict = judge(result_.summary, evidence);
   }
   judge_search(warmup_.state().mover, verdict);

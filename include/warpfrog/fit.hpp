@@ -123,6 +123,7 @@ struct Options {
   std::optional<double> step_size = {};
   std::string metric = "auto";  // or diag, dense, low-rank
   std::optional<Value> inverse_metric = {};
+  std::string reparameterise = "auto";  // or off
   std::optional<int> thin = {};
   std::vector<std::string> keep = {};
   std::string precision = "double";

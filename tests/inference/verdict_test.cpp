@@ -63,14 +63,16 @@ TEST_F(VerdictTest, FailsModesThatOnlyATransformedParameterShows) {
   EXPECT_TRUE(mentions(warnings_of(result), "disagree about total"));
 }
 
-// A funnel with no prior statement to reparameterise, whose `log_tau` is standard normal.
+// Its `log_tau` is standard normal.
 constexpr const char* funnel = R"(
   parameters { real log_tau; vector[2] theta; }
   model { log_tau ~ normal(0, 1); target += -dot_self(theta) * exp(-2 * log_tau) / 2 - 2 * log_tau; })";
 
 TEST_F(VerdictTest, FollowsAFunnelIntoItsNeck) {
   for (std::uint32_t seed = 1; seed <= 3; ++seed) {
-    const SampleResult result = run(funnel, on_cpu(16, seed));
+    SampleOptions options = on_cpu(16, seed);
+    options.reparameterise = "off";
+    const SampleResult result = run(funnel, options);
     EXPECT_TRUE(result.has_adaptive_step);
     EXPECT_TRUE(result.verdict.converged) << warnings_of(result);
     expect_moments(result, "log_tau", 0, 1);

@@ -24,7 +24,8 @@ struct Rule {
 class Grammar {
  public:
   Grammar() {
-    for (const char* name : {"variables.txt", "expressions.txt", "statements.txt", "corners.txt"}) {
+    for (const char* name :
+         {"variables.txt", "expressions.txt", "statements.txt", "corners.txt", "hierarchies.txt"}) {
       std::ifstream file(std::filesystem::path(GRAMMAR_FOLDER) / name);
       if (!file) throw std::runtime_error(std::string("cannot read the grammar's ") + name);
       for (std::string line; std::getline(file, line);) read(line);

@@ -117,9 +117,18 @@ TEST_F(Checkpoints, PiecesOfALaunchKeepEveryDigitUnderADenseMetric) {
   EXPECT_GT(expect_same_in_stretches(dense).metric_rank, 0);
 }
 
+TEST_F(Checkpoints, AReparameterisedRunResumesToTheSameDraws) {
+  constexpr const char* counts =
+      "parameters { real v; vector[4] x; } "
+      "model { v ~ normal(0, 1.3); x ~ normal(0, exp(v)); {0, 1, 3, 1} ~ poisson_log(x); }";
+  EXPECT_EQ(expect_same_in_stretches(job(counts, {.draws = 100})).reparameterised,
+            std::vector<std::string>{"x"});
+}
+
 // Which seeds meet divergences depends on the processor.
 TEST_F(Checkpoints, DrawsThatBecomeWarmupLeaveTheCheckpoint) {
   SampleJob diverging = job(funnel, {.draws = 300});
+  diverging.options.reparameterise = "off";
   while (decode_run_state(sample_to_file(diverging, {}).run.state).sampling.dropped_transitions == 0)
     ASSERT_LT(++diverging.options.seed, 100);
   expect_same_in_stretches(diverging);
@@ -127,6 +136,7 @@ TEST_F(Checkpoints, DrawsThatBecomeWarmupLeaveTheCheckpoint) {
 
 TEST_F(Checkpoints, AnExtensionMayMakeTheStepAdaptiveButDropsNoDraw) {
   SampleJob brief = job(funnel, {.draws = 20});
+  brief.options.reparameterise = "off";
   for (int changed = 0; changed < 5;) {
     ASSERT_LT(++brief.options.seed, 100);
     const SampleResult first = sample_to_file(brief, {}).run;

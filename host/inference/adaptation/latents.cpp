@@ -99,7 +99,8 @@ class LatentsAdapter final : public Adapter {
   // The first sites come from draws that may have missed much of the posterior.
   bool is_settled() const override {
     const LatentState& own = shared_.state.latents;
-    return own.last_change == 0 || (!own.is_on_trial && shared_.state.done >= own.last_change + iterations_to_settle);
+    return own.last_change == 0 ||
+           (!own.is_on_trial && shared_.state.done >= own.last_change + iterations_to_settle);
   }
 
  private:
@@ -151,7 +152,8 @@ class LatentsAdapter final : public Adapter {
     MetricSamples plain = samples_in(coordinates_.plain(), points);
     const double cost = cost_of(mapped, coordinates_.mapping()->backend());
     if (!plain.positions.empty() && cost > benefit_of_the_doubt * cost_of(plain, coordinates_.plain()) &&
-        (!was_on_trial || misfit_of(plain, coordinates_.choice()).hyperparameters < most_misfit_at_equilibrium))
+        (!was_on_trial ||
+         misfit_of(plain, coordinates_.choice()).hyperparameters < most_misfit_at_equilibrium))
       return move_chains({.samples = std::move(plain)});
 
     const latents::LatentMap& map = *coordinates_.map(state().budget);
@@ -166,7 +168,9 @@ class LatentsAdapter final : public Adapter {
   double cost_of(const MetricSamples& samples, const Backend& backend) const {
     const Misfit misfit = misfit_of(samples, coordinates_.choice());
     const double work = backend.work() + chain_set_.work_per_gradient() - coordinates_.work();
-    if (getenv("LATDEBUG")) fprintf(stderr, "[%d] hyper %.2f latents %.2f work %.0f\n", shared_.state.done, misfit.hyperparameters, misfit.latents, work);
+    if (getenv("LATDEBUG"))
+      fprintf(stderr, "[%d] hyper %.2f latents %.2f work %.0f\n", shared_.state.done, misfit.hyperparameters,
+              misfit.latents, work);
     return misfit.hyperparameters * misfit.hyperparameters * std::sqrt(misfit.latents) * work;
   }
 
@@ -175,8 +179,9 @@ class LatentsAdapter final : public Adapter {
     const bool is_refit = candidate.mapping && chain_set_.is_mapped();
     chain_set_.change_coordinates(std::move(candidate.mapping));
     state().table = std::move(candidate.table);
-    chain_set_.metric = estimate_metric(std::move(candidate.samples), Metric::identity(static_cast<int>(dimension())),
-                                        MetricKind::diagonal, {});
+    chain_set_.metric =
+        estimate_metric(std::move(candidate.samples), Metric::identity(static_cast<int>(dimension())),
+                        MetricKind::diagonal, {});
     if (!is_refit) guess_step_sizes(shared_);
     state().last_change = shared_.state.done;
     // Log densities in other coordinates do not compare.

@@ -61,6 +61,10 @@ std::size_t ChainSet::least_bytes(const ChainShape& shape, std::size_t dimension
 
 bool ChainSet::is_mapped() const { return coordinates != nullptr && coordinates->mapping() != nullptr; }
 
+std::vector<std::string> ChainSet::mapped_parameters() const {
+  return is_mapped() ? coordinates->mapped_parameters() : std::vector<std::string>();
+}
+
 std::vector<double> ChainSet::to_model(std::vector<double> points) const {
   if (!is_mapped()) return points;
   return coordinates->mapping()->converted(Mapping::Direction::to_model, std::move(points));
@@ -72,9 +76,11 @@ std::vector<double> ChainSet::from_model(std::vector<double> points) const {
 }
 
 void ChainSet::change_coordinates(std::unique_ptr<Mapping> mapping) {
-  if (is_mapped()) coordinates->mapping()->convert(Mapping::Direction::to_model, tasks_, present().positions, chains);
+  if (is_mapped())
+    coordinates->mapping()->convert(Mapping::Direction::to_model, tasks_, present().positions, chains);
   coordinates->use(std::move(mapping));
-  if (is_mapped()) coordinates->mapping()->convert(Mapping::Direction::from_model, tasks_, present().positions, chains);
+  if (is_mapped())
+    coordinates->mapping()->convert(Mapping::Direction::from_model, tasks_, present().positions, chains);
   has_ends_ = false;
   window.keep_last(0);
 }

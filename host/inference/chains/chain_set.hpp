@@ -71,6 +71,7 @@ class ChainSet : public ChainShape {
   std::vector<double> to_model(std::vector<double> points) const;
   std::vector<double> from_model(std::vector<double> points) const;
   bool is_mapped() const;
+  std::vector<std::string> mapped_parameters() const;
 
   // Null stands for the model's own coordinates. The chains stay at their points, and the window is emptied.
   void change_coordinates(std::unique_ptr<Mapping> mapping);

@@ -28,7 +28,9 @@ Progression ChainSet::sample(int draws, int thin, const Tuning& tuning) {
   Progression sum;
   kept.add(draws, [&](const DrawRows& to) {
     sum = advance(draws, thin, tuning, to, true);
-    if (is_mapped()) coordinates->mapping()->convert(Mapping::Direction::to_model, tasks_, to.positions, draws * chains, to.stats);
+    if (is_mapped())
+      coordinates->mapping()->convert(Mapping::Direction::to_model, tasks_, to.positions, draws * chains,
+                                      to.stats);
   });
   return sum;
 }

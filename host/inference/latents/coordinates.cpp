@@ -31,8 +31,7 @@ Coordinates::Coordinates(const Model& model, latents::Choice choice, std::unique
 Coordinates::~Coordinates() = default;
 
 const latents::LatentMap* Coordinates::map(double budget) {
-  if (!map_)
-    map_ = latents::LatentMap::find(model_.trace_log_density(Graph::no_arrays), choice_, budget);
+  if (!map_) map_ = latents::LatentMap::find(model_.trace_log_density(Graph::no_arrays), choice_, budget);
   return map_->get();
 }
 
@@ -44,7 +43,6 @@ std::unique_ptr<Mapping> Coordinates::compile(std::span<const double> table) con
 void Coordinates::use(std::unique_ptr<Mapping> mapping) { mapping_ = std::move(mapping); }
 
 std::vector<std::string> Coordinates::mapped_parameters() const {
-  if (!mapping_) return {};
   const std::vector<bool> is_mapped = map_.value()->mapped_inputs();
   std::vector<std::string> names;
   auto first = is_mapped.begin();

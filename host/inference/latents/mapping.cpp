@@ -22,7 +22,8 @@ Mapping::Mapping(std::unique_ptr<Backend> backend, const Graph& conversions)
       on_host_(*cpu_device()),
       on_card_(backend_->memory()) {}
 
-void Mapping::convert(Direction direction, Tasks& tasks, double* points, std::size_t count, DrawStats* stats) const {
+void Mapping::convert(Direction direction, Tasks& tasks, double* points, std::size_t count,
+                      DrawStats* stats) const {
   std::vector<int> wanted(dimension_);
   std::iota(wanted.begin(), wanted.end(), direction == Direction::to_model ? 0 : dimension_ + 1);
   wanted.push_back(dimension_);
@@ -40,8 +41,9 @@ void Mapping::convert(Direction direction, Tasks& tasks, double* points, std::si
     double* const own = points + first * dimension_;
     is_on_card ? conversions_->run_on_device(own, wanted, columns, rows, {failed, rows})
                : conversions_->run(own, wanted, columns, rows, {failed, rows});
-    tasks.run(StoreMappedPoints{columns, static_cast<i64>(rows), dimension_, own, stats ? stats + first : nullptr}, rows,
-              dimension_);
+    tasks.run(
+        StoreMappedPoints{columns, static_cast<i64>(rows), dimension_, own, stats ? stats + first : nullptr},
+        rows, dimension_);
   }
 }
 

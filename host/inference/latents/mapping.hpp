@@ -21,7 +21,8 @@ class Mapping {
 
   // Converts points [count][dimension] in place, in the memory of `tasks`. On the way to the model's
   // coordinates, their `stats` may be given too, and get its log densities.
-  void convert(Direction direction, Tasks& tasks, double* points, std::size_t count, DrawStats* stats = nullptr) const;
+  void convert(Direction direction, Tasks& tasks, double* points, std::size_t count,
+               DrawStats* stats = nullptr) const;
 
   // The same in host memory.
   std::vector<double> converted(Direction direction, std::vector<double> points) const;

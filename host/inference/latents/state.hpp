@@ -8,7 +8,7 @@ namespace warpfrog {
 struct LatentState {
   std::vector<double> table;  // as `latents::LatentMap` describes it, or empty in the model's coordinates
   double budget = 0;          // for `LatentMap::find`, which a resumed run must repeat on any device
-  bool is_on_trial = false;  // the map has yet to be judged on its own draws
+  bool is_on_trial = false;   // the map has yet to be judged on its own draws
   // These two are iterations.
   int next_fit = 0;
   int last_change = 0;

@@ -40,6 +40,24 @@ std::string describe_point(const Model& model, std::span<const double> point,
   return text;
 }
 
+// Tails are in the chains' coordinates, and kept draws in the model's.
+std::vector<double> count_draws_in(const std::vector<StiffTail>& tails, const ChainSet& chain_set) {
+  const History& history = chain_set.kept.history();
+  std::vector<double> counts(tails.size());
+  for (std::size_t draw = 0; draw < history.draws() && !tails.empty(); ++draw) {
+    std::vector<double> points;
+    for (std::size_t chain = 0; chain < history.chains; ++chain)
+      std::ranges::copy(point_of(history, draw, chain), std::back_inserter(points));
+    points = chain_set.from_model(std::move(points));
+    const std::size_t width = points.size() / history.chains;
+    for (std::size_t k = 0; k < tails.size(); ++k) {
+      for (std::size_t at = tails[k].coordinate; at < points.size(); at += width)
+        counts[k] += tails[k].side * points[at] >= tails[k].side * tails[k].edge;
+    }
+  }
+  return counts;
+}
+
 }  // namespace
 
 bool shows_instability(const KeptDraws& kept, std::size_t first) {
@@ -66,22 +84,20 @@ std::vector<double> draws_for_probe(const KeptDraws& kept, std::size_t first) {
   return draws;
 }
 
-void add_step_evidence(const WarmupState& warmup, const KeptDraws& kept, std::size_t coarse_draws,
+void add_step_evidence(const WarmupState& warmup, const ChainSet& chain_set, std::size_t coarse_draws,
                        RunEvidence& evidence) {
   const Stability& stability = warmup.stability;
   if (stability.step == 0) return;
-  const History& history = kept.history();
+  const History& history = chain_set.kept.history();
   evidence.step_excess =
       std::ranges::max_element(history.stats, {}, &DrawStats::step_size)->step_size / stability.step;
   evidence.max_halvings = coarse_draws > 0 ? 0 : warmup.max_halvings;
-  for (const StiffTail& tail : stability.tails) {
-    const auto beyond =
-        static_cast<double>(std::ranges::count_if(history.points().column(tail.coordinate), [&](double x) {
-          return tail.side * x >= tail.side * tail.edge;
-        }));
+  const std::vector<double> counts = count_draws_in(stability.tails, chain_set);
+  for (std::size_t k = 0; k < counts.size(); ++k) {
+    const double beyond = counts[k];
     if (evidence.expected_stiff_draws > 0 && beyond >= evidence.stiff_draws) continue;
     evidence.stiff_draws = beyond;
-    evidence.expected_stiff_draws = tail.mass * static_cast<double>(history.stats.size());
+    evidence.expected_stiff_draws = stability.tails[k].mass * static_cast<double>(history.stats.size());
   }
 }
 
@@ -105,13 +121,14 @@ void judge_search(const MoverState& state, Verdict& verdict) {
   }
 }
 
-std::optional<ProgramTraits> traits_of(const Model& model) {
+std::optional<ProgramTraits> traits_of(const Model& model, const ChainSet& chain_set) {
   const std::vector<stan::ParameterPrior> priors = stan::describe_priors(model);
   if (priors.empty()) return {};
+  const std::vector<std::string> mapped = chain_set.mapped_parameters();
   ProgramTraits traits;
   for (const stan::ParameterPrior& prior : priors) {
     if (!prior.is_proper) traits.improper.push_back(prior.name);
-    if (prior.is_centred) traits.centred.push_back(prior.name);
+    if (prior.is_centred && std::ranges::count(mapped, prior.name) == 0) traits.centred.push_back(prior.name);
   }
   return traits;
 }

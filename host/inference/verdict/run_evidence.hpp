@@ -14,14 +14,14 @@ bool shows_instability(const KeptDraws& kept, std::size_t first);
 std::vector<double> draws_for_probe(const KeptDraws& kept, std::size_t first);
 
 // Fills in what `evidence` says of the step. The first `coarse_draws` were made before it became adaptive.
-void add_step_evidence(const WarmupState& warmup, const KeptDraws& kept, std::size_t coarse_draws,
+void add_step_evidence(const WarmupState& warmup, const ChainSet& chain_set, std::size_t coarse_draws,
                        RunEvidence& evidence);
 
 // Fails the verdict if the search left doubt. A verdict that had already failed is told of the modes found.
 void judge_search(const MoverState& state, Verdict& verdict);
 
-// Returns nothing if the program cannot be analysed.
-std::optional<ProgramTraits> traits_of(const Model& model);
+// Returns nothing if the program cannot be analysed. What the chains standardise does not count as centred.
+std::optional<ProgramTraits> traits_of(const Model& model, const ChainSet& chain_set);
 
 // `summary` begins with the elements of all parameters.
 std::vector<MovedChains> describe_moves(const MoverState& state, const Model& model,

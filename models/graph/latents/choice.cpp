@@ -41,7 +41,8 @@ class Chooser {
     int first = 0;
     for (const Support& parameter : parameters) {
       std::fill_n(is_in_container_.begin() + first, parameter.free_size, parameter.free_size > 1);
-      if (parameter.free_size > 0) candidates_.push_back({first, parameter.free_size, is_unbounded(parameter)});
+      if (parameter.free_size > 0)
+        candidates_.push_back({first, parameter.free_size, is_unbounded(parameter)});
       for (int i = 0; i < parameter.free_size; ++i)
         is_logit_.push_back(!parameter.is_tied && std::isfinite(parameter.upper[i] - parameter.lower[i]));
       first += parameter.free_size;
@@ -85,7 +86,8 @@ class Chooser {
     bool has_container = false;
   };
 
-  // Coefficients come before their local scales, which are as many. Among equals, the later comes first, since programs tend to declare hyperparameters early.
+  // Coefficients come before their local scales, which are as many. Among equals, the later comes first,
+  // since programs tend to declare hyperparameters early.
   void sort_candidates() {
     std::ranges::sort(candidates_, std::greater(), [](const Candidate& candidate) {
       return std::tuple(candidate.size, candidate.is_unbounded, candidate.is_hierarchical, candidate.first);
@@ -97,10 +99,12 @@ class Chooser {
     return is_latent;
   }
 
-  // An observation of 0 counts only through the others of its statement, since a prior's mean may be data too.
+  // An observation of 0 counts only through the others of its statement, since a prior's mean may be data
+  // too.
   std::set<Site> find_sites_that_add_data() const {
     const auto is_data = [&](Real x) {
-      return x.is_known() ? !x.is_literal() && x.value() != 0 : graph_.node(x.id()).primitive == &operations::column;
+      return x.is_known() ? !x.is_literal() && x.value() != 0
+                          : graph_.node(x.id()).primitive == &operations::column;
     };
     std::set<Site> sites;
     for (NodeId id = graph_.inputs(); id < graph_.size(); ++id) {
@@ -137,7 +141,8 @@ class Chooser {
   }
 
   // The nodes by which hyperparameters reach latents other than through a residual: what multiplies a
-  // function of a container's elements, and the standardised value in any normal prior. A scale of residuals counts too if the latents could make them all vanish.
+  // function of a container's elements, and the standardised value in any normal prior. A scale of residuals
+  // counts too if the latents could make them all vanish.
   std::vector<NodeId> find_hierarchy(const std::vector<Dependence>& by_node) const {
     const std::vector<Traits> traits = find_traits(by_node);
     std::vector<NodeId> links;

@@ -7,7 +7,8 @@ namespace warpfrog::latents {
 
 std::vector<Pivot> order_pivots(Couplings couplings, const std::vector<bool>& wanted, double most_entries,
                                 double most_work) {
-  // An intercept is coupled to every latent. So a list keeps those that are gone, and only its count is exact.
+  // An intercept is coupled to every latent. So a list keeps those that are gone, and only its count is
+  // exact.
   std::vector<std::size_t> counts;
   std::set<std::pair<std::size_t, int>> queue;
   for (int i = 0; i < std::ssize(couplings); ++i) {

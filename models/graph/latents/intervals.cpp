@@ -13,7 +13,8 @@ constexpr double width = 32;
 
 }  // namespace
 
-// The distance above the lower bound is log1p_exp(x) - log1p_exp(x - width), written so that it keeps its digits.
+// The distance above the lower bound is log1p_exp(x) - log1p_exp(x - width), written so that it keeps its
+// digits.
 Logit logit_from_straight(Real straight) {
   const Real log_above = log(log1p(std::expm1(width) * inv_logit(straight - width)));
   const Real log_below = log(log1p(std::expm1(width) * inv_logit(-straight)));

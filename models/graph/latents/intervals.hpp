@@ -1,5 +1,5 @@
-// The logit bends a latent with two bounds across all its range. Where a normal density reads such a latent, the
-// map works on a *straight* scale: the latent itself, bent only near its bounds.
+// The logit bends a latent with two bounds across all its range. Where a normal density reads such a latent,
+// the map works on a *straight* scale: the latent itself, bent only near its bounds.
 #pragma once
 
 #include <vector>

@@ -37,7 +37,8 @@ std::vector<Factor> take_constraints(Quadratic& quadratic) {
   return constraints;
 }
 
-SoftConstraint constraint_of(const Factor& factor, const Form& form, const std::function<Real(Symbol)>& value) {
+SoftConstraint constraint_of(const Factor& factor, const Form& form,
+                             const std::function<Real(Symbol)>& value) {
   SoftConstraint constraint{Real::data(-2 * factor.number) * value(factor.weight), 0,
                             std::vector<Real>(Graph::current()->inputs())};
   for (const Monomial& monomial : form) {
@@ -78,7 +79,8 @@ LatentMap::LatentMap(Graph log_density, const Choice& choice, double budget)
   const auto is_far_more = [&](std::size_t count) { return 4 * count > 5 * plan_.varying; };
   for (const Looseness looseness : {Looseness::wide_rows, Looseness::rows_and_wide_priors}) {
     if (!is_far_more(latents)) break;
-    if (Plan looser = plan(looseness, is_latent, budget); is_far_more(looser.varying)) plan_ = std::move(looser);
+    if (Plan looser = plan(looseness, is_latent, budget); is_far_more(looser.varying))
+      plan_ = std::move(looser);
   }
 }
 
@@ -93,7 +95,10 @@ LatentMap::Plan LatentMap::plan(Looseness looseness, std::vector<bool> wanted, d
     return work > budget && pivot.neighbours.size() > most_neighbours_of_a_leaf;
   };
   plan.varying = std::ranges::find_if(plan.pivots, is_inner) - plan.pivots.begin();
-  if (getenv("LATDEBUG")) fprintf(stderr, "loose %d: pivots %zu varying %zu work %g budget %g constraints %zu lines %zu\n", int(looseness), plan.pivots.size(), plan.varying, work, budget, constraints_.size(), line_numbers() / 2);
+  if (getenv("LATDEBUG"))
+    fprintf(stderr, "loose %d: pivots %zu varying %zu work %g budget %g constraints %zu lines %zu\n",
+            int(looseness), plan.pivots.size(), plan.varying, work, budget, constraints_.size(),
+            line_numbers() / 2);
   return plan;
 }
 
@@ -185,8 +190,9 @@ MappedModel LatentMap::apply(std::span<const double> table) const {
     if (id >= width && id < source_.graph.inputs()) return Real::data(lines[id - width]);
     return id < std::ssize(point) ? std::optional(point[id]) : std::nullopt;
   });
-  const Ingredients ingredients{[&](Symbol symbol) { return copy(value_of(symbol)); }, table.first(site_numbers()),
-                                rest.subspan(2 * inputs()), rest.first(2 * inputs())};
+  const Ingredients ingredients{[&](Symbol symbol) { return copy(value_of(symbol)); },
+                                table.first(site_numbers()), rest.subspan(2 * inputs()),
+                                rest.first(2 * inputs())};
 
   std::vector<Conditional> conditionals(plan_.pivots.size());
   if (plan_.varying < plan_.pivots.size()) conditionals = at_means(ingredients, lines);

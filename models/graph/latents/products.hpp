@@ -24,7 +24,8 @@ enum class MapStep : Site {
   straightening,
 };
 
-// Sums of up to two products have sites of their own, so that the planner unrolls them. Longer ones share a site, or an irregular factor would need code for every mix of lengths.
+// Sums of up to two products have sites of their own, so that the planner unrolls them. Longer ones share a
+// site, or an irregular factor would need code for every mix of lengths.
 inline void begin_step(MapStep step, std::size_t length = 0) {
   constexpr Site lengths = 4;
   Graph::current()->set_site(first_map_site + lengths * static_cast<Site>(step) +

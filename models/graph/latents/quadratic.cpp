@@ -134,9 +134,11 @@ class Splitter {
       result_.factors.push_back({forms_.product(own.symbol, scale), left, right, own.number, fitted});
   }
 
-  // Comparisons are held at their values, as all that is free of latents is. Functions of one latent share a site.
+  // Comparisons are held at their values, as all that is free of latents is. Functions of one latent share a
+  // site.
   bool is_inside_remainder(NodeId id) const {
-    if (id < graph_.inputs() || id >= std::ssize(dependence_) || dependence_[id] == Dependence::none) return false;
+    if (id < graph_.inputs() || id >= std::ssize(dependence_) || dependence_[id] == Dependence::none)
+      return false;
     return (dependence_[id] > Dependence::affine || only_inputs_[id] != several) &&
            operations::is_differentiable(*graph_.node(id).primitive);
   }
@@ -199,8 +201,7 @@ class Splitter {
       });
       for (const Part& part : group.second) {
         Real weight = 0;
-        for (const Monomial& own : part.weight)
-          weight += own.number * copy(value_of(own.symbol));
+        for (const Monomial& own : part.weight) weight += own.number * copy(value_of(own.symbol));
         remainder.density.add_term(select(copy(part.condition), weight * copy(Real::node(part.id)), 0));
       }
     }
@@ -221,7 +222,8 @@ class Splitter {
 
 }  // namespace
 
-Quadratic split_density(Graph& graph, std::span<const Graph::Term> terms, const std::vector<bool>& is_latent) {
+Quadratic split_density(Graph& graph, std::span<const Graph::Term> terms,
+                        const std::vector<bool>& is_latent) {
   const Graph::Scope scope(graph);
   return Splitter(graph, terms, is_latent).split(terms);
 }

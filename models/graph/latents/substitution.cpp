@@ -38,7 +38,9 @@ struct Narrowing {
 Narrowing in_residuals(const SoftConstraint& constraint, std::span<const Pivot> pivots,
                        std::span<const Conditional> conditionals) {
   std::vector<Products> carried(constraint.coefficients.size());
-  const auto coefficient = [&](int i) { return constraint.coefficients[i] - carried[i].total(MapStep::carrying); };
+  const auto coefficient = [&](int i) {
+    return constraint.coefficients[i] - carried[i].total(MapStep::carrying);
+  };
   std::vector<bool> is_mapped(carried.size());
   Products offset;
   Vector direction;
@@ -54,11 +56,13 @@ Narrowing in_residuals(const SoftConstraint& constraint, std::span<const Pivot> 
   for (int i = 0; i < std::ssize(carried); ++i) {
     if (!is_mapped[i]) offset.add(coefficient(i), Graph::input(i));
   }
-  return {abs(constraint.precision), constraint.offset + offset.total(MapStep::constraining), std::move(direction)};
+  return {abs(constraint.precision), constraint.offset + offset.total(MapStep::constraining),
+          std::move(direction)};
 }
 
 // Each acts on the residuals that the ones before it leave.
-std::vector<Narrowing> find_narrowings(std::span<const SoftConstraint> constraints, std::span<const Pivot> pivots,
+std::vector<Narrowing> find_narrowings(std::span<const SoftConstraint> constraints,
+                                       std::span<const Pivot> pivots,
                                        std::span<const Conditional> conditionals) {
   std::vector<Narrowing> narrowings;
   for (const SoftConstraint& constraint : constraints) {
@@ -74,7 +78,8 @@ std::vector<Narrowing> find_narrowings(std::span<const SoftConstraint> constrain
   return narrowings;
 }
 
-Real pull_of(const Pivot& pivot, const Conditional& conditional, const std::vector<Real>& point, MapStep step) {
+Real pull_of(const Pivot& pivot, const Conditional& conditional, const std::vector<Real>& point,
+             MapStep step) {
   Products pull;
   for (std::size_t a = 0; a < pivot.neighbours.size(); ++a)
     pull.add(conditional.multipliers[a], point[pivot.neighbours[a]]);

@@ -1,5 +1,6 @@
 // A bounded latent is a curved function of its input, so a normal density is not quadratic in that input. For
-// the purpose of finding the map, a line through the function's values in the posterior takes its place there.
+// the purpose of finding the map, a line through the function's values in the posterior takes its place
+// there.
 #pragma once
 
 #include <span>

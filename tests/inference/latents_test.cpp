@@ -1,0 +1,59 @@
+// Runs whose latents warm-up standardises.
+#include <cmath>
+
+#include "tests/inference/run.hpp"
+
+namespace warpfrog {
+namespace {
+
+using LatentsTest = NeedsHostCompiler;
+using Names = std::vector<std::string>;
+
+// Its `log_tau` has an sd of 1.5.
+constexpr const char* funnel = R"(
+  parameters { real log_tau; vector[9] effect; }
+  model { log_tau ~ normal(0, 1.5); effect ~ normal(0, exp(log_tau)); })";
+
+TEST_F(LatentsTest, SamplesAFunnelOnEveryBackEndAndKeepsTheModelsLogDensity) {
+  for (const char* device : {"cpu", "emulated"}) {
+    SampleOptions options = on_cpu();
+    options.device = device;
+    const SampleResult result = run(funnel, options);
+    EXPECT_EQ(result.reparameterised, Names{"effect"});
+    EXPECT_TRUE(result.verdict.converged);
+    expect_moments(result, "log_tau", 0, 1.5);
+
+    const double log_tau = draws_of(result, "log_tau").back();
+    double expected = -std::pow(log_tau / 1.5, 2) / 2 - 9 * log_tau;
+    for (std::size_t k = 1; k <= 9; ++k)
+      expected -= std::pow(result.values.column(k).back() / std::exp(log_tau), 2) / 2;
+    const double constant = -std::log(1.5) - 5 * std::log(2 * M_PI);
+    EXPECT_NEAR(result.stats.lp.back(), expected + constant, 1e-8);
+  }
+}
+
+TEST_F(LatentsTest, AnOptionAStepOrAMetricTurnsItOff) {
+  SampleOptions off = on_cpu();
+  off.warmup = 100;
+  off.draws = 20;
+  EXPECT_EQ(run(funnel, off).reparameterised, Names{"effect"});
+  SampleOptions stepped = off, with_metric = off;
+  off.reparameterise = "off";
+  stepped.step_size = 0.1;
+  with_metric.metric = MetricKind::given;
+  with_metric.metric_values = {{"inv_metric", {{10}, std::vector<double>(10, 1)}}};
+  for (const SampleOptions& options : {off, stepped, with_metric})
+    EXPECT_EQ(run(funnel, options).reparameterised, Names());
+}
+
+TEST_F(LatentsTest, AModelWithNoHierarchyGetsTheSameDraws) {
+  constexpr const char* line = R"(
+    parameters { vector[2] b; real<lower=0> sigma; }
+    model { sigma ~ exponential(1); [1.2, 1.9, 3.4, 3.8, 5.1, 6.3]' ~ normal(b[1] + b[2] * [1, 2, 3, 4, 5, 6]', sigma); })";
+  SampleOptions off = on_cpu();
+  off.reparameterise = "off";
+  EXPECT_TRUE(run(line).values == run(line, off).values);
+}
+
+}  // namespace
+}  // namespace warpfrog

@@ -81,7 +81,7 @@ void expect_two_rejections(const SampleResult& result) {
   EXPECT_TRUE(mentions(low.cause, "normal_lpdf"));
   EXPECT_GT(low.in_warmup, 0U);
   EXPECT_GT(low.in_sampling, 0U);
-  // A rejection is the only way for this model to diverge, and ends its transition.
+  // A rejection is the only way for this model to diverge, and under a fixed step it ends its transition.
   EXPECT_EQ(high.in_sampling + low.in_sampling, result.divergences);
   EXPECT_EQ(
       std::ranges::count_if(result.verdict.warnings,
@@ -92,6 +92,7 @@ void expect_two_rejections(const SampleResult& result) {
 TEST(Rejections, AreCountedByLineOnAnyNumberOfThreads) {
   SKIP_FOR(why_no_host_compiler());
   SampleOptions options = briefly();
+  options.step_size = 0.5;
   options.threads = 1;
   const SampleResult alone = run(two_rejections, options);
   expect_two_rejections(alone);
@@ -112,7 +113,9 @@ TEST(Rejections, AreSavedWithTheRun) {
 
 TEST(Rejections, AreCountedOnADeviceToo) {
   SKIP_FOR(why_no_host_compiler());
-  expect_two_rejections(run(two_rejections, briefly("emulated")));
+  SampleOptions options = briefly("emulated");
+  options.step_size = 0.5;
+  expect_two_rejections(run(two_rejections, options));
 }
 
 TEST(GeneratedQuantities, ThatFailAreCountedWithTheirCause) {

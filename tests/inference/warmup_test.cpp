@@ -53,6 +53,7 @@ TEST_F(WarmupTest, IsLongerForALongRunOfSlowChainsInManyDimensions) {
     options.chains = 16;
     options.draws = 20;
     options.ess = ess;
+    options.reparameterise = "off";
     const std::string program =
         "parameters { real s; vector[400] z; } model { s ~ std_normal(); z ~ normal(0, " + scale + "); }";
     return run(program, options).warmup;

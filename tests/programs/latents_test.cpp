@@ -1,7 +1,6 @@
 // The map of the latents, on random programs, with sites that are fitted to arbitrary points.
 #include <gtest/gtest.h>
 
-#include <Eigen/LU>
 #include <algorithm>
 #include <cmath>
 
@@ -31,18 +30,33 @@ Converted convert(const latents::MappedModel& mapped, const Point& point) {
   return {{all.begin(), middle}, {middle + 1, all.end()}, *middle};
 }
 
+double log_abs_determinant(std::vector<Point> rows) {
+  double sum = 0;
+  for (std::size_t k = 0; !rows.empty(); ++k) {
+    const auto largest =
+        std::ranges::max_element(rows, {}, [&](const Point& row) { return std::abs(row[k]); });
+    const Point pivot = *largest;
+    rows.erase(largest);
+    sum += std::log(std::abs(pivot[k]));
+    for (Point& row : rows) {
+      for (std::size_t j = k + 1; j < row.size(); ++j) row[j] -= row[k] / pivot[k] * pivot[j];
+    }
+  }
+  return sum;
+}
+
 double log_jacobian_by_differences(const latents::MappedModel& mapped, const Point& point) {
   constexpr double step = 1e-5;
-  Eigen::MatrixXd jacobian(point.size(), point.size());
+  std::vector<Point> jacobian(point.size(), point);
   for (int i = 0; i < std::ssize(point); ++i) {
     Point above = point, below = point;
     above[i] += step;
     below[i] -= step;
     above = convert(mapped, above).to_model;
     below = convert(mapped, below).to_model;
-    for (int j = 0; j < std::ssize(point); ++j) jacobian(j, i) = (above[j] - below[j]) / (2 * step);
+    for (int j = 0; j < std::ssize(point); ++j) jacobian[j][i] = (above[j] - below[j]) / (2 * step);
   }
-  return std::log(std::abs(jacobian.determinant()));
+  return log_abs_determinant(std::move(jacobian));
 }
 
 // Returns whether the program had a map to check.
@@ -62,6 +76,15 @@ bool check_map(const std::string& rule, std::uint32_t seed) {
   if (!map) return false;
   const Point cloud = random_point(std::size_t{8} * size, random.between(0.1, 2), random);
   const latents::MappedModel mapped = map->apply(map->fit(cloud));
+
+  // Sites that are NaN make a map NaN everywhere, and warm-up drops it. It would not notice a few such
+  // places.
+  bool is_ever_finite = false;
+  for (auto own = cloud.begin(); own != cloud.end(); own += size) {
+    const Point u = convert(mapped, {own, own + size}).from_model;
+    is_ever_finite |= std::ranges::all_of(u, [](double value) { return std::isfinite(value); });
+  }
+  if (!is_ever_finite) return false;
 
   const Point x = random_point(size, 1, random);
   const double log_density = evaluate(plain, x, false).total;

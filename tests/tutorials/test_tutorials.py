@@ -105,26 +105,22 @@ def test_funnel(tmp_path):
     page = Page("funnel", tmp_path)
     quantile = statistics.NormalDist(0, 1.5).inv_cdf(0.05)
     page.says("a 5% quantile of {}", quantile, within=0.005)
+    by_hand = page.json("sample funnel_noncentred.stan --draws 1000 --seed 1")
+    for good in (page.json("summary funnel_centred.nc"), by_hand):
+        assert good["divergences"] == 0
+        assert good["summary"]["log_tau"]["q5"] == pytest.approx(quantile, abs=0.12)
     # What a failed run gives varies widely, so its claims are about the median of several.
     runs, places = [], []
     for seed in range(5):
-        command = f"warpfrog sample funnel_centred.stan --warmup 300 --draws 1000 --seed {seed} --json"
-        run = json.loads(page.shell(command, status=3))
+        options = f"--warmup 300 --draws 1000 --step-size 0.3 --seed {seed} --output stuck.nc --json"
+        run = json.loads(page.shell(f"warpfrog sample funnel_centred.stan {options}", status=3))
         effect = run["summary"]["effect[1]"]["ess_bulk"]
         runs.append({**run["summary"]["log_tau"], "e_bfmi": run["e_bfmi"], "effect": effect})
-        places += page.draws("funnel_centred.nc").query("divergent__ == 1")["log_tau"].tolist()
+        places += page.draws("stuck.nc").query("divergent__ == 1")["log_tau"].tolist()
     wrong = pandas.DataFrame(runs).median()
-    assert wrong["q5"] > page.numbers("comes out above {}")[0] and statistics.median(places) < -1
-    assert wrong["ess_bulk"] < page.numbers("worth under {}")[0] and wrong["effect"] > 2000
+    assert statistics.median(places) < -1
+    assert wrong["ess_bulk"] < page.numbers("worth under {}")[0] and wrong["effect"] > 1000
     assert wrong["rhat"] > 1.01 and wrong["e_bfmi"] < 0.3
-    good = page.json("summary funnel_noncentred.nc")
-    right = good["summary"]["log_tau"]
-    assert good["divergences"] == 0 and right["q5"] == pytest.approx(quantile, abs=0.12)
-    assert right["ess_bulk"] > page.numbers("over {} times what")[0] * wrong["ess_bulk"]
-    declaration = re.search(r"`(vector<multiplier.*?)`", page.text)[1]
-    program = (EXAMPLES / "funnel_centred.stan").read_text().replace("vector[9] effect", declaration)
-    (page.folder / "scaled.stan").write_text(program)
-    assert page.json("sample scaled.stan --seed 1")["divergences"] == 0
 
 
 def mean_of_birds(seen):

@@ -2,7 +2,6 @@
 #include <algorithm>
 #include <climits>
 #include <cmath>
-#include <cstdio>
 #include <utility>
 
 #include "host/inference/adaptation/adapter.hpp"
@@ -168,9 +167,6 @@ class LatentsAdapter final : public Adapter {
   double cost_of(const MetricSamples& samples, const Backend& backend) const {
     const Misfit misfit = misfit_of(samples, coordinates_.choice());
     const double work = backend.work() + chain_set_.work_per_gradient() - coordinates_.work();
-    if (getenv("LATDEBUG"))
-      fprintf(stderr, "[%d] hyper %.2f latents %.2f work %.0f\n", shared_.state.done, misfit.hyperparameters,
-              misfit.latents, work);
     return misfit.hyperparameters * misfit.hyperparameters * std::sqrt(misfit.latents) * work;
   }
 

@@ -123,15 +123,6 @@ void Warmup::explore() {
   window.keep_last(state().done <= arrival_iterations ? run.draws : std::max(half, least_draws_to_agree));
 
   for (const auto& adapter : adapters_) adapter->after_exploring(run);
-  if (getenv("WUDEBUG"))
-    fprintf(stderr,
-            "it %d grads %.1f step %.3f acc %.2f div %.0f stragglers %ld rank %d search %d restart %d "
-            "disagreement %.2f\n",
-            state().done, run.gradients / run.transitions, shared_.chain_set.step_sizes[0],
-            run.acceptance_rate(), double(run.divergences),
-            std::ranges::count_if(state().standings, &Standing::is_straggler),
-            int(shared_.chain_set.metric.rank()), int(state().mover.search), state().last_restart,
-            window.draws() > 3 ? window.mixing().disagreement : 0);
   forget_stragglers(shared_.chain_set, state().standings);
 }
 

@@ -95,10 +95,6 @@ LatentMap::Plan LatentMap::plan(Looseness looseness, std::vector<bool> wanted, d
     return work > budget && pivot.neighbours.size() > most_neighbours_of_a_leaf;
   };
   plan.varying = std::ranges::find_if(plan.pivots, is_inner) - plan.pivots.begin();
-  if (getenv("LATDEBUG"))
-    fprintf(stderr, "loose %d: pivots %zu varying %zu work %g budget %g constraints %zu lines %zu\n",
-            int(looseness), plan.pivots.size(), plan.varying, work, budget, constraints_.size(),
-            line_numbers() / 2);
   return plan;
 }
 

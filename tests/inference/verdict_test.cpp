@@ -83,6 +83,7 @@ TEST_F(VerdictTest, FailsAFunnelUnderAFixedStepAndNamesWhatToRewrite) {
   for (std::uint32_t seed = 1; seed <= 3; ++seed) {
     SampleOptions options = on_cpu(16, seed);
     options.step_size = 0.4;
+    options.ess = 10000;
     const SampleResult result = run(R"(
       parameters { real<lower=0> tau; vector[6] theta; }
       model { tau ~ normal(0, 3); theta ~ normal(0, tau); [2.5, -2, 0.3, 1.6, -2.4, 0.8] ~ normal(theta, 1); })",

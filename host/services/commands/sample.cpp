@@ -1,4 +1,6 @@
 // `sample`, `resume` and `summary`: the commands that give a judged summary of draws.
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <array>
 

@@ -93,7 +93,8 @@ void Precision::visit(std::span<const double> sites, std::span<const double> mea
       add(term->effect, number * term->number);
     if (is_loose_[use->other_form]) {
       add(0, number * form_means[use->other_form]);
-      for (const Term& term : std::ranges::equal_range(other, latent, {}, latent_of)) {
+      for (const Term& term : std::span(std::ranges::lower_bound(other, latent, {}, latent_of),
+                                        std::ranges::upper_bound(other, latent, {}, latent_of))) {
         add(term.effect, number * term.number);
         add(0, -number * term.number * means[term.effect]);
       }

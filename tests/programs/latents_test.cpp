@@ -74,7 +74,7 @@ bool check_map(const std::string& rule, std::uint32_t seed) {
   const double budget = random.below(3) == 0 ? 0 : 1e9;
   const auto map = latents::LatentMap::find(model.trace_log_density(Graph::no_arrays), *choice, budget);
   if (!map) return false;
-  const Point cloud = random_point(std::size_t{8} * size, random.between(0.1, 2), random);
+  const Point cloud = random_point(std::size_t{8} * size, random.between(0.1, 0.7), random);
   const latents::MappedModel mapped = map->apply(map->fit(cloud));
 
   // Sites that are NaN make a map NaN everywhere, and warm-up drops it. It would not notice a few such

@@ -1,6 +1,5 @@
 // Decides whether the chains move in standardised coordinates, and fits the map's sites to their draws.
 #include <algorithm>
-#include <climits>
 #include <cmath>
 #include <utility>
 
@@ -24,8 +23,14 @@ constexpr double factor_budget = 1.5;
 // A few hundred draws seldom show the depth of a funnel, so they flatter the model's own coordinates.
 constexpr double benefit_of_the_doubt = 2;
 
-// A larger misfit soon after a change of coordinates may only show that chains are still arriving.
+// Chains with a larger misfit on trial are far from equilibrium, and cannot judge a map.
 constexpr double most_misfit_at_equilibrium = 8;
+
+// With its gradient and its loads, as measured on three models with large factors.
+constexpr double work_per_factor_product = 10;
+
+// The largest of many misfits is too high by chance where there are few draws.
+constexpr double draws_that_double_slowness = 24;
 
 // A later fit restarts the metric, so it must cut the cost by this factor.
 constexpr double least_gain = 1.5;
@@ -59,6 +64,9 @@ std::vector<double> column_variances(const std::vector<double>& rows, std::size_
 struct Misfit {
   double hyperparameters = 1;  // the largest
   double latents = 0;          // the root mean square
+
+  // The gradients for an effective draw, up to a constant.
+  double slowness() const { return hyperparameters * hyperparameters * std::sqrt(latents); }
 };
 
 Misfit misfit_of(const MetricSamples& samples, const latents::Choice& choice) {
@@ -90,7 +98,7 @@ class LatentsAdapter final : public Adapter {
                some_rows(samples.gradients, dimension(), draws_to_judge)};
     if (chain_set_.is_mapped()) {
       review(samples);
-    } else if (misfit_of(samples, coordinates_.choice()).hyperparameters > least_misfit_to_map) {
+    } else if (may_gain(samples)) {
       try_map(samples);
     }
   }
@@ -129,13 +137,26 @@ class LatentsAdapter final : public Adapter {
     return candidate;
   }
 
-  // Chains in the model's coordinates seldom reach a funnel's neck, so only a map's own draws can judge it.
-  void try_map(const MetricSamples& plain) {
+  // Whether the misfit is larger than the factorisation's own work would waste.
+  bool may_gain(const MetricSamples& plain) {
+    const Misfit misfit = misfit_of(plain, coordinates_.choice());
+    if (!(misfit.hyperparameters > least_misfit_to_map)) return false;
     LatentState& own = state();
     if (own.budget == 0) own.budget = factor_budget * chain_set_.work_per_gradient();
     const latents::LatentMap* const map = coordinates_.map(own.budget);
-    own.next_fit = map == nullptr ? INT_MAX : 3 * shared_.state.done;
-    if (map == nullptr) return;
+    if (map == nullptr) return false;
+    const double slowdown = 1 + work_per_factor_product * map->factor_work() / chain_set_.work_per_gradient();
+    const auto draws =
+        static_cast<double>(plain.positions.size() / dimension());  // NOLINT(bugprone-integer-division)
+    return misfit.slowness() >
+           std::pow(least_misfit_to_map, 2) * slowdown * (1 + draws_that_double_slowness / draws);
+  }
+
+  // Chains in the model's coordinates seldom reach a funnel's neck, so only a map's own draws can judge it.
+  void try_map(const MetricSamples& plain) {
+    LatentState& own = state();
+    const latents::LatentMap* const map = coordinates_.map(own.budget);
+    own.next_fit = 3 * shared_.state.done;
     Candidate candidate = fit(*map, plain.positions);
     if (candidate.samples.positions.empty()) return;
     own.is_on_trial = true;
@@ -149,25 +170,33 @@ class LatentsAdapter final : public Adapter {
     state().next_fit = 3 * shared_.state.done;
     const std::vector<double> points = chain_set_.to_model(mapped.positions);
     MetricSamples plain = samples_in(coordinates_.plain(), points);
-    const double cost = cost_of(mapped, coordinates_.mapping()->backend());
-    if (!plain.positions.empty() && cost > benefit_of_the_doubt * cost_of(plain, coordinates_.plain()) &&
-        (!was_on_trial ||
-         misfit_of(plain, coordinates_.choice()).hyperparameters < most_misfit_at_equilibrium))
-      return move_chains({.samples = std::move(plain)});
+    Misfit misfit = misfit_of(mapped, coordinates_.choice());
+    if (!plain.positions.empty()) {
+      const Misfit plain_misfit = misfit_of(plain, coordinates_.choice());
+      // Soon after a change of coordinates, a large misfit may only show that chains are still arriving.
+      if (was_on_trial)
+        misfit.hyperparameters = std::min(misfit.hyperparameters, plain_misfit.hyperparameters);
+      const bool is_arriving = was_on_trial && plain_misfit.hyperparameters > most_misfit_at_equilibrium;
+      if (!is_arriving && cost_of(misfit, coordinates_.mapping()->backend()) >
+                              benefit_of_the_doubt * cost_of(plain_misfit, coordinates_.plain()))
+        return move_chains({.samples = std::move(plain)});
+    }
 
     const latents::LatentMap& map = *coordinates_.map(state().budget);
     if (map.is_exact()) return;
     Candidate candidate = fit(map, points);
     if (candidate.samples.positions.empty()) return;
-    if (was_on_trial || least_gain * cost_of(candidate.samples, candidate.mapping->backend()) < cost)
+    const double cost = cost_of(misfit, coordinates_.mapping()->backend());
+    if (was_on_trial || least_gain * cost_of(misfit_of(candidate.samples, coordinates_.choice()),
+                                             candidate.mapping->backend()) <
+                            cost)
       move_chains(std::move(candidate));
   }
 
   // The work for an effective draw, up to a constant.
-  double cost_of(const MetricSamples& samples, const Backend& backend) const {
-    const Misfit misfit = misfit_of(samples, coordinates_.choice());
+  double cost_of(const Misfit& misfit, const Backend& backend) const {
     const double work = backend.work() + chain_set_.work_per_gradient() - coordinates_.work();
-    return misfit.hyperparameters * misfit.hyperparameters * std::sqrt(misfit.latents) * work;
+    return misfit.slowness() * work;
   }
 
   // A candidate with no mapping stands for the model's own coordinates.

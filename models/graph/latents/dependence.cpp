@@ -1,6 +1,7 @@
 #include "models/graph/latents/dependence.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 #include "models/graph/operations.hpp"
 
@@ -30,15 +31,42 @@ Dependence dependence_of_node(const Graph& graph, NodeId id, const std::vector<D
 
 }  // namespace
 
-std::vector<NodeId> find_only_inputs(const Graph& graph) {
+std::vector<NodeId> find_only_inputs(const Graph& graph, const std::vector<bool>& among) {
   std::vector<NodeId> only(graph.size(), absent);
   for (NodeId id = 0; id < graph.size(); ++id) {
-    if (id < graph.inputs()) only[id] = id;
+    if (id < graph.inputs() && (among.empty() || among[id])) only[id] = id;
     for (const Real x : graph.operands(id)) {
-      if (!x.is_known()) only[id] = only[id] == absent || only[id] == only[x.id()] ? only[x.id()] : several;
+      if (x.is_known() || only[x.id()] == absent) continue;
+      only[id] = only[id] == absent || only[id] == only[x.id()] ? only[x.id()] : several;
     }
   }
   return only;
+}
+
+std::vector<bool> find_always_counting(const Graph& graph, std::span<const Graph::Term> terms) {
+  std::vector<bool> counts(graph.size());
+  const auto mark = [&](Real x) {
+    if (!x.is_known()) counts[x.id()] = true;
+  };
+  for (const Graph::Term& term : terms) {
+    if (term.condition.is_known()) mark(term.value);
+  }
+  for (NodeId id = graph.size() - 1; id >= graph.inputs(); --id) {
+    if (!counts[id]) continue;
+    const Primitive& primitive = *graph.node(id).primitive;
+    mark(finite_side(graph, id));
+    if (adds(primitive) || (operations::is_differentiable(primitive) && !primitive.discards))
+      std::ranges::for_each(plain_operands(graph, id), mark);
+  }
+  return counts;
+}
+
+Real finite_side(const Graph& graph, NodeId id) {
+  if (graph.node(id).primitive != &operations::select) return 0;
+  const std::span<const Real> x = graph.operands(id);
+  const auto is_impossible = [](Real side) { return side.is_known() && side.value() == -HUGE_VAL; };
+  if (is_impossible(x[1])) return x[2];
+  return is_impossible(x[2]) ? x[1] : 0;
 }
 
 std::vector<Dependence> find_dependence(const Graph& graph, const std::vector<bool>& is_latent) {
@@ -58,6 +86,10 @@ bool adds(const Primitive& primitive) {
   return &primitive == &op::add || &primitive == &op::subtract || &primitive == &op::negate ||
          &primitive == &op::sum || &primitive == &op::gather || &primitive == &op::array_total ||
          &primitive == &op::shortcut;
+}
+
+bool is_negated(const Primitive& primitive, std::size_t operand) {
+  return &primitive == &operations::negate || (&primitive == &operations::subtract && operand == 1);
 }
 
 bool multiplies(const Primitive& primitive) {

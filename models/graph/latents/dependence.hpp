@@ -24,8 +24,14 @@ enum class Dependence : std::uint8_t {
 inline constexpr NodeId absent = -1;
 inline constexpr NodeId several = -2;
 
-// By node: the one input that it depends on, or `several`.
-std::vector<NodeId> find_only_inputs(const Graph& graph);
+// By node: the one input that it depends on, or `several`. If `among` is given, other inputs do not count.
+std::vector<NodeId> find_only_inputs(const Graph& graph, const std::vector<bool>& among = {});
+
+// By node: whether the sum of the terms is NaN wherever the node is.
+std::vector<bool> find_always_counting(const Graph& graph, std::span<const Graph::Term> terms);
+
+// The other operand of a `select` that gives minus infinity on one side, or else a known number.
+Real finite_side(const Graph& graph, NodeId id);
 
 // By node. `is_latent` is by input.
 std::vector<Dependence> find_dependence(const Graph& graph, const std::vector<bool>& is_latent);
@@ -36,6 +42,7 @@ inline Dependence dependence_of(const std::vector<Dependence>& by_node, Real x) 
 
 // Whether the result is the sum of the operands, with signs.
 bool adds(const Primitive& primitive);
+bool is_negated(const Primitive& primitive, std::size_t operand);
 
 // Whether the result is the sum of the products of consecutive operands.
 bool multiplies(const Primitive& primitive);

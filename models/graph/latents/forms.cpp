@@ -50,30 +50,8 @@ std::ptrdiff_t count_latents(const Form& form) {
 Forms::Forms(Graph& graph, std::span<const Graph::Term> terms, const std::vector<Dependence>& dependence)
     : graph_(graph),
       dependence_(dependence),
-      always_counts_(graph.size()),
-      budget_(least_budget + budget_per_node * graph.size()) {
-  const auto mark = [&](Real x) {
-    if (!x.is_known()) always_counts_[x.id()] = true;
-  };
-  for (const Graph::Term& term : terms) {
-    if (term.condition.is_known()) mark(term.value);
-  }
-  for (NodeId id = graph.size() - 1; id >= graph.inputs(); --id) {
-    if (!always_counts_[id]) continue;
-    const Primitive& primitive = *graph.node(id).primitive;
-    mark(finite_side(id));
-    if (adds(primitive) || (operations::is_differentiable(primitive) && !primitive.discards))
-      std::ranges::for_each(plain_operands(graph, id), mark);
-  }
-}
-
-Real Forms::finite_side(NodeId id) const {
-  if (graph_.node(id).primitive != &operations::select) return 0;
-  const std::span<const Real> x = graph_.operands(id);
-  const auto is_impossible = [](Real side) { return side.is_known() && side.value() == -HUGE_VAL; };
-  if (is_impossible(x[1])) return x[2];
-  return is_impossible(x[2]) ? x[1] : 0;
-}
+      always_counts_(find_always_counting(graph, terms)),
+      budget_(least_budget + budget_per_node * graph.size()) {}
 
 void Forms::spend(std::size_t work) {
   if (work > budget_) throw TooDense();
@@ -128,9 +106,7 @@ Form Forms::expand(Real x) {
 
     if (adds(primitive)) {
       for (std::size_t i = 0; i < y.size(); ++i) {
-        const bool is_negated =
-            &primitive == &operations::negate || (&primitive == &operations::subtract && i == 1);
-        visit(y[i], is_negated ? -number : number);
+        visit(y[i], is_negated(primitive, i) ? -number : number);
       }
     } else if (has_known_factors) {
       for (std::size_t i = 0; i < y.size(); i += 2) {

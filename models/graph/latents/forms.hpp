@@ -57,9 +57,6 @@ class Forms {
 
   Symbol product(Symbol a, Symbol b);
 
-  // The other operand of a `select` that gives minus infinity on one side, or else a known number.
-  Real finite_side(NodeId id) const;
-
  private:
   Symbol symbol_of(NodeId id);
   const Form& expand_products(NodeId id);
@@ -68,7 +65,6 @@ class Forms {
 
   Graph& graph_;
   const std::vector<Dependence>& dependence_;
-  // By node: whether the density is NaN wherever the node is.
   std::vector<bool> always_counts_;
   std::unordered_map<NodeId, Form> products_;
   std::unordered_map<NodeId, Monomial> coefficients_;

@@ -4,19 +4,11 @@
 
 #include <vector>
 
-#include "models/graph/graph.hpp"
+#include "models/graph/latents/change.hpp"
 
 namespace warpfrog::latents {
 
-struct Logit {
-  Real value;
-  Real log_jacobian;
-};
-
-Logit logit_from_straight(Real straight);
-Real straight_from_logit(Real logit);
-
-// The same distribution, with these inputs on the straight scale. It reads no input beyond `is_straight`.
-Graph straighten(const Graph& log_density, const std::vector<bool>& is_straight);
+// Puts these inputs on the straight scale. The density may read no input beyond `is_straight`.
+Change straighten(const Graph& log_density, const std::vector<bool>& is_straight);
 
 }  // namespace warpfrog::latents

@@ -3,11 +3,13 @@
 #include <algorithm>
 #include <cmath>
 #include <unordered_map>
+#include <utility>
 
 #include "models/graph/copier.hpp"
 #include "models/graph/evaluate.hpp"
 #include "models/graph/latents/intervals.hpp"
 #include "models/graph/latents/products.hpp"
+#include "models/graph/latents/recurrences.hpp"
 
 namespace warpfrog::latents {
 namespace {
@@ -50,6 +52,15 @@ SoftConstraint constraint_of(const Factor& factor, const Form& form,
   return constraint;
 }
 
+// Copies the outputs of `function` to the current graph.
+std::vector<Real> outputs_at(const Graph& function, const std::vector<Real>& point) {
+  Copier copy(function);
+  copy.stop_at([&](NodeId id) { return id < function.inputs() ? std::optional(point[id]) : std::nullopt; });
+  std::vector<Real> outputs;
+  for (const Real output : function.outputs()) outputs.push_back(copy(output));
+  return outputs;
+}
+
 }  // namespace
 
 std::unique_ptr<LatentMap> LatentMap::find(Graph log_density, const Choice& choice, double budget) {
@@ -62,13 +73,14 @@ std::unique_ptr<LatentMap> LatentMap::find(Graph log_density, const Choice& choi
 }
 
 LatentMap::LatentMap(Graph log_density, const Choice& choice, double budget)
-    : source_(linearise(std::move(log_density), choice.is_latent)), is_straight_(inputs()) {
+    : source_(linearise(with_centred_recurrences(std::move(log_density), choice), choice.is_latent)) {
+  std::vector<bool> is_straight(inputs());
   for (std::size_t k = 0; k < line_numbers(); k += 2) {
     const NodeId latent = source_.curves.outputs()[k].id();
-    is_straight_[latent] = choice.is_logit[latent];
+    is_straight[latent] = choice.is_logit[latent];
   }
-  if (std::ranges::count(is_straight_, true) > 0)
-    source_ = linearise(straighten(source_.graph, is_straight_), choice.is_latent);
+  if (std::ranges::count(is_straight, true) > 0)
+    source_ = linearise(add_change(straighten(source_.graph, is_straight)), choice.is_latent);
   std::vector<bool> is_latent = choice.is_latent;
   is_latent.resize(source_.graph.inputs());
   quadratic_ = split_density(source_.graph, source_.terms, is_latent);
@@ -82,6 +94,17 @@ LatentMap::LatentMap(Graph log_density, const Choice& choice, double budget)
     if (Plan looser = plan(looseness, is_latent, budget); is_far_more(looser.varying))
       plan_ = std::move(looser);
   }
+}
+
+Graph LatentMap::add_change(Change change) {
+  Graph log_density = std::exchange(change.log_density, Graph(0));
+  changes_.push_back(std::move(change));
+  return log_density;
+}
+
+Graph LatentMap::with_centred_recurrences(Graph log_density, const Choice& choice) {
+  std::optional<Change> centring = centre_recurrences(log_density, choice.is_latent);
+  return centring ? add_change(std::move(*centring)) : std::move(log_density);
 }
 
 LatentMap::Plan LatentMap::plan(Looseness looseness, std::vector<bool> wanted, double budget) const {
@@ -99,9 +122,19 @@ LatentMap::Plan LatentMap::plan(Looseness looseness, std::vector<bool> wanted, d
 }
 
 std::vector<bool> LatentMap::mapped_inputs() const {
-  std::vector<bool> is_mapped = is_straight_;
+  std::vector<bool> is_mapped(inputs());
+  for (const Change& change : changes_) {
+    for (int i = 0; i < std::ssize(is_mapped); ++i)
+      is_mapped[i] = is_mapped[i] || change.make.outputs()[i].id() != i;
+  }
   for (const Pivot& pivot : plan_.pivots) is_mapped[pivot.latent] = true;
   return is_mapped;
+}
+
+double LatentMap::factor_work() const {
+  double work = 0;
+  for (const Pivot& pivot : std::span(plan_.pivots).first(plan_.varying)) work += work_of(pivot);
+  return work;
 }
 
 bool LatentMap::is_exact() const {
@@ -116,8 +149,11 @@ std::size_t LatentMap::table_size() const {
 
 std::vector<double> LatentMap::fit(std::vector<double> points) const {
   const std::size_t width = inputs(), count = points.size() / width;
-  for (std::size_t k = 0; k < points.size(); ++k) {
-    if (is_straight_[k % width]) points[k] = straight_from_logit(points[k]).value();
+  for (const Change& change : changes_) {
+    for (std::size_t k = 0; k < count; ++k) {
+      const std::span<double> point(&points[k * width], width);
+      std::ranges::copy(evaluate(change.make, point, false).outputs, point.begin());
+    }
   }
   const std::vector<double> lines = fit_lines(source_.curves, points);
   std::vector<double> with_lines;
@@ -214,21 +250,25 @@ Graph LatentMap::conversions(const Graph& mapped, const Solution& solution) cons
   Copier forward(mapped), backward(mapped);
   std::vector<Real> log_jacobians;
   for (const Real term : solution.log_jacobians) log_jacobians.push_back(forward(term));
-  for (std::size_t i = 0; i < inputs(); ++i) {
-    const Real x = forward(solution.to_model[i]);
-    begin_step(MapStep::straightening);
-    const Logit logit = is_straight_[i] ? logit_from_straight(x) : Logit{x, 0};
-    graph.add_output(logit.value);
-    log_jacobians.push_back(logit.log_jacobian);
+  std::vector<Real> point, changed;
+  for (int i = 0; i < graph.inputs(); ++i) {
+    point.push_back(forward(solution.to_model[i]));
+    changed.push_back(Graph::input(i));
   }
+  for (auto change = changes_.rbegin(); change != changes_.rend(); ++change) {
+    point = outputs_at(change->undo, point);
+    log_jacobians.push_back(point.back());
+    point.pop_back();
+  }
+  for (const Real x : point) graph.add_output(x);
   graph.add_output(sum(log_jacobians));
+
+  for (const Change& change : changes_) changed = outputs_at(change.make, changed);
   // The inverse shares all that reads no latent, such as the factor.
   const std::vector<Dependence> dependence = find_dependence(mapped, mapped_inputs());
   backward.stop_at([&](NodeId id) -> std::optional<Real> {
     if (dependence[id] == Dependence::none) return forward(Real::node(id));
-    if (id >= graph.inputs() || !is_straight_[id]) return {};
-    begin_step(MapStep::straightening);
-    return straight_from_logit(Graph::input(id));
+    return id < graph.inputs() ? std::optional(changed[id]) : std::nullopt;
   });
   for (const Real u : solution.from_model) graph.add_output(backward(u));
   return graph;

@@ -11,6 +11,7 @@
 #include <span>
 #include <vector>
 
+#include "models/graph/latents/change.hpp"
 #include "models/graph/latents/choice.hpp"
 #include "models/graph/latents/substitution.hpp"
 #include "models/graph/latents/tangents.hpp"
@@ -38,6 +39,9 @@ class LatentMap {
   // Whether the map hardly depends on the points that it is fitted to, as where the density is quadratic.
   bool is_exact() const;
 
+  // The multiply-adds of factoring Q in each gradient.
+  double factor_work() const;
+
   // A table has the sites, the lines, a mean and a weak precision for each input, and any means of effects.
   std::size_t table_size() const;
 
@@ -56,6 +60,10 @@ class LatentMap {
 
   LatentMap(Graph log_density, const Choice& choice, double budget);
 
+  // These two return the changed density.
+  Graph add_change(Change change);
+  Graph with_centred_recurrences(Graph log_density, const Choice& choice);
+
   Plan plan(Looseness looseness, std::vector<bool> wanted, double budget) const;
   std::size_t inputs() const { return source_.curves.inputs(); }
   std::size_t site_numbers() const { return 2 * static_cast<std::size_t>(quadratic_.remainder.sites); }
@@ -64,8 +72,8 @@ class LatentMap {
   std::vector<Conditional> at_means(Ingredients ingredients, std::span<const double> lines) const;
   Graph conversions(const Graph& mapped, const Solution& solution) const;
 
+  std::vector<Change> changes_;  // in order, from the model's coordinates to those of `source_`
   Linearised source_;
-  std::vector<bool> is_straight_;  // by input; see intervals.hpp
   Quadratic quadratic_;
   std::vector<Factor> constraints_;  // taken out of the quadratic
   Plan plan_;

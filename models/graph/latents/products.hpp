@@ -22,6 +22,7 @@ enum class MapStep : Site {
   carrying,
   constraining,
   straightening,
+  centring,
 };
 
 // Sums of up to two products have sites of their own, so that the planner unrolls them. Longer ones share a

@@ -81,9 +81,7 @@ class Splitter {
 
     if (adds(primitive)) {
       for (std::size_t i = 0; i < x.size(); ++i) {
-        const bool is_negated =
-            &primitive == &operations::negate || (&primitive == &operations::subtract && i == 1);
-        pass(x[i], weight, {.number = is_negated ? -1.0 : 1.0});
+        pass(x[i], weight, {.number = is_negated(primitive, i) ? -1.0 : 1.0});
       }
     } else if (splits) {
       for (std::size_t i = 0; i < x.size(); i += 2) {
@@ -95,7 +93,7 @@ class Splitter {
       products_.push_back({x[0], x[0], weight});
     } else if (&primitive == &operations::divide && is_fixed(1)) {
       pass(x[0], weight, forms_.reciprocal(x[1]));
-    } else if (const Real side = forms_.finite_side(id); !side.is_known()) {
+    } else if (const Real side = finite_side(graph_, id); !side.is_known()) {
       pass(side, weight, {});
     } else {
       add_part(id, weight);

@@ -86,8 +86,8 @@ class Run {
 
  private:
   // The chains' part of the state stays on their device until it is saved.
-  void mark_safe() {
-    chain_set_.take_snapshot();
+  void mark_safe(bool have_chains_moved = true) {
+    have_chains_moved ? chain_set_.take_snapshot() : chain_set_.update_snapshot();
     safe_ = {.shape = {placement_.device, placement_.is_single, placement_.chains,
                        continuous_dimension(model_), model_.integers(), thin_},
              .warmup = warmup_.state(),
@@ -145,7 +145,8 @@ class Run {
       }
       judge_integers(model_, kept_.history(), *placement_.backend, result_.verdict);
       if (placement_.is_single) judge_rounding(model_, kept_.history(), result_);
-      mark_safe();
+      // The last step only judges the draws.
+      mark_safe(/*have_chains_moved=*/false);
       return true;
     } catch (const Stopped&) {
       save();

@@ -181,6 +181,10 @@ void ChainSet::take_snapshot() {
   copy_draws(tasks_, present(), snapshot_.present.rows(), chains, draws);
   snapshot_.window.assign(window);
   snapshot_.has_ends = has_ends_;
+  update_snapshot();
+}
+
+void ChainSet::update_snapshot() {
   snapshot_.on_host = {.metric = metric,
                        .step_sizes = step_sizes,
                        .transitions = transitions,

@@ -113,6 +113,8 @@ class ChainSet : public ChainShape {
 
   // A snapshot stays on the device until it is downloaded. Each replaces the one before.
   void take_snapshot();
+  // The same with no work for the device, if no chain has moved since the last.
+  void update_snapshot();
   ChainsState download_snapshot() const;
   void restore(const ChainsState& state);
 

@@ -13,6 +13,7 @@
 #include "host/backends/cuda/device_backend.hpp"
 #include "host/backends/cuda/driver.hpp"
 #include "host/backends/forced_regime.hpp"
+#include "host/backends/groups/groups.hpp"
 #include "host/backends/kernel_check.hpp"
 #include "host/backends/many_cards.hpp"
 #include "host/backends/spread.hpp"
@@ -58,13 +59,9 @@ struct Gpus {
   std::shared_ptr<Gpu> first;
 };
 
-// Returns the GPUs that the user named, or else all that have the same name as the first.
 Gpus find_gpus(const DeviceChoice& choice) {
-  std::vector<int> ordinals = choice.candidates();
-  if (choice.gpus.empty()) {
-    const std::string name = gpu_name(choice.kind, 0);
-    std::erase_if(ordinals, [&](int ordinal) { return gpu_name(choice.kind, ordinal) != name; });
-  }
+  if (const GroupDevice* group = GroupDevice::current()) return {choice, choice.gpus, group->gpu};
+  const std::vector<int> ordinals = choice.alike();
   return {choice, ordinals, open_gpu(choice.kind, ordinals[0])};
 }
 
@@ -98,7 +95,8 @@ class Placer {
                 .hardware = describe_hardware(nullptr),
                 .most_threads = thread_limit()} {}
 
-  Placement place(const DeviceChoice& choice) && {
+  Placement place(const DeviceChoice& wanted) && {
+    const DeviceChoice& choice = GroupDevice::current() ? GroupDevice::current()->choice : wanted;
     if (choice.kind == DeviceKind::automatic) return automatically();
     if (choice.kind == DeviceKind::cpu) return on_cpu();
     const Gpus gpus = find_gpus(choice);

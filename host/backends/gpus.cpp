@@ -66,6 +66,14 @@ std::vector<int> DeviceChoice::candidates() const {
   return all;
 }
 
+std::vector<int> DeviceChoice::alike() const {
+  std::vector<int> ordinals = candidates();
+  if (!gpus.empty()) return ordinals;
+  const std::string name = gpu_name(kind, 0);
+  std::erase_if(ordinals, [&](int ordinal) { return gpu_name(kind, ordinal) != name; });
+  return ordinals;
+}
+
 std::string name_of(DeviceKind kind) { return std::string(names.at(static_cast<std::size_t>(kind))); }
 
 std::shared_ptr<Gpu> open_gpu(DeviceKind kind, int ordinal) {

@@ -21,6 +21,9 @@ struct DeviceChoice {
 
   // Returns the named GPUs, or else all. Throws NoGpu if there is none, and UserError for an absent one.
   std::vector<int> candidates() const;
+
+  // Returns the named GPUs, or else all that have the same name as the first.
+  std::vector<int> alike() const;
 };
 
 std::string name_of(DeviceKind kind);

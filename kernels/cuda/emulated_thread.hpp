@@ -34,6 +34,7 @@ struct Thread {
 
   int index() const { return context->index; }
   int block() const { return context->block; }
+  void count_blocks_from(int first) const { context->block -= first; }
   double* shared_memory() const { return context->shared_memory; }
 
   void sync_block(Site site = Site()) const { context->meet(*context, {Meeting::sync_block, site}); }
@@ -59,7 +60,7 @@ struct EmulatedKernel {
 
 }  // namespace warpfrog::gpu
 
-#define WF_BOUNDED_KERNEL(name, threads, blocks, Arguments, function)      \
+#define WF_ENTRY(name, threads, blocks, Arguments, function)               \
   extern "C" void name(warpfrog::gpu::EmulatedKernel* kernel) {            \
     const auto run = [](warpfrog::gpu::Thread thread, const void* bytes) { \
       const Arguments arguments = *static_cast<const Arguments*>(bytes);   \

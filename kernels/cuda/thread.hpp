@@ -22,7 +22,13 @@ struct Site {};
 // Every thread of the warp or block must make each call that takes a Site, from the same place.
 struct Thread {
   __device__ int index() const { return static_cast<int>(threadIdx.x); }
+#ifdef WF_JOINT
+  int first_block = 0;
+  __device__ int block() const { return static_cast<int>(blockIdx.x) - first_block; }
+  __device__ void count_blocks_from(int first) { first_block = first; }
+#else
   __device__ int block() const { return static_cast<int>(blockIdx.x); }
+#endif
 
   __device__ double* shared_memory() const {
     extern __shared__ double memory[];
@@ -47,13 +53,20 @@ WF_INLINE void keep_branch() { asm volatile(""); }
 
 // Defines a kernel that calls `function(thread, arguments)` in blocks of at most `threads`. The compiler
 // keeps to the registers that let a multiprocessor hold `blocks` of them, and spills if it must.
-#define WF_BOUNDED_KERNEL(name, threads, blocks, Arguments, function)                             \
+#define WF_ENTRY(name, threads, blocks, Arguments, function)                                      \
   extern "C" __global__ void __launch_bounds__(threads, blocks) name(const Arguments arguments) { \
     function(warpfrog::gpu::Thread(), arguments);                                                 \
   }
 
 #else
 #include "kernels/cuda/emulated_thread.hpp"
+#endif
+
+#ifdef WF_JOINT
+#include "kernels/cuda/joint.hpp"
+#define WF_BOUNDED_KERNEL WF_JOINT_ENTRY
+#else
+#define WF_BOUNDED_KERNEL WF_ENTRY
 #endif
 
 // Defines a kernel that may use every register. With no bound, the compiler would spill to fit more blocks.

@@ -53,4 +53,6 @@ std::string tasks_source() {
          "namespace warpfrog::gpu {\n" WF_FOR_EACH_TASK(WF_TASK_SOURCE) "}\n";
 }
 
+std::string joint_source(const std::string& source) { return "#define WF_JOINT\n" + source; }
+
 }  // namespace warpfrog

@@ -20,4 +20,7 @@ std::string outputs_source(const Kernel& outputs);
 // Each task's kernel has the name that WF_FOR_EACH_TASK gives it, and takes a TaskArguments.
 std::string tasks_source();
 
+// Makes every kernel of a source take a gpu::JointLaunch of its arguments.
+std::string joint_source(const std::string& source);
+
 }  // namespace warpfrog

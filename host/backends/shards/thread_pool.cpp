@@ -7,9 +7,8 @@
 #include "host/support/stop.hpp"
 
 namespace warpfrog {
-namespace {
 
-// This avoids TBB, because the threads only wait for GPUs, and must all run however few cores there are.
+// This avoids TBB, because the threads may wait for GPUs, and must all run however few cores there are.
 void at_once(std::size_t count, const std::function<void(std::size_t)>& work) {
   std::vector<std::future<void>> others;
   for (std::size_t i = 1; i < count; ++i) {
@@ -21,6 +20,8 @@ void at_once(std::size_t count, const std::function<void(std::size_t)>& work) {
   work(0);
   for (std::future<void>& other : others) other.get();
 }
+
+namespace {
 
 class ThreadPool final : public ShardPool {
  public:

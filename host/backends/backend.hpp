@@ -23,7 +23,7 @@ class Density {
  public:
   virtual ~Density() = default;
 
-  // `points` is [count][dimension], in host memory.
+  // `points` is [count][dimension], in host memory. A point ends with any integers, and then any constants.
   virtual Densities evaluate(const double* points, std::size_t count) = 0;
 
   // Returns the multiply-adds in one gradient, which is the model's `Kernel::work`.

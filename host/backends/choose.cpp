@@ -66,7 +66,7 @@ Gpus find_gpus(const DeviceChoice& choice) {
 }
 
 CheckedDensity to_check(const Graph& graph) { return {graph}; }
-CheckedDensity to_check(const IntegerPlan& plan) { return {plan.log_density, plan.groups}; }
+CheckedDensity to_check(const IntegerPlan& plan) { return {plan.log_density, plan.groups, plan.constants}; }
 
 // Returns all that decides a GPU kernel's code. The counts of slots decide which are in shared memory.
 std::string identity_of(const BackendRecipe& recipe) {

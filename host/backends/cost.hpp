@@ -46,7 +46,7 @@ struct ModelCost {
     return {
         .work = kernel.work + kernel.sweep_work / steps_per_sweep,
         .serial_work = kernel.serial_work,
-        .dimension = kernel.inputs,
+        .dimension = kernel.inputs - kernel.constants,
         .slots = 1.0 * kernel.value_slots + kernel.adjoint_slots,
         .single_work = kernel.single_work,
         .dense = kernel.dense,

@@ -167,7 +167,7 @@ void check_once(const Gpu& gpu, std::string_view identity, const std::function<b
 bool compare_density(const CheckedDensity& expected, Density& kernel) {
   const Graph& graph = expected.graph;
   const std::size_t inputs = graph.inputs();
-  std::size_t continuous = inputs;
+  std::size_t continuous = inputs - expected.constants;
   for (const IntegerGroup& group : expected.integers) continuous -= group.support.lower.size();
   const std::size_t derivatives = expected.has_gradient ? continuous : 0;
 

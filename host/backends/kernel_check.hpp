@@ -21,6 +21,7 @@ class WrongKernel : public std::runtime_error {
 struct CheckedDensity {
   const Graph& graph;
   std::span<const IntegerGroup> integers = {};
+  int constants = 0;
   bool has_gradient = true;
   bool is_single = false;
 };

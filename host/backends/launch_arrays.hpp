@@ -45,6 +45,7 @@ void for_each_array(const Launch& whole, Share share, Visit visit, Launches&... 
   WF_ARRAY(metric.numbers, input({0, 1}, whole.metric.size()));
   WF_ARRAY(starts, input(share, dimension));
   WF_ARRAY(step_sizes, input(share, 1));
+  WF_ARRAY(constants.values, input(share, whole.constants.count));
   WF_ARRAY(partners.positions, input(partners, dimension));
   WF_ARRAY(integers.present, LaunchArray{true, true, 1, share, integers});
   WF_ARRAY(positions, result(draws, dimension));

@@ -19,9 +19,9 @@ namespace {
 template <class Carrier, class AnyKernel>
 void carry(Carrier& carrier, AnyKernel& kernel) {
   auto& [source, indexes, numbers, output_slots, inputs, value_slots, adjoint_slots, work, serial_work,
-         integers, sweep_work, single_work, dense, products] = kernel;
+         integers, constants, sweep_work, single_work, dense, products] = kernel;
   carrier(source, indexes, numbers, output_slots, inputs, value_slots, adjoint_slots, work, serial_work,
-          integers, sweep_work, single_work, dense, products);
+          integers, constants, sweep_work, single_work, dense, products);
 }
 
 }  // namespace

@@ -117,6 +117,11 @@ WF_INLINE void run_chains(Thread thread, const ChainArguments& arguments) {
   const auto integer = [&](int i) -> double& { return value[dimension + i]; };
   if (is_active && is_sampling) {
     if constexpr (Model::has_integers) load_integers(team, launch, index, integer);
+    if constexpr (Model::has_constants) {
+      const double* const own = launch.constants.of(index);
+      const int first = dimension + launch.integers.count;
+      for_each(team, launch.constants.count, [&](int i) { value[first + i] = own[i]; });
+    }
     if (arguments.is_first) {
       update(team, chain, [&](auto& own) {
         own = {};

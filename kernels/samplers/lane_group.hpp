@@ -40,7 +40,7 @@ WF_INLINE void transpose(math::Lanes (&rows)[WF_LANES]) {
   }
 }
 
-template <class Sampler, bool HasIntegers>
+template <class Sampler, bool HasIntegers, bool HasConstants>
 class LaneGroup {
  public:
   explicit LaneGroup(const LaneJob& job) : job_(job), launch_(*job.launch), sweeper_(job) {}
@@ -73,13 +73,22 @@ class LaneGroup {
     if (index < launch_.chains) {
       chains_[lane].start(Solo{}, work(lane), launch_, index);
       if constexpr (HasIntegers) sweeper_.load(lane, index);
+      if constexpr (HasConstants) load_constants(lane, index);
       busy_ |= 1U << lane;
     } else {
       busy_ &= ~(1U << lane);
     }
   }
 
+  void load_constants(int lane, int chain) const {
+    double* const slots = job_.value + (i64{launch_.metric.dimension} + launch_.integers.count) * WF_LANES;
+    const double* const own = launch_.constants.of(chain);
+    for (int i = 0; i < launch_.constants.count; ++i) slots[i * WF_LANES + lane] = own[i];
+  }
+
   Lanes evaluate() {
+    // Integers and constants stay in the slots after the position, which its padding must not overwrite.
+    constexpr bool may_pad = !HasIntegers && !HasConstants;
     // An idle lane copies a busy lane's position, because a stale position could keep a solver busy for long.
     const Lanes* positions[WF_LANES];
     Lanes* gradients[WF_LANES];
@@ -100,7 +109,7 @@ class LaneGroup {
       transpose(block);
       WF_UNROLL
       for (int row = 0; row < WF_LANES; ++row) {
-        if (!HasIntegers || i * WF_LANES + row < dimension) value[i * WF_LANES + row] = block[row];
+        if (may_pad || i * WF_LANES + row < dimension) value[i * WF_LANES + row] = block[row];
       }
     }
     colour_position<double>(Solo{}, launch_.metric, value);

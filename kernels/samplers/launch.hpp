@@ -101,6 +101,14 @@ struct IntegerRows {
   double* log_marginals = nullptr;
 };
 
+// A chain's constants are the model's last inputs. They have no gradient, and no transition changes them.
+struct ConstantRows {
+  int count = 0;
+  const double* values = nullptr;  // [chain][count]
+
+  WF_INLINE const double* of(int chain) const { return values + i64{chain} * count; }
+};
+
 // Every chain makes `draws * thin` transitions, and keeps the last of each `thin`. Its random numbers depend
 // only on the seed, the chain's number and the transition's, which counts from `first_transition`.
 struct Launch {
@@ -121,6 +129,7 @@ struct Launch {
   ChainTotals* totals;  // [chain]
 
   IntegerRows integers = {};
+  ConstantRows constants = {};
   Partners partners = {};
   int first_chain = 0;  // the number of chain 0, where this is part of a larger launch
 

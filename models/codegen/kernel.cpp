@@ -235,10 +235,13 @@ plan::Plan plan_for(const Graph& graph, int continuous, Sharing sharing) {
 }  // namespace
 }  // namespace codegen
 
-Kernel emit_log_density(const Graph& graph, Sharing sharing, bool with_gradient, Precision precision) {
-  return codegen::Assembler(codegen::plan_for(graph, with_gradient ? graph.inputs() : 0, sharing), sharing,
-                            true, precision)
-      .finish();
+Kernel emit_log_density(const Graph& graph, Sharing sharing, bool with_gradient, Precision precision,
+                        int constants) {
+  const int continuous = with_gradient ? graph.inputs() - constants : 0;
+  Kernel kernel =
+      codegen::Assembler(codegen::plan_for(graph, continuous, sharing), sharing, true, precision).finish();
+  kernel.constants = constants;
+  return kernel;
 }
 
 Kernel emit_outputs(const Graph& graph) {

@@ -68,21 +68,23 @@ struct Kernel {
   // Multiply-adds in one call, and how many of them lie on the longest path when every row has a thread.
   double work = 0;
   double serial_work = 0;
-  // How many of the last inputs are integers, and the multiply-adds to update them all. See sweep.hpp.
+  // The inputs end with the integers, and then the constants of the chain. Neither has a gradient.
   int integers = 0;
-  double sweep_work = 0;
+  int constants = 0;
+  double sweep_work = 0;   // the multiply-adds to update all integers; see sweep.hpp
   double single_work = 0;  // the part of `work` that is in single precision
 
   DenseWork dense = {};
   std::vector<BatchedProduct> products = {};
 
+  int continuous() const { return inputs - integers - constants; }
   int phases() const { return products.empty() ? 1 : products.back().phase + 2; }
   Tables tables() const { return {indexes.data(), numbers.data()}; }
 };
 
 // If `with_gradient` is false, the function has no backward passes and gives a gradient of zeros.
 Kernel emit_log_density(const Graph& graph, Sharing sharing, bool with_gradient = true,
-                        Precision precision = Precision::full);
+                        Precision precision = Precision::full, int constants = 0);
 
 // Emits `write_outputs` for a team of one, since there are always enough draws to fill a machine.
 Kernel emit_outputs(const Graph& graph);

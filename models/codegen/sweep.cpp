@@ -75,12 +75,14 @@ int include_group(Kernel& kernel, const IntegerGroup& group, const Kernel& blank
 
 // `Kernel::indexes` begins with the two offsets of the density's tables, and then one for each group's.
 Kernel emit_log_density(const IntegerPlan& plan, Sharing sharing, bool with_gradient, Precision precision) {
-  if (plan.count == 0) return emit_log_density(plan.log_density, sharing, with_gradient, precision);
+  if (plan.count == 0)
+    return emit_log_density(plan.log_density, sharing, with_gradient, precision, plan.constants);
   const Kernel density = emit_part(plan.log_density, sharing, with_gradient ? plan.continuous() : 0, "whole");
   Kernel kernel{.inputs = density.inputs,
                 .work = density.work,
                 .serial_work = density.serial_work,
-                .integers = plan.count};
+                .integers = plan.count,
+                .constants = plan.constants};
   kernel.indexes.resize(2 + plan.groups.size());
   const std::vector<int> starts = include(kernel, density);
   std::ranges::copy(starts, kernel.indexes.begin());

@@ -19,7 +19,7 @@ constexpr std::string_view sampler_source = R"(
 #include "{}"
 extern "C" void run_chains(const warpfrog::LaneJob* job) {{
   using namespace warpfrog;
-  LaneGroup<{}, {}>(*job).run();
+  LaneGroup<{}, {}, {}>(*job).run();
 }}
 )";
 
@@ -30,7 +30,7 @@ int count_workers(int chains, int threads) {
 class CpuBackend final : public Backend {
  public:
   CpuBackend(Kernel log_density, const SamplerKind& sampler) : sampler_(sampler) {
-    const bool has_integers = log_density.integers > 0;
+    const bool has_integers = log_density.integers > 0, has_constants = log_density.constants > 0;
     const std::stop_token stop = StopScope::token();
     tbb::parallel_invoke(
         [&] {
@@ -39,8 +39,8 @@ class CpuBackend final : public Backend {
         },
         [&] {
           const StopScope scope(stop);
-          sampler_module_ =
-              compile_for_lanes(fmt::format(sampler_source, sampler.header, sampler.type, has_integers));
+          sampler_module_ = compile_for_lanes(
+              fmt::format(sampler_source, sampler.header, sampler.type, has_integers, has_constants));
         });
     run_chains_ = sampler_module_->function<void(const LaneJob*)>("run_chains");
   }
@@ -87,7 +87,7 @@ class CpuBackend final : public Backend {
     const Kernel& kernel = density_->kernel();
     // The slots count twice, because `evaluate` has its own.
     const double slots = 2.0 * kernel.value_slots + 2.0 * kernel.adjoint_slots;
-    const double workspace = 1.0 * sampler_.vectors(max_depth) * (kernel.inputs - kernel.integers);
+    const double workspace = 1.0 * sampler_.vectors(max_depth) * kernel.continuous();
     return (slots + workspace) * sizeof(double) * native_lanes() * count_workers(chains, threads);
   }
 

@@ -21,7 +21,7 @@ ChainKernel::ChainKernel(Gpu& gpu, Kernel log_density, const SamplerKind& sample
 void ChainKernel::reserve(int chains, int max_depth) {
   gpu::ChainArguments arguments{
       .launch = {.chains = chains},
-      .sampler_slots = sampler_.vectors(max_depth) * gpu::padded_length(model_.inputs - model_.integers)};
+      .sampler_slots = sampler_.vectors(max_depth) * gpu::padded_length(model_.continuous())};
   place_workspaces(arguments);
 }
 

@@ -19,11 +19,12 @@ struct Model {{
   WF_INLINE static double call(const Arguments&... arguments) {{ return {}<double>(arguments...); }}
   static constexpr int phases = {};
   static constexpr bool has_integers = {};
+  static constexpr bool has_constants = {};
 {}}};
 {}
 }}
 )",
-                     kernel.source, function, kernel.phases(), kernel.integers > 0,
+                     kernel.source, function, kernel.phases(), kernel.integers > 0, kernel.constants > 0,
                      kernel.integers > 0 ? sweep_member : "", entry);
 }
 

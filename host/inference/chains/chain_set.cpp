@@ -35,6 +35,7 @@ ChainSet::ChainSet(Backend& backend, const ChainShape& shape, std::uint32_t seed
       backend(backend),
       seed(seed),
       metric(std::move(metric)),
+      constants(chains * constant_count),
       tasks_(backend.memory()),
       window(tasks_, window_layout(shape, dimension())),
       kept(tasks_, kept_layout(shape, dimension()), walkers,
@@ -44,6 +45,7 @@ ChainSet::ChainSet(Backend& backend, const ChainShape& shape, std::uint32_t seed
       spare_(tasks_, point_layout(shape, dimension())),
       metric_numbers_(backend.memory()),
       launch_steps_(backend.memory()),
+      launch_constants_(backend.memory()),
       log_marginals_(backend.memory()),
       totals_(backend.memory()),
       lists_(backend.memory()),
@@ -91,6 +93,10 @@ const int* ChainSet::list(int side, std::span<const std::size_t> some) {
   return lists_.data() + side * chains;
 }
 
+ConstantRows ChainSet::upload_constants(std::span<const double> rows) {
+  return {static_cast<int>(constant_count), launch_constants_.assign(rows)};
+}
+
 std::vector<double> ChainSet::points_of(std::span<const std::size_t> some) {
   std::vector<double> points;
   const int reals = static_cast<int>(dimension()), integers = static_cast<int>(integer_count);
@@ -99,7 +105,7 @@ std::vector<double> ChainSet::points_of(std::span<const std::size_t> some) {
     const std::size_t count = std::min(chains, some.size() - first);
     const int* chosen = list(0, some.subspan(first, count));
     const std::vector<double> part = tasks_.results(count * width(), [&](double* results) {
-      const i64 rows = static_cast<i64>(count), stride = reals + integers;
+      const i64 rows = static_cast<i64>(count), stride = static_cast<i64>(width());
       tasks_.run(CopyRows<double>{{present().positions, reals, 0, chosen}, {results, stride}, rows, reals},
                  reals > 0 ? count : 0, reals);
       tasks_.run(
@@ -109,6 +115,8 @@ std::vector<double> ChainSet::points_of(std::span<const std::size_t> some) {
     });
     points.insert(points.end(), part.begin(), part.end());
   }
+  for (std::size_t k = 0; constant_count > 0 && k < some.size(); ++k)
+    std::ranges::copy(constants_of(some[k]), &points[(k + 1) * width() - constant_count]);
   return points;
 }
 
@@ -116,10 +124,13 @@ void ChainSet::place_rows(std::span<const double> points, std::span<const std::s
                           std::span<const std::size_t> some) {
   HostDraws split;
   for (std::size_t first = 0; first < points.size(); first += width()) {
-    const auto point = points.subspan(first, width());
+    const auto point = points.subspan(first, width() - constant_count);
     split.positions.insert(split.positions.end(), point.begin(), point.begin() + std::ptrdiff_t(dimension()));
     split.integers.insert(split.integers.end(), point.begin() + std::ptrdiff_t(dimension()), point.end());
   }
+  for (std::size_t k = 0; constant_count > 0 && k < some.size(); ++k)
+    std::ranges::copy(points.first((rows[k] + 1) * width()).last(constant_count),
+                      constants_of(some[k]).begin());
   state_.reserve(2);
   spare_.reserve(1);
   spare_.upload(split);
@@ -157,7 +168,7 @@ void ChainSet::copy_chains(std::span<const std::size_t> from, std::span<const st
 Densities ChainSet::evaluate(const double* points, std::span<const std::size_t> owners) {
   throw_if_stopped();
   gradients += owners.size();
-  if (integer_count == 0) return backend.evaluate(points, owners.size());
+  if (width() == dimension()) return backend.evaluate(points, owners.size());
   std::vector<double> rows = points_of(owners);
   for (std::size_t k = 0; k < owners.size(); ++k)
     std::copy_n(points + k * dimension(), dimension(), &rows[k * width()]);
@@ -171,7 +182,7 @@ Densities ChainSet::evaluate(const double* points, std::span<const std::size_t> 
 
 std::vector<ChainMeasure> ChainSet::measure_chains(std::size_t last_draws) {
   if (!uses_gradient) gradients += (2 * dimension() + 1) * chains;
-  return window.measure_chains(last_draws, backend, present());
+  return window.measure_chains(last_draws, backend, present(), upload_constants(constants));
 }
 
 void ChainSet::take_snapshot() {

@@ -24,6 +24,7 @@ struct ChainShape {
   std::size_t walkers = 0;            // the size of each group of walkers, or 0 for independent chains
   bool uses_gradient = true;
   Coordinates* coordinates = nullptr;  // the back end itself, if warm-up may map the latents
+  std::size_t constant_count = 0;
 };
 
 // Sums over all chains and transitions of one call.
@@ -60,9 +61,9 @@ class ChainSet : public ChainShape {
   // Estimates the least device memory that these chains need. Kept draws use more if there is room.
   static std::size_t least_bytes(const ChainShape& shape, std::size_t dimension);
 
-  // A point has `dimension()` continuous coordinates, and then the integers.
+  // A point has `dimension()` continuous coordinates, then the integers, and then its chain's constants.
   std::size_t dimension() const { return metric.dimension(); }
-  std::size_t width() const { return dimension() + integer_count; }
+  std::size_t width() const { return dimension() + integer_count + constant_count; }
 
   Density& density() const { return backend; }
 
@@ -88,13 +89,13 @@ class ChainSet : public ChainShape {
   // Moves the chains of superchain k to row k of `points`. With fewer rows, superchains share them in turn.
   void place_superchains(std::span<const double> points);
 
-  // Gives chain `to[k]` the position, the step size and the window of chain `from[k]`. No chain may be in
-  // both.
+  // Gives chain `to[k]` the position, the step size and the window of chain `from[k]`. It keeps its own
+  // constants. No chain may be in both.
   void copy_chains(std::span<const std::size_t> from, std::span<const std::size_t> to);
   // Copies only the windows of those chains.
   void copy_windows(std::span<const std::size_t> from, std::span<const std::size_t> to);
 
-  // Evaluates `points`, which is [owner][dimension], each with the present integers of its owner chain.
+  // Evaluates `points`, which is [owner][dimension], each with the integers and constants of its owner chain.
   Densities evaluate(const double* points, std::span<const std::size_t> owners);
 
   // Adds draws to the window. If `draws` is 0, it only updates the integers.
@@ -122,6 +123,8 @@ class ChainSet : public ChainShape {
   const std::uint32_t seed;
   Metric metric;
   std::vector<double> step_sizes;
+  // [chain][constant_count]. They come with the points that are placed, and may be changed between launches.
+  std::vector<double> constants;
   std::uint32_t transitions = 0;
   std::size_t gradients = 0;
 
@@ -138,6 +141,7 @@ class ChainSet : public ChainShape {
   struct Group {
     DrawRows present;
     std::span<double> step_sizes;
+    std::span<const double> constants;
     Partners partners = {};
     bool is_piece = false;  // this call is one piece of a longer launch
   };
@@ -165,6 +169,11 @@ class ChainSet : public ChainShape {
   // Uploads a list of chains to the device. `side` is 0 for the source of a copy, and 1 for its target.
   const int* list(int side, std::span<const std::size_t> some);
 
+  ConstantRows upload_constants(std::span<const double> rows);
+  std::span<double> constants_of(std::size_t chain) {
+    return std::span(constants).subspan(chain * constant_count, constant_count);
+  }
+
   DrawRows present() const { return state_.rows(); }
   DrawRows ends() const { return state_.rows().from(1); }
 
@@ -175,6 +184,7 @@ class ChainSet : public ChainShape {
   std::vector<double> uploaded_metric_;
   DeviceArray<double> metric_numbers_;
   DeviceArray<double> launch_steps_;
+  DeviceArray<double> launch_constants_;
   DeviceArray<double> log_marginals_;
   DeviceArray<ChainTotals> totals_;
   std::vector<ChainTotals> host_totals_;

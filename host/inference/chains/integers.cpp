@@ -56,8 +56,12 @@ void repair_integers(ChainSet& chain_set, int attempt, std::vector<double>& poin
   // The search needs 32 sweeps to span all integers, but a hopeless model should be refused soon.
   const int repairing_sweeps = attempt < 3 ? 32 : 3;
   const std::size_t count = chain_set.superchains, width = points.size() / count;
-  ChainSet starts(chain_set.backend, {count, count, chain_set.integer_count}, chain_set.seed,
-                  Metric::identity(static_cast<int>(chain_set.dimension())));
+  ChainSet starts(chain_set.backend,
+                  {.chains = count,
+                   .superchains = count,
+                   .integer_count = chain_set.integer_count,
+                   .constant_count = chain_set.constant_count},
+                  chain_set.seed, Metric::identity(static_cast<int>(chain_set.dimension())));
   starts.step_sizes.assign(count, 1);
   starts.place_superchains(points);
   for (int sweep = 0; sweep < repairing_sweeps; ++sweep) {

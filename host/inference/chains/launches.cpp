@@ -39,8 +39,11 @@ Progression ChainSet::advance(int draws, int thin, const Tuning& tuning, const D
   // Walkers need not save whitened end points: their metric is the identity, which rounds nothing.
   if (walkers > 0) return advance_in_halves(draws, thin, tuning, to);
   Progression sum;
-  launch({.present = present(), .step_sizes = step_sizes, .is_piece = is_piece && dimension() > 0}, draws,
-         thin, tuning, to, sum);
+  launch({.present = present(),
+          .step_sizes = step_sizes,
+          .constants = constants,
+          .is_piece = is_piece && dimension() > 0},
+         draws, thin, tuning, to, sum);
   return sum;
 }
 
@@ -73,6 +76,7 @@ void ChainSet::launch(const Group& group, int draws, int thin, const Tuning& tun
                           .totals = totals_.at_least(count),
                           .integers = {static_cast<int>(integer_count), group.present.integers, to.integers,
                                        sums_out ? log_marginals_.at_least(rows) : nullptr},
+                          .constants = upload_constants(group.constants),
                           .partners = group.partners,
                           .ends = group.is_piece ? ends().positions : nullptr,
                           .starts_are_whitened = continues,

@@ -3,7 +3,9 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 #include <cmath>
+#include <iterator>
 
 #include "host/support/option_text.hpp"
 #include "host/support/stop.hpp"
@@ -54,7 +56,12 @@ Progression ChainSet::advance_in_halves(int draws, int thin, const Tuning& tunin
   const auto members = [&](std::size_t side) { return halves_->members.data() + side * half; };
   const auto own = [&](std::size_t side) { return halves_->present.rows().from(side); };
   std::vector<double> steps(chains);
-  for (std::size_t k = 0; k < chains; ++k) steps[k] = step_sizes[member(k / half, k % half)];
+  std::array<std::vector<double>, 2> own_constants;
+  for (std::size_t k = 0; k < chains; ++k) {
+    const std::size_t chain = member(k / half, k % half);
+    steps[k] = step_sizes[chain];
+    std::ranges::copy(constants_of(chain), std::back_inserter(own_constants[k / half]));
+  }
   for (const int side : {0, 1}) copy_draws(tasks_, present().of_chains(members(side)), own(side), half, 1);
 
   // During adaptation a turn is one draw, so that the halves learn the posterior's shape from each other.
@@ -70,8 +77,8 @@ Progression ChainSet::advance_in_halves(int draws, int thin, const Tuning& tunin
     const int length = std::min(turn, draws - done);
     for (const int side : {0, 1}) {
       const Partners partners{own(1 - side).positions, static_cast<int>(per_group)};
-      launch({own(side), std::span(steps).subspan(side * half, half), partners}, length, thin, tuning,
-             turn_rows, sum);
+      launch({own(side), std::span(steps).subspan(side * half, half), own_constants[side], partners}, length,
+             thin, tuning, turn_rows, sum);
       copy_draws(tasks_, turn_rows, to.from(done).of_chains(members(side)), half, length);
     }
   }

@@ -75,12 +75,12 @@ WindowView Window::view(std::size_t last_draws) const {
           static_cast<int>(last_draws)};
 }
 
-std::vector<ChainMeasure> Window::measure_chains(std::size_t draws, Backend& backend,
-                                                 const DrawRows& present) {
+std::vector<ChainMeasure> Window::measure_chains(std::size_t draws, Backend& backend, const DrawRows& present,
+                                                 ConstantRows constants) {
   const WindowView window = view(draws);
   const std::vector<double> numbers = tasks_.results(2 * window.chains, [&](double* results) {
     tasks_.run(MeasureChain{window, results}, window.chains, draws * window.dimension);
-    if (!rows().layout.has_gradients) add_probed_volumes(window, backend, present, results);
+    if (!rows().layout.has_gradients) add_probed_volumes(window, backend, present, constants, results);
   });
   std::vector<ChainMeasure> measures(window.chains);
   std::memcpy(measures.data(), numbers.data(), std::span(numbers).size_bytes());
@@ -89,14 +89,20 @@ std::vector<ChainMeasure> Window::measure_chains(std::size_t draws, Backend& bac
 
 // Volumes come from probes of the density, not the draws' spread: a random walk fills a wide mode too slowly.
 void Window::add_probed_volumes(const WindowView& window, Backend& backend, const DrawRows& present,
-                                double* results) {
+                                ConstantRows constants, double* results) {
   const i64 chains = window.chains;
-  const int integers = static_cast<int>(present.layout.integers), width = window.dimension + integers;
+  const int integers = static_cast<int>(present.layout.integers),
+            width = window.dimension + integers + constants.count;
   double* const log_densities = scratch_.at_least(chains * (3 + width));
   double* const points = log_densities + 3 * chains;
   tasks_.run(
       CopyIntegersAsReals{{present.integers, integers}, {points + window.dimension, width}, chains, integers},
       integers > 0 ? chains : 0, integers);
+  tasks_.run(CopyRows<double>{{constants.values, constants.count},
+                              {points + width - constants.count, width},
+                              chains,
+                              constants.count},
+             constants.count > 0 ? chains : 0, constants.count);
   const auto probe = [&](int coordinate, double side, int place) {
     tasks_.run(PlaceProbe{window, coordinate, side, points, width}, chains, width);
     backend.evaluate_in_memory(points, chains, log_densities + place * chains);

@@ -52,8 +52,9 @@ class Window {
   HostDraws download() const { return buffer_.download(draws_); }
 
   // Measures each chain from its last `draws` draws. Without gradients, it evaluates the density on both
-  // sides of each chain along each coordinate, with the integers of `present`.
-  std::vector<ChainMeasure> measure_chains(std::size_t draws, Backend& backend, const DrawRows& present);
+  // sides of each chain along each coordinate, with the integers of `present` and these constants.
+  std::vector<ChainMeasure> measure_chains(std::size_t draws, Backend& backend, const DrawRows& present,
+                                           ConstantRows constants);
 
   // The window must hold at least two draws.
   WindowMixing mixing();
@@ -64,7 +65,7 @@ class Window {
  private:
   WindowView view(std::size_t last_draws) const;
   void add_probed_volumes(const WindowView& window, Backend& backend, const DrawRows& present,
-                          double* results);
+                          ConstantRows constants, double* results);
 
   Tasks& tasks_;
   DrawBuffer buffer_;

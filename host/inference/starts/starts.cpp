@@ -70,7 +70,8 @@ bool is_valid(const Densities& densities, std::size_t index, std::size_t dimensi
 }  // namespace
 
 void find_starts(ChainSet& chain_set, const Model& model, const SampleOptions& options) {
-  const std::size_t dimension = model.dimension();
+  const std::size_t dimension = model.dimension(), width = chain_set.width();
+  const std::vector<double> constants = chain_set.constants;
   const std::vector<Support> integers = integer_supports(model);
   // A chain that was given its own start must not get another's.
   const bool are_shared = !count_given_starts(model, options);
@@ -83,15 +84,17 @@ void find_starts(ChainSet& chain_set, const Model& model, const SampleOptions& o
     for (std::size_t superchain = 0; superchain < chain_set.superchains; ++superchain) {
       const Point point = propose(model, options, integers, prior, superchain, attempt);
       points.insert(points.end(), point.begin(), point.end());
+      std::copy_n(constants.data() + superchain * (constants.size() / chain_set.superchains),
+                  chain_set.constant_count, std::back_inserter(points));
     }
     if (!integers.empty()) repair_integers(chain_set, attempt, points);
     const Densities densities = chain_set.backend.evaluate(points.data(), chain_set.superchains);
     chain_set.gradients += chain_set.superchains;
     for (std::size_t i = 0; i < chain_set.superchains; ++i) {
-      const double* point = points.data() + i * dimension;
+      const double* point = points.data() + i * width;
       if (attempt == 0) stop_at_fault(model, {point, dimension}, densities.log_densities[i]);
-      if (!is_valid(densities, i, dimension) || !own_starts[i].empty()) continue;
-      starts.emplace_back(point, point + dimension);
+      if (!is_valid(densities, i, width) || !own_starts[i].empty()) continue;
+      starts.emplace_back(point, point + width);
       if (!are_shared) own_starts[i] = starts.back();
     }
   }
@@ -106,6 +109,7 @@ void find_starts(ChainSet& chain_set, const Model& model, const SampleOptions& o
   std::vector<double> points;
   for (const Point& start : starts) points.insert(points.end(), start.begin(), start.end());
   chain_set.place_superchains(points);
+  chain_set.constants = constants;
   if (chain_set.walkers > 0) scatter_walkers(chain_set, first_indexes(chain_set.chains));
 }
 

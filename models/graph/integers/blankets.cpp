@@ -26,12 +26,10 @@ int count_candidates(const Support& support) {
 }
 
 // Each use of a label as an index or a category checks its range again, which would double a mixture's work.
-void drop_implied_requirements(Graph& graph, const std::vector<double>& lower,
+void drop_implied_requirements(Graph& graph, IntegerInputs integers, const std::vector<double>& lower,
                                const std::vector<double>& upper) {
-  const int first = graph.inputs() - static_cast<int>(lower.size());
   const auto extreme = [&](Real x, const std::vector<double>& bounds) {
-    return !x.is_known() && x.id() >= first && x.id() < graph.inputs() ? Real::data(bounds[x.id() - first])
-                                                                       : x;
+    return !x.is_known() && integers.has(x.id()) ? Real::data(bounds[x.id() - integers.first]) : x;
   };
   const auto is_implied = [&](Real holds) {
     if (checks::is(graph, holds, checks::fault)) holds = graph.operands(holds.id())[0];
@@ -82,8 +80,8 @@ Graph blanket_graph(Graph graph, std::span<const std::vector<int>> factors_of, c
 
 }  // namespace
 
-IntegerPlan plan_integers(Graph log_density, std::span<const Support> supports) {
-  IntegerPlan plan{std::move(log_density)};
+IntegerPlan plan_integers(Graph log_density, std::span<const Support> supports, int constants) {
+  IntegerPlan plan{.log_density = std::move(log_density), .constants = constants};
   std::vector<double> lower, upper;
   for (const Support& support : supports) {
     if (!support.is_integer) continue;
@@ -92,12 +90,13 @@ IntegerPlan plan_integers(Graph log_density, std::span<const Support> supports) 
   }
   plan.count = static_cast<int>(lower.size());
   if (plan.count == 0) return plan;
-  drop_implied_requirements(plan.log_density, lower, upper);
+  const IntegerInputs integers{plan.continuous(), plan.count};
+  drop_implied_requirements(plan.log_density, integers, lower, upper);
 
   Graph graph = plan.log_density;
   const Graph::Scope scope(graph);
   graph.set_site(graph.site() + 1);
-  const Factors factors = find_factors(graph, plan.continuous());
+  const Factors factors = find_factors(graph, integers);
 
   int first = 0;
   for (const Support& support : supports) {

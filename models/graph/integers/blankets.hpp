@@ -26,18 +26,20 @@ struct IntegerGroup {
 };
 
 struct IntegerPlan {
-  // The last `count` inputs are the integers. The graph assumes that they lie within their supports.
+  // The inputs end with `count` integers, and then `constants` numbers that each chain is given. The graph
+  // assumes that the integers lie within their supports.
   Graph log_density;
   std::vector<IntegerGroup> groups = {};
   int count = 0;
+  int constants = 0;
   // The number of integers that a sweep cannot sum out: they are too wide, or share a term with another.
   int unsummed = 0;
 
-  int continuous() const { return log_density.inputs() - count; }
+  int continuous() const { return log_density.inputs() - count - constants; }
 };
 
-// The integers among `supports` are the last inputs of `log_density`. If there are any, that graph must have
-// no array nodes.
-IntegerPlan plan_integers(Graph log_density, std::span<const Support> supports);
+// The integers among `supports` are the last inputs of `log_density` before its `constants`. If there are any
+// integers, that graph must have no array nodes.
+IntegerPlan plan_integers(Graph log_density, std::span<const Support> supports, int constants = 0);
 
 }  // namespace warpfrog

@@ -7,9 +7,9 @@
 
 namespace warpfrog {
 
-Factors find_factors(Graph& graph, int first_integer) {
-  const std::vector<Real> summands = split_into_summands(graph, first_integer);
-  IntegerReach reach(graph, first_integer);
+Factors find_factors(Graph& graph, IntegerInputs inputs) {
+  const std::vector<Real> summands = split_into_summands(graph, inputs);
+  IntegerReach reach(graph, inputs);
   std::map<int, std::vector<Real>> by_number;
   for (const Real summand : summands) by_number[reach.of(summand)].push_back(summand);
   std::map<std::vector<int>, std::vector<Real>> by_set;
@@ -18,7 +18,7 @@ Factors find_factors(Graph& graph, int first_integer) {
     all.insert(all.end(), own.begin(), own.end());
   }
   Factors factors;
-  factors.of_integer.resize(graph.inputs() - first_integer);
+  factors.of_integer.resize(inputs.count);
   for (const auto& [integers, own] : by_set) {
     for (const int integer : integers)
       factors.of_integer[integer].push_back(static_cast<int>(factors.values.size()));

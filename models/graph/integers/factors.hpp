@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "models/graph/graph.hpp"
+#include "models/graph/integers/inputs.hpp"
 
 namespace warpfrog {
 
@@ -14,8 +15,7 @@ struct Factors {
   std::vector<std::vector<int>> of_integer;
 };
 
-// The integers are the inputs from `first_integer` on. `graph` is current, has no array nodes, and gains
-// nodes.
-Factors find_factors(Graph& graph, int first_integer);
+// `graph` is current, has no array nodes, and gains nodes.
+Factors find_factors(Graph& graph, IntegerInputs integers);
 
 }  // namespace warpfrog

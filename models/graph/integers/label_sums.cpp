@@ -37,9 +37,9 @@ LabelSums::LabelSums(Graph prior, const Graph& likelihoods, std::span<const Supp
     : supports_(supports.begin(), supports.end()),
       graph_(std::move(prior)),
       first_integer_(graph_.inputs() - count_integers(supports)),
-      reach_(graph_, first_integer_) {
+      reach_(graph_, {first_integer_, count_integers(supports)}) {
   const Graph::Scope scope(graph_);
-  prior_ = find_factors(graph_, first_integer_);
+  prior_ = find_factors(graph_, {first_integer_, count_integers(supports)});
   for (const Support& support : supports_) {
     for (std::size_t i = 0; i < support.lower.size(); ++i)
       integers_.push_back({&support.name, support.lower[i], support.upper[i] - support.lower[i] + 1});

@@ -14,9 +14,9 @@ void sort_and_merge_equals(std::vector<int>& numbers) {
 
 }  // namespace
 
-IntegerReach::IntegerReach(const Graph& graph, int first_integer)
-    : graph_(graph), by_node_(first_integer, 0), sets_(1) {
-  for (int integer = 0; first_integer + integer < graph.inputs(); ++integer) {
+IntegerReach::IntegerReach(const Graph& graph, IntegerInputs integers)
+    : graph_(graph), by_node_(integers.first, 0), sets_(1) {
+  for (int integer = 0; integer < integers.count; ++integer) {
     by_node_.push_back(integer + 1);
     sets_.push_back({integer});
   }

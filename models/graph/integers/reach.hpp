@@ -4,13 +4,14 @@
 #include <vector>
 
 #include "models/graph/graph.hpp"
+#include "models/graph/integers/inputs.hpp"
 
 namespace warpfrog {
 
-// Which integer parameters reach each node. They are the inputs from `first_integer` on, and count from 0.
+// Which integer parameters reach each node. They count from 0.
 class IntegerReach {
  public:
-  IntegerReach(const Graph& graph, int first_integer);
+  IntegerReach(const Graph& graph, IntegerInputs integers);
 
   // Returns the number of x's set of integers, or 0 if it is empty. Throws UserError if sets grow too large.
   int of(Real x);

@@ -42,7 +42,7 @@ std::optional<Real> excess(const Graph& graph, Real total, Real earlier, int dep
 
 class Splitter {
  public:
-  Splitter(Graph& graph, int first_integer) : graph_(graph), first_integer_(first_integer) {}
+  Splitter(Graph& graph, IntegerInputs integers) : graph_(graph), integers_(integers) {}
 
   std::vector<Real> run() {
     for (const Real holds : split_requirements(graph_)) {
@@ -72,7 +72,7 @@ class Splitter {
     for (auto id = static_cast<NodeId>(varies_.size()); id <= x.id(); ++id) {
       const bool reads =
           std::ranges::any_of(graph_.operands(id), [&](Real y) { return !y.is_known() && varies_[y.id()]; });
-      varies_.push_back(reads || (id >= first_integer_ && id < graph_.inputs()));
+      varies_.push_back(reads || integers_.has(id));
       is_split_.push_back(false);
     }
     return !x.is_known() && varies_[x.id()];
@@ -123,7 +123,7 @@ class Splitter {
   }
 
   Graph& graph_;
-  int first_integer_;
+  IntegerInputs integers_;
   std::vector<bool> varies_, is_split_;
   std::vector<Part> parts_;
   std::vector<Real> summands_;
@@ -143,8 +143,8 @@ std::optional<LastStep> split_last_step(const Graph& graph, Real choice) {
   return std::nullopt;
 }
 
-std::vector<Real> split_into_summands(Graph& graph, int first_integer) {
-  return Splitter(graph, first_integer).run();
+std::vector<Real> split_into_summands(Graph& graph, IntegerInputs integers) {
+  return Splitter(graph, integers).run();
 }
 
 std::vector<Real> split_requirements(const Graph& graph) {

@@ -5,13 +5,13 @@
 #include <vector>
 
 #include "models/graph/graph.hpp"
+#include "models/graph/integers/inputs.hpp"
 
 namespace warpfrog {
 
-// Returns summands that add up to the log density, apart from terms that no integer changes. The integers are
-// the inputs from `first_integer` on. A requirement gives a summand of 0 or -infinity. `graph` must be
-// current and have no array nodes, and it gains nodes.
-std::vector<Real> split_into_summands(Graph& graph, int first_integer);
+// Returns summands that add up to the log density, apart from terms that no integer changes. A requirement
+// gives a summand of 0 or -infinity. `graph` must be current and have no array nodes, and it gains nodes.
+std::vector<Real> split_into_summands(Graph& graph, IntegerInputs integers);
 
 // `if (c) total += a; else total += b;` is the earlier total, plus a choice between a and b.
 struct LastStep {

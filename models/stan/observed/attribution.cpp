@@ -171,14 +171,33 @@ Graph Attribution::log_likelihoods(std::size_t first, std::size_t count, bool gu
   return graph;
 }
 
-Graph Attribution::prior_density() const {
-  Graph graph(model().dimension());
-  const Graph::Scope scope(graph);
-  Copier copy = trace_->copier(true);
+void Attribution::add_prior(Copier& copy) const {
+  Graph& graph = *Graph::current();
   for (const std::span<const Share> shares : {jacobian(), prior()}) {
     for (const Share& share : shares) graph.add_term(copy_share(copy, share));
   }
   for (const Real holds : trace_->graph().requirements()) graph.add_requirement(copy(holds));
+}
+
+Graph Attribution::prior_density() const {
+  Graph graph(model().dimension());
+  const Graph::Scope scope(graph);
+  Copier copy = trace_->copier(true);
+  add_prior(copy);
+  return graph;
+}
+
+Graph Attribution::fold_density(std::span<const int> keys) const {
+  const int dimension = model().dimension();
+  Graph graph(dimension + fold_constants);
+  const Graph::Scope scope(graph);
+  Copier copy = trace_->copier(true);
+  add_prior(copy);
+  const Real first = Graph::input(dimension), end = Graph::input(dimension + 1);
+  for (std::size_t i = 0; i < sharing_.groups.size(); ++i) {
+    const Real value = copy_total(copy, sharing_.groups[i].shares), key = Real::data(keys[i]);
+    graph.add_term(select(key < first || key >= end, value, 0));
+  }
   return graph;
 }
 

@@ -42,11 +42,17 @@ class Attribution {
   // and the log Jacobian of the parameters.
   Graph density_parts() const;
 
+  // The log density of any fold, up to a constant. After the unconstrained vector come the fold's two
+  // constants, `first` and `end`. It holds out observation i if `first <= keys[i] < end`.
+  static constexpr int fold_constants = 2;
+  Graph fold_density(std::span<const int> keys) const;
+
  private:
   Attribution(bool is_named, const TaggedModel& tagged) : tagged_(&tagged), is_named_(is_named) {}
 
   void follow(const std::vector<std::string>& observed);
   void describe();
+  void add_prior(Copier& copy) const;
 
   const TaggedModel* tagged_;
   bool is_named_;

@@ -34,10 +34,10 @@ Real catch_requirements(const std::function<void()>& compute) {
   return holds;
 }
 
-LabelledTrace::LabelledTrace(const Model& model, int min_array_rows)
+LabelledTrace::LabelledTrace(const Model& model, int min_array_rows, int constants)
     : model_(model),
       detail_(Detail::statements),
-      graph_(model.dimension(), min_array_rows),
+      graph_(model.dimension() + constants, min_array_rows),
       reaches_(graph_, nullptr) {
   const Graph::Scope scope(graph_);
   model.trace_log_density(*this);

@@ -72,7 +72,8 @@ class LabelledTrace final : private DensityListener {
     numbers,
   };
 
-  LabelledTrace(const Model& model, int min_array_rows);
+  // The graph has `constants` more inputs than the model, which the trace does not read.
+  LabelledTrace(const Model& model, int min_array_rows, int constants);
   // Only the variables in `observed` are observations, unless it is empty.
   LabelledTrace(const TaggedModel& tagged, const std::vector<std::string>& observed, Detail detail);
 

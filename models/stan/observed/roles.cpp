@@ -14,7 +14,8 @@ Role role_of(const LabelledTrace& trace, const Summand& part) {
   return has_data ? Role::likelihood : Role::prior;
 }
 
-Roles::Roles(const Model& model, int min_array_rows) : trace_(model, min_array_rows) {
+Roles::Roles(const Model& model, int min_array_rows, int constants)
+    : trace_(model, min_array_rows, constants) {
   std::unordered_set<std::uint64_t> prior_laws;
   for (std::size_t k = 0; k < trace_.graph().terms().size(); ++k) {
     const Graph::Term& term = trace_.graph().terms()[k];

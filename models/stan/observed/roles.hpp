@@ -21,8 +21,9 @@ class Roles {
     const Factor* distribution;
   };
 
-  // The graph equals `model.trace_log_density(min_array_rows)` node for node. The model must outlive this.
-  explicit Roles(const Model& model, int min_array_rows = 10000);
+  // The graph equals `model.trace_log_density(min_array_rows)` node for node, unless it has `constants`
+  // as further inputs. The model must outlive this.
+  explicit Roles(const Model& model, int min_array_rows = 10000, int constants = 0);
 
   const LabelledTrace& trace() const { return trace_; }
   // The terms add up to the log density.

@@ -18,20 +18,20 @@ namespace {
 
 thread_local const GroupDevice* own_device = nullptr;
 
-// One thread's place on the CPU or on a GPU.
-struct Seat {
+// A thread that runs groups, on the CPU or on a GPU.
+struct Worker {
   GroupDevice device;
   JointLaunches* launches = nullptr;
 };
 
-class SeatScope {
+class WorkerScope {
  public:
-  explicit SeatScope(const Seat& seat) : outer_(std::exchange(own_device, &seat.device)) {
-    if (seat.launches != nullptr) member_.emplace(*seat.launches);
+  explicit WorkerScope(const Worker& worker) : outer_(std::exchange(own_device, &worker.device)) {
+    if (worker.launches != nullptr) member_.emplace(*worker.launches);
   }
-  SeatScope(const SeatScope&) = delete;
-  SeatScope& operator=(const SeatScope&) = delete;
-  ~SeatScope() { own_device = outer_; }
+  WorkerScope(const WorkerScope&) = delete;
+  WorkerScope& operator=(const WorkerScope&) = delete;
+  ~WorkerScope() { own_device = outer_; }
 
  private:
   const GroupDevice* outer_;
@@ -40,12 +40,12 @@ class SeatScope {
 
 // A GPU takes a group for each warp that it can hold. A group's share of it does not depend on the number of
 // GPUs, so neither do the draws.
-std::vector<Seat> find_seats(std::size_t groups, const DeviceChoice& choice, std::size_t cores) {
+std::vector<Worker> find_workers(std::size_t groups, const DeviceChoice& choice, std::size_t cores) {
   if (choice.kind == DeviceKind::automatic || choice.kind == DeviceKind::cpu)
-    return {std::min(groups, cores), Seat{{{DeviceKind::cpu}}}};
+    return {std::min(groups, cores), Worker{{{DeviceKind::cpu}}}};
   std::vector<int> ordinals = choice.alike();
   ordinals.resize(std::min(ordinals.size(), groups));
-  std::vector<Seat> cards;
+  std::vector<Worker> cards;
   std::size_t shares = 0;
   for (const int ordinal : ordinals) {
     std::shared_ptr<Gpu> whole = open_gpu(choice.kind, ordinal);
@@ -54,9 +54,9 @@ std::vector<Seat> find_seats(std::size_t groups, const DeviceChoice& choice, std
     const auto gpu = std::make_shared<SharedGpu>(std::move(whole), shares);
     cards.push_back({{{choice.kind, {ordinal}}, gpu}, &gpu->launches()});
   }
-  std::vector<Seat> seats(std::min(groups, shares * cards.size()));
-  for (std::size_t k = 0; k < seats.size(); ++k) seats[k] = cards[k % cards.size()];
-  return seats;
+  std::vector<Worker> workers(std::min(groups, shares * cards.size()));
+  for (std::size_t k = 0; k < workers.size(); ++k) workers[k] = cards[k % cards.size()];
+  return workers;
 }
 
 }  // namespace
@@ -70,16 +70,16 @@ std::vector<std::optional<std::string>> run_groups(std::size_t count, std::strin
   std::vector<std::optional<std::string>> messages(count);
   if (count == 0) return messages;
   const std::size_t cores = tbb::this_task_arena::max_concurrency();
-  const std::vector<Seat> seats = find_seats(count, DeviceChoice::parse(device), cores);
+  const std::vector<Worker> workers = find_workers(count, DeviceChoice::parse(device), cores);
   const ForcedRegime regime = ForcedRegime::current();
 
   std::stop_source stop;
   const std::stop_callback pass_on(StopScope::token(), [&] { stop.request_stop(); });
   std::atomic<std::size_t> next = 0;
-  const auto serve = [&](const Seat& seat) {
+  const auto serve = [&](const Worker& worker) {
     const StopScope stop_scope(stop.get_token());
     const RegimeScope regime_scope(regime);
-    const SeatScope seat_scope(seat);
+    const WorkerScope worker_scope(worker);
     for (std::size_t group = next++; group < count; group = next++) {
       throw_if_stopped();
       try {
@@ -90,10 +90,10 @@ std::vector<std::optional<std::string>> run_groups(std::size_t count, std::strin
     }
   };
   std::exception_ptr failure;
-  at_once(seats.size(), [&](std::size_t k) {
+  at_once(workers.size(), [&](std::size_t k) {
     try {
-      tbb::task_arena(static_cast<int>(std::max<std::size_t>(cores / seats.size(), 1))).execute([&] {
-        serve(seats[k]);
+      tbb::task_arena(static_cast<int>(std::max<std::size_t>(cores / workers.size(), 1))).execute([&] {
+        serve(workers[k]);
       });
     } catch (...) {
       // Only the first request succeeds, so the cause is kept and not the stops that follow it.

@@ -17,6 +17,10 @@ namespace {
 // If not all latents fit in the budget, these are the leaves of the hierarchy.
 constexpr std::size_t most_neighbours_of_a_leaf = 6;
 
+// A larger factor no longer fits in the caches once it is traced, whatever the gradient costs. A map of
+// 225 regions needs 12,000.
+constexpr double most_traced_work = 5e4;
+
 // Adding up Q, and factoring it once, each take a few tenths of a second then.
 constexpr double most_assembly_work = 5e7, most_factor_work = 1e7;
 
@@ -115,7 +119,7 @@ LatentMap::Plan LatentMap::plan(Looseness looseness, std::vector<bool> wanted, d
   double work = 0;
   for (const Pivot& pivot : plan.pivots) work += work_of(pivot);
   const auto is_inner = [&](const Pivot& pivot) {
-    return work > budget && pivot.neighbours.size() > most_neighbours_of_a_leaf;
+    return work > std::min(budget, most_traced_work) && pivot.neighbours.size() > most_neighbours_of_a_leaf;
   };
   plan.varying = std::ranges::find_if(plan.pivots, is_inner) - plan.pivots.begin();
   return plan;

@@ -46,6 +46,30 @@ TEST_F(LatentsTest, AnOptionAStepOrAMetricTurnsItOff) {
     EXPECT_EQ(run(funnel, options).reparameterised, Names());
 }
 
+TEST_F(LatentsTest, LeavesAMapUnderWhichAHyperparameterMixesWorse) {
+  constexpr const char* floor = R"(
+    transformed data { vector[12] y = [0.2, 0.9, -0.1, 0.6, 1.6, 2.4, 1.7, 0.4, 1.3, 0.5, 1.5, 1]'; }
+    parameters { real mu; real<lower=0> tau; vector<lower=mu>[12] a; }
+    model { mu ~ normal(0, 1); tau ~ normal(0, 1); a - mu ~ exponential(1 / tau); y ~ normal(a, 0.8); })";
+  const SampleResult result = run(floor, on_cpu());
+  EXPECT_EQ(result.reparameterised, Names());
+  EXPECT_TRUE(result.verdict.converged);
+}
+
+TEST_F(LatentsTest, MapsAWalkWhoseTimesHaveTies) {
+  constexpr const char* walk = R"(
+    transformed data {
+      vector[40] dt = rep_vector(1, 40), y = 3 * sin(linspaced_vector(40, 0, 12));
+      dt[{12, 27}] = [0, 0]';
+    }
+    parameters { real<lower=0> tau; vector[40] z; }
+    model { tau ~ normal(0, 2); z ~ std_normal(); y ~ normal(cumulative_sum(tau * sqrt(dt) .* z), 0.1); })";
+  const SampleResult result = run(walk, on_cpu());
+  EXPECT_EQ(result.reparameterised, Names{"z"});
+  EXPECT_TRUE(result.verdict.converged);
+  expect_moments(result, "z[12]", 0, 1);
+}
+
 TEST_F(LatentsTest, AModelWithNoHierarchyGetsTheSameDraws) {
   constexpr const char* line = R"(
     parameters { vector[2] b; real<lower=0> sigma; }

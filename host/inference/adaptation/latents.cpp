@@ -38,6 +38,9 @@ constexpr double least_gain = 1.5;
 // The metric and the step need about this many iterations to settle in new coordinates.
 constexpr int iterations_to_settle = 10;
 
+// By then, chains have spread into the parts of the posterior that new coordinates opened to them.
+constexpr int iterations_to_arrive = 2 * iterations_to_settle;
+
 // Evenly spaced rows.
 std::vector<double> some_rows(const std::vector<double>& rows, std::size_t width, std::size_t most) {
   const std::size_t all = rows.size() / width, count = std::min(all, most);
@@ -173,13 +176,20 @@ class LatentsAdapter final : public Adapter {
     Misfit misfit = misfit_of(mapped, coordinates_.choice());
     if (!plain.positions.empty()) {
       const Misfit plain_misfit = misfit_of(plain, coordinates_.choice());
-      // Soon after a change of coordinates, a large misfit may only show that chains are still arriving.
-      if (was_on_trial)
-        misfit.hyperparameters = std::min(misfit.hyperparameters, plain_misfit.hyperparameters);
+      const auto loses = [&](double hyperparameters) {
+        return cost_of({hyperparameters, misfit.latents}, coordinates_.mapping()->backend()) >
+               benefit_of_the_doubt * cost_of(plain_misfit, coordinates_.plain());
+      };
       const bool is_arriving = was_on_trial && plain_misfit.hyperparameters > most_misfit_at_equilibrium;
-      if (!is_arriving && cost_of(misfit, coordinates_.mapping()->backend()) >
-                              benefit_of_the_doubt * cost_of(plain_misfit, coordinates_.plain()))
-        return move_chains({.samples = std::move(plain)});
+      if (!is_arriving && loses(misfit.hyperparameters)) {
+        // Soon after a change, the hyperparameters may still be arriving. If only they lose, the trial goes
+        // on.
+        const bool is_early = was_on_trial && shared_.state.done < state().last_change + iterations_to_arrive;
+        if (!is_early || loses(plain_misfit.hyperparameters))
+          return move_chains({.samples = std::move(plain)});
+        state().is_on_trial = true;
+        state().next_fit = shared_.state.done + iterations_to_arrive;
+      }
     }
 
     const latents::LatentMap& map = *coordinates_.map(state().budget);

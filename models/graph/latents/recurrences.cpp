@@ -63,21 +63,27 @@ class Recurrences {
   bool is_affine(Real x) const { return dependence_of(dependence_, x) == Dependence::affine; }
 
   // An innovation is found by dividing by its coefficient, so that must be finite and not 0 wherever the
-  // density is. A function without kinks is 0 everywhere or almost nowhere.
+  // density is. A function without kinks is 0 almost nowhere, unless data make a factor 0.
   void find_states() {
     const std::vector<bool> always_counts = find_always_counting(graph_, graph_.terms());
-    std::vector<bool> has_kink(graph_.size());
+    std::vector<bool> has_kink(graph_.size()), is_zero(graph_.size());
+    const auto is_nil = [&](Real x) -> bool { return x.is_known() ? x.value() == 0 : is_zero[x.id()]; };
     for (NodeId id = graph_.inputs(); id < graph_.size(); ++id) {
       const Primitive& primitive = *graph_.node(id).primitive;
       has_kink[id] =
           !operations::is_differentiable(primitive) || primitive.discards || primitive.code == "abs";
       const bool joins = is_affine(Real::node(id)) && only_latents_[id] == several;
-      for (const Real x : plain_operands(graph_, id)) {
+      const std::span<const Real> operands = plain_operands(graph_, id);
+      is_zero[id] = multiplies(primitive) || &primitive == &operations::divide;
+      for (std::size_t i = 0; i < operands.size(); ++i) {
+        const Real x = operands[i];
+        const bool vanishes = is_nil(x) || (multiplies(primitive) && is_nil(operands[i ^ 1]));
+        if (i % 2 == 0 && !vanishes) is_zero[id] = false;
         if (x.is_known()) continue;
         has_kink[id] = has_kink[id] || has_kink[x.id()];
         if (!joins || only_latents_[x.id()] < 0) continue;
         NodeId& state = state_of_[only_latents_[x.id()]];
-        state = state == absent ? id : several;
+        state = state == absent && !vanishes ? id : several;
       }
     }
     for (NodeId latent = graph_.inputs() - 1; latent >= 0; --latent) {

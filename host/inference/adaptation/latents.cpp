@@ -14,8 +14,14 @@ namespace {
 // variances, which this many know within a tenth.
 constexpr std::size_t draws_to_fit = 24, draws_to_judge = 256;
 
+// Before this iteration, or while most chains straggle, even an easy model shows a misfit.
+constexpr int first_look = 30;
+
 // Below this misfit of the hyperparameters, a map has too little to gain. A funnel of two latents has more.
 constexpr double least_misfit_to_map = 1.6;
+
+// Chains that mix this quickly need no other coordinates. The metric takes care of their misfit.
+constexpr double good_autocorrelation_time = 3;
 
 // The factorisation may take this many multiply-adds for each one of the plain gradient.
 constexpr double factor_budget = 1.5;
@@ -94,14 +100,17 @@ class LatentsAdapter final : public Adapter {
       : Adapter(shared), chain_set_(shared.chain_set), coordinates_(*shared.chain_set.coordinates) {}
 
   void after_exploring(const WindowRun& window) override {
-    if (window.is_last || shared_.state.done < std::max(arrival_iterations, state().next_fit)) return;
-    MetricSamples samples = chain_set_.window.samples(trusted_chains(shared_.state.standings));
+    const std::vector<std::size_t> trusted = trusted_chains(shared_.state.standings);
+    const bool most_stray = !chain_set_.is_mapped() && 2 * trusted.size() < chain_set_.chains;
+    const int first = most_stray ? 2 * first_look : first_look;
+    if (window.is_last || shared_.state.done < std::max(first, state().next_fit)) return;
+    MetricSamples samples = chain_set_.window.samples(trusted);
     if (samples.positions.size() < 8 * dimension()) return;
     samples = {some_rows(samples.positions, dimension(), draws_to_judge),
                some_rows(samples.gradients, dimension(), draws_to_judge)};
     if (chain_set_.is_mapped()) {
       review(samples);
-    } else if (may_gain(samples)) {
+    } else if (may_gain(samples, window.divergences > 0)) {
       try_map(samples);
     }
   }
@@ -116,6 +125,8 @@ class LatentsAdapter final : public Adapter {
  private:
   LatentState& state() { return shared_.state.latents; }
   std::size_t dimension() const { return chain_set_.dimension(); }
+
+  bool mixes_well() { return chain_set_.window.mixing().autocorrelation_time < good_autocorrelation_time; }
 
   // Empty if any point has no density.
   MetricSamples samples_in(Backend& backend, std::vector<double> points) {
@@ -140,14 +151,15 @@ class LatentsAdapter final : public Adapter {
     return candidate;
   }
 
-  // Whether the misfit is larger than the factorisation's own work would waste.
-  bool may_gain(const MetricSamples& plain) {
+  // Whether the misfit is larger than the factorisation's own work would waste. Chains that diverge at the
+  // mouth of a funnel may show no misfit at all.
+  bool may_gain(const MetricSamples& plain, bool has_diverged) {
     const Misfit misfit = misfit_of(plain, coordinates_.choice());
-    if (!(misfit.hyperparameters > least_misfit_to_map)) return false;
+    if (!has_diverged && (!(misfit.hyperparameters > least_misfit_to_map) || mixes_well())) return false;
     LatentState& own = state();
     if (own.budget == 0) own.budget = factor_budget * chain_set_.work_per_gradient();
     const latents::LatentMap* const map = coordinates_.map(own.budget);
-    if (map == nullptr) return false;
+    if (map == nullptr || has_diverged) return map != nullptr;
     const double slowdown = 1 + work_per_factor_product * map->factor_work() / chain_set_.work_per_gradient();
     const auto draws =
         static_cast<double>(plain.positions.size() / dimension());  // NOLINT(bugprone-integer-division)
@@ -181,7 +193,8 @@ class LatentsAdapter final : public Adapter {
                benefit_of_the_doubt * cost_of(plain_misfit, coordinates_.plain());
       };
       const bool is_arriving = was_on_trial && plain_misfit.hyperparameters > most_misfit_at_equilibrium;
-      if (!is_arriving && loses(misfit.hyperparameters)) {
+      if (!is_arriving && loses(mixes_well() ? std::min(misfit.hyperparameters, plain_misfit.hyperparameters)
+                                             : misfit.hyperparameters)) {
         // Soon after a change, the hyperparameters may still be arriving. If only they lose, the trial goes
         // on.
         const bool is_early = was_on_trial && shared_.state.done < state().last_change + iterations_to_arrive;

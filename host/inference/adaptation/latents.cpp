@@ -20,8 +20,9 @@ constexpr int first_look = 30;
 // Below this misfit of the hyperparameters, a map has too little to gain. A funnel of two latents has more.
 constexpr double least_misfit_to_map = 1.6;
 
-// Chains that mix this quickly need no other coordinates. The metric takes care of their misfit.
-constexpr double good_autocorrelation_time = 3;
+// Autocorrelation times. Chains that mix faster keep their coordinates, since the metric takes care of their
+// misfit. A map is left less readily than it is tried, because it may guard against a funnel not yet seen.
+constexpr double time_to_try_map = 2, time_to_leave_map = 3;
 
 // The factorisation may take this many multiply-adds for each one of the plain gradient.
 constexpr double factor_budget = 1.5;
@@ -126,7 +127,7 @@ class LatentsAdapter final : public Adapter {
   LatentState& state() { return shared_.state.latents; }
   std::size_t dimension() const { return chain_set_.dimension(); }
 
-  bool mixes_well() { return chain_set_.window.mixing().autocorrelation_time < good_autocorrelation_time; }
+  bool mixes_within(double time) { return chain_set_.window.mixing().autocorrelation_time < time; }
 
   // Empty if any point has no density.
   MetricSamples samples_in(Backend& backend, std::vector<double> points) {
@@ -155,7 +156,8 @@ class LatentsAdapter final : public Adapter {
   // mouth of a funnel may show no misfit at all.
   bool may_gain(const MetricSamples& plain, bool has_diverged) {
     const Misfit misfit = misfit_of(plain, coordinates_.choice());
-    if (!has_diverged && (!(misfit.hyperparameters > least_misfit_to_map) || mixes_well())) return false;
+    if (!has_diverged && (!(misfit.hyperparameters > least_misfit_to_map) || mixes_within(time_to_try_map)))
+      return false;
     LatentState& own = state();
     if (own.budget == 0) own.budget = factor_budget * chain_set_.work_per_gradient();
     const latents::LatentMap* const map = coordinates_.map(own.budget);
@@ -193,13 +195,12 @@ class LatentsAdapter final : public Adapter {
                benefit_of_the_doubt * cost_of(plain_misfit, coordinates_.plain());
       };
       const bool is_arriving = was_on_trial && plain_misfit.hyperparameters > most_misfit_at_equilibrium;
-      if (!is_arriving && loses(mixes_well() ? std::min(misfit.hyperparameters, plain_misfit.hyperparameters)
-                                             : misfit.hyperparameters)) {
+      const double excused = std::min(misfit.hyperparameters, plain_misfit.hyperparameters);
+      if (!is_arriving && loses(mixes_within(time_to_leave_map) ? excused : misfit.hyperparameters)) {
         // Soon after a change, the hyperparameters may still be arriving. If only they lose, the trial goes
         // on.
         const bool is_early = was_on_trial && shared_.state.done < state().last_change + iterations_to_arrive;
-        if (!is_early || loses(plain_misfit.hyperparameters))
-          return move_chains({.samples = std::move(plain)});
+        if (!is_early || loses(excused)) return move_chains({.samples = std::move(plain)});
         state().is_on_trial = true;
         state().next_fit = shared_.state.done + iterations_to_arrive;
       }

@@ -129,7 +129,8 @@ class Chooser {
       if (id < graph_.inputs())
         own = {by_node[id] == Dependence::none, false,
                by_node[id] != Dependence::none && is_in_container_[id]};
-      own.is_residual = by_node[id] == Dependence::affine && adds_data(id);
+      own.is_residual =
+          (by_node[id] == Dependence::affine || by_node[id] == Dependence::separable) && adds_data(id);
       for (const Real x : plain_operands(graph_, id)) {
         if (x.is_known()) continue;
         own.has_hyperparameter |= traits[x.id()].has_hyperparameter;

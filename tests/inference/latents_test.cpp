@@ -46,6 +46,22 @@ TEST_F(LatentsTest, AnOptionAStepOrAMetricTurnsItOff) {
     EXPECT_EQ(run(funnel, options).reparameterised, Names());
 }
 
+// On some seeds, the chains diverge at the funnel's mouth but show no misfit.
+TEST_F(LatentsTest, MapsAShallowFunnelWhateverTheSeed) {
+  constexpr const char* trials = R"(
+    parameters { real mu; real<lower=0> tau; vector[4] log_odds; }
+    model {
+      mu ~ normal(0, 2);
+      tau ~ normal(0, 1);
+      log_odds ~ normal(mu, tau);
+      {12, 25, 20, 70} ~ binomial_logit({50, 100, 70, 280}, log_odds);
+    })";
+  SampleOptions options = on_cpu();
+  options.draws = 10;
+  for (options.seed = 1; options.seed <= 20; ++options.seed)
+    EXPECT_FALSE(run(trials, options).reparameterised.empty()) << options.seed;
+}
+
 TEST_F(LatentsTest, LeavesAMapUnderWhichAHyperparameterMixesWorse) {
   constexpr const char* floor = R"(
     transformed data { vector[12] y = [0.2, 0.9, -0.1, 0.6, 1.6, 2.4, 1.7, 0.4, 1.3, 0.5, 1.5, 1]'; }

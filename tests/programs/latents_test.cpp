@@ -109,6 +109,17 @@ TEST(LatentMap, KeepsThePosteriorOfRandomHierarchies) {
   EXPECT_GT(count_checked_maps("hierarchy", 400), 200);
 }
 
+TEST(LatentMap, FindsNoHierarchyInAMixtureWithOrderedCentres) {
+  const Model model(Program::from_text(R"(
+    transformed data { vector[40] y = linspaced_vector(40, -3, 5); }
+    parameters { ordered[2] centre; real<lower=0> sigma; }
+    model {
+      for (x in y) target += log_mix(0.4, normal_lpdf(x | centre[1], sigma), normal_lpdf(x | centre[2], sigma));
+    })"),
+                    {}, 1);
+  EXPECT_FALSE(latents::choose_latents(model.trace_log_density(Graph::no_arrays), model.supports()));
+}
+
 TEST(LatentMap, KeepsThePosteriorOfAnyProgramThatItMatches) {
   EXPECT_GT(count_checked_maps("model", 600), 40);
 }

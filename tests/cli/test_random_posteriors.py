@@ -7,6 +7,7 @@ import json
 import os
 
 import numpy as np
+import pytest
 
 RUNS = int(os.environ.get("WARPFROG_RANDOM_RUNS", "8"))  # of each family
 
@@ -134,7 +135,12 @@ def error_of(summary, exact, checks_sd):
     return None
 
 
-def wrong_runs(warpfrog, program, simulate):
+@pytest.mark.parametrize(
+    ("program", "simulate"),
+    [(HIERARCHY, hierarchy), (MIXTURE, mixture), (WAVE, wave), (REGRESSION, regression)],
+    ids=["hierarchy", "mixture", "wave", "regression"],
+)
+def test_at_most_one_run_in_200_is_wrong_and_converged(warpfrog, program, simulate):
     warpfrog.write("model.stan", program)
     flagged, wrong = 0, []
     for seed in range(RUNS):
@@ -150,16 +156,5 @@ def wrong_runs(warpfrog, program, simulate):
         *wrong[:8],
         sep="\n  ",
     )
-    assert flagged <= 0.75 * RUNS
-    return wrong
-
-
-def test_at_most_one_run_in_200_is_wrong_and_converged(warpfrog):
-    families = [(HIERARCHY, hierarchy), (MIXTURE, mixture), (WAVE, wave)]
-    wrong = [run for family in families for run in wrong_runs(warpfrog, *family)]
-    assert len(wrong) <= len(families) * RUNS // 200, wrong
-
-
-def test_so_too_where_the_data_are_far_from_the_prior(warpfrog):
-    wrong = wrong_runs(warpfrog, REGRESSION, regression)
     assert len(wrong) <= RUNS // 200, wrong
+    assert flagged <= 0.75 * RUNS

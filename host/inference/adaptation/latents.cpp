@@ -187,7 +187,7 @@ class LatentsAdapter final : public Adapter {
     state().next_fit = 3 * shared_.state.done;
     const std::vector<double> points = chain_set_.to_model(mapped.positions);
     MetricSamples plain = samples_in(coordinates_.plain(), points);
-    Misfit misfit = misfit_of(mapped, coordinates_.choice());
+    const Misfit misfit = misfit_of(mapped, coordinates_.choice());
     if (!plain.positions.empty()) {
       const Misfit plain_misfit = misfit_of(plain, coordinates_.choice());
       const auto loses = [&](double hyperparameters) {
@@ -197,8 +197,7 @@ class LatentsAdapter final : public Adapter {
       const bool is_arriving = was_on_trial && plain_misfit.hyperparameters > most_misfit_at_equilibrium;
       const double excused = std::min(misfit.hyperparameters, plain_misfit.hyperparameters);
       if (!is_arriving && loses(mixes_within(time_to_leave_map) ? excused : misfit.hyperparameters)) {
-        // Soon after a change, the hyperparameters may still be arriving. If only they lose, the trial goes
-        // on.
+        // Soon after a change, hyperparameters may still be arriving. If only they lose, the trial goes on.
         const bool is_early = was_on_trial && shared_.state.done < state().last_change + iterations_to_arrive;
         if (!is_early || loses(excused)) return move_chains({.samples = std::move(plain)});
         state().is_on_trial = true;

@@ -17,8 +17,8 @@ namespace {
 // If not all latents fit in the budget, these are the leaves of the hierarchy.
 constexpr std::size_t most_neighbours_of_a_leaf = 6;
 
-// A larger factor no longer fits in the caches once it is traced, whatever the gradient costs. A map of
-// 225 regions needs 12,000.
+// Tracing the whole factor of a map with 1,900 regions made warm-up far too slow. One with 225 regions needs
+// 12,000, and gains from all of it.
 constexpr double most_traced_work = 5e4;
 
 // Adding up Q, and factoring it once, each take a few tenths of a second then.
